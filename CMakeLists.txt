@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.25)
+project(Sagitta VERSION 0.1.0 LANGUAGES C CXX)
+
+option(SAGITTA_CUDA "Build the GPU path when nvcc is found" ON)
+set(SAGITTA_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+
+include(cmake/Compilers.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(common)
+add_subdirectory(worker)

@@ -1,0 +1,39 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+# Only the tracking loops gain from -O3, and they ask for it.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+# Contraction is off so that every device rounds alike; worker/tracking/lanes/lanes.hpp fuses by rule.
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers;-ffp-contract=off;-fno-math-errno>")
+add_link_options(LINKER:--as-needed)
+if(SAGITTA_SANITIZE)
+  add_compile_options(-fsanitize=${SAGITTA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+  add_link_options(-fsanitize=${SAGITTA_SANITIZE})
+endif()
+
+if(SAGITTA_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(SAGITTA_CUDA AND CMAKE_CUDA_COMPILER)
+  # Code for A100 and H100, which runs on their families too, and PTX for the driver to compile for any other card.
+  set(CMAKE_CUDA_ARCHITECTURES "75-virtual;80-real;90-real" CACHE STRING "GPU architectures")
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  set(SAGITTA_HAS_CUDA ON)
+endif()
+
+# A static library whose headers are included by their path from the repository's root.
+function(sagitta_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;PUBLIC;PRIVATE")
+  add_library(${name} STATIC ${ARG_SOURCES})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+endfunction()

@@ -1,0 +1,95 @@
+#include "common/files/event_files.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <map>
+
+#include "common/model/errors.hpp"
+
+namespace sagitta {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Both in the order of preference.
+constexpr std::array<std::string_view, 3> kTables{"-spacepoint", "-spacepoints", "-hits"};
+constexpr std::array<std::string_view, 3> kEndings{".csv", ".csv.zst", ".csv.gz"};
+
+struct Match {
+  std::string name;
+  std::size_t rank;
+};
+
+std::optional<Match> match(const fs::path& path) {
+  const std::string file = path.filename().string();
+  std::string lower = file;
+  std::ranges::transform(lower, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  for (std::size_t rank = 0; rank < kTables.size() * kEndings.size(); ++rank) {
+    const std::string suffix = fmt::format("{}{}", kTables[rank / kEndings.size()], kEndings[rank % kEndings.size()]);
+    if (lower.ends_with(suffix) && !lower.starts_with('.')) return Match{file.substr(0, file.size() - suffix.size()), rank};
+  }
+  return std::nullopt;
+}
+
+void add_folder(const fs::path& folder, std::vector<EventFile>& events) {
+  std::map<std::string, std::pair<std::size_t, fs::path>> best;
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    const auto found = match(entry.path());
+    if (!found) continue;
+    const std::pair choice(found->rank, entry.path());
+    auto& kept = best.try_emplace(found->name, choice).first->second;
+    kept = std::min(kept, choice);
+  }
+  if (best.empty()) throw SettingsError(fmt::format("{} has no *-hits.csv or *-spacepoint.csv, plain, .gz or .zst", folder.string()));
+  for (auto& [name, choice] : best) events.push_back({name, std::move(choice.second)});
+}
+
+std::string name_of(fs::path file) {
+  if (const auto found = match(file)) return found->name;
+  if (file.extension() == ".gz" || file.extension() == ".zst") file.replace_extension();
+  return file.stem().string();
+}
+
+}  // namespace
+
+std::vector<EventFile> list_events(std::span<const fs::path> inputs) {
+  std::vector<EventFile> events;
+  try {
+    for (const fs::path& input : inputs) {
+      if (!fs::exists(input)) throw SettingsError(fmt::format("{}: no such file or folder", input.string()));
+      fs::is_directory(input) ? add_folder(input, events) : events.push_back({name_of(input), input});
+    }
+  } catch (const fs::filesystem_error& error) {
+    throw SettingsError(fmt::format("{}: {}", error.path1().string(), error.code().message()));
+  }
+  std::map<std::string_view, const fs::path*> owners;
+  for (const EventFile& event : events) {
+    if (const auto [other, is_new] = owners.try_emplace(event.name, &event.path); !is_new) {
+      throw SettingsError(fmt::format("{} and {} would write the same results; give them separate --out folders",
+                                      other->second->string(), event.path.string()));
+    }
+  }
+  return events;
+}
+
+std::optional<fs::path> find_table(const fs::path& folder, std::string_view name, std::string_view table) {
+  for (const std::string_view ending : kEndings) {
+    fs::path path = folder / fmt::format("{}-{}{}", name, table, ending);
+    if (std::error_code ignored; fs::exists(path, ignored)) return path;
+  }
+  return std::nullopt;
+}
+
+std::uint64_t event_number(std::string_view name) {
+  constexpr std::string_view kDigits = "0123456789";
+  name = name.substr(0, name.find_last_of(kDigits) + 1);
+  name.remove_prefix(name.find_last_not_of(kDigits) + 1);
+  std::uint64_t number = 0;
+  std::from_chars(name.data(), name.data() + name.size(), number);
+  return number;
+}
+
+}  // namespace sagitta

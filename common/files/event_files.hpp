@@ -1,0 +1,28 @@
+// Which files are events, and what they are called.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace sagitta {
+
+struct EventFile {
+  std::string name;  ///< "event000001000" for event000001000-hits.csv.gz
+  std::filesystem::path path;
+};
+
+/// Each input is a hits file, or a folder that stands for its hits files. Where an event has ACTS space points too,
+/// they are taken, since its simulated hits are truth. Throws SettingsError.
+std::vector<EventFile> list_events(std::span<const std::filesystem::path> inputs);
+
+/// The file NAME-TABLE.csv in the folder, plain or compressed.
+std::optional<std::filesystem::path> find_table(const std::filesystem::path& folder, std::string_view name, std::string_view table);
+
+/// The last run of digits in an event's name, or 0.
+std::uint64_t event_number(std::string_view name);
+
+}  // namespace sagitta

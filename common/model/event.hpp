@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "common/model/track.hpp"
+
+namespace sagitta {
+
+/// All that the finder sees of an event. The columns have one length.
+struct HitColumns {
+  std::span<const float> x, y, z;
+
+  [[nodiscard]] std::size_t size() const { return x.size(); }
+};
+
+/// An event's hits with the ids that its file gave them.
+struct Hits {
+  std::vector<std::int64_t> id;
+  std::vector<float> x, y, z;
+
+  [[nodiscard]] std::size_t size() const { return id.size(); }
+  [[nodiscard]] HitColumns columns() const { return {x, y, z}; }
+
+  void add(std::int64_t hit_id, float hit_x, float hit_y, float hit_z) {
+    id.push_back(hit_id);
+    x.push_back(hit_x);
+    y.push_back(hit_y);
+    z.push_back(hit_z);
+  }
+};
+
+/// What was found in one event.
+struct Reconstruction {
+  std::vector<Track> tracks;  ///< by falling transverse momentum
+  /// Each track's hits in turn, from the inside out, as positions in the event's columns. Tracks may share a hit.
+  std::vector<std::int32_t> track_hits;
+  std::int32_t hits_outside = 0;  ///< hits that lie on no layer of the detector
+  bool saturated = false;         ///< too dense to trust: chance alignments rival the tracks
+};
+
+}  // namespace sagitta

@@ -1,0 +1,21 @@
+// Every stated limit on input. Each lies well above real use; docs/formats.md lists them for users.
+#pragma once
+
+#include <cstddef>
+
+namespace sagitta::limits {
+
+inline constexpr std::size_t kHitsPerEvent = 4'000'000;
+inline constexpr std::size_t kLineBytes = 65'536;
+inline constexpr std::size_t kTableBytes = std::size_t{1} << 30;  ///< of a CSV file, once decompressed
+inline constexpr std::size_t kTomlBytes = 131'072;
+inline constexpr int kDotsPerTomlLine = 500;
+inline constexpr int kLayers = 250;
+inline constexpr std::size_t kFieldRows = 10'000'000;
+inline constexpr std::size_t kFieldNodes = 1'000'000;  ///< in r and z
+inline constexpr float kLength = 50'000;  ///< mm; any coordinate of a detector
+inline constexpr float kTesla = 30;
+inline constexpr float kLowestMinPt = 0.05F;  ///< GeV
+inline constexpr float kHighestMinPt = 1000;  ///< GeV
+
+}  // namespace sagitta::limits

@@ -1,0 +1,15 @@
+// Lengths are in mm, momenta in GeV, fields in T and angles in radians, everywhere.
+#pragma once
+
+namespace sagitta {
+
+inline constexpr float kPi = 3.14159265358979F;
+inline constexpr float kTwoPi = 2 * kPi;
+
+/// Curvature in 1/mm of a track with 1 GeV of transverse momentum in a field of 1 T.
+inline constexpr float kCurvaturePerTesla = 0.299792458e-3F;
+
+/// Hits do not tell particles apart, so each is taken for the commonest.
+inline constexpr float kPionMass = 0.13957F;
+
+}  // namespace sagitta

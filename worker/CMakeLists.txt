@@ -1,0 +1,2 @@
+add_subdirectory(tracking)
+add_subdirectory(cpu)

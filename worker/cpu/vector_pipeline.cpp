@@ -1,0 +1,79 @@
+// Compiled once for each vector width; SAGITTA_TARGET names the constant that the build defines.
+#include <algorithm>
+
+#include "worker/cpu/pipeline_targets.hpp"
+#include "worker/tracking/pipeline.hpp"
+
+namespace sagitta::cpu {
+namespace {
+
+using tracking::Job;
+using tracking::Step;
+
+struct SumCells {};
+
+class LoopRunner {
+ public:
+  LoopRunner(const Job& job, int threads, StageProfile* profile) : job_(job), threads_(threads), profile_(profile) {}
+
+  template <class Stage>
+  void run(Step step) const {
+    const int size = Stage::size(job_, step);
+    if (profile_ != nullptr) profile_->begin();
+    // Chunks are small enough to even out the threads, and whole cache lines of any column.
+    const int chunk = std::max(size / (threads_ * 16) / 64, 1) * std::max(Stage::kItems, 64);
+    if (threads_ == 1 || size <= chunk) {
+      run_range<Stage>(job_, step, 0, size);
+    } else {
+#pragma omp parallel for num_threads(threads_) schedule(dynamic)
+      for (int first = 0; first < size; first += chunk) run_range<Stage>(job_, step, first, std::min(first + chunk, size));
+    }
+    if (profile_ != nullptr) profile_->end(typeid(Stage), size);
+  }
+
+  void sum_cells() const {
+    if (profile_ != nullptr) profile_->begin();
+    int* const cells = job_.work.cell_start;
+    const int count = job_.cell_count + 1;
+    int total = 0;
+#pragma omp simd reduction(inscan, + : total)
+    for (int cell = 0; cell < count; ++cell) {
+      const int hits = cells[cell];
+      total += hits;
+#pragma omp scan inclusive(total)
+      cells[cell] = total - cells[cell];
+    }
+    if (profile_ != nullptr) profile_->end(typeid(SumCells), count);
+  }
+
+ private:
+  template <class Stage>
+  [[gnu::noinline]] static void run_range(const Job& shared_job, Step step, int begin, int end) {
+    // A private copy tells the compiler that the stage's stores cannot change it.
+    const Job job = shared_job;
+    for (int first = begin; first < end; first += Stage::kItems) {
+      const int last = std::min(first + Stage::kItems, end);
+      if constexpr (requires { typename Stage::Scratch; }) {
+        typename Stage::Scratch scratch;
+        Stage::run(job, step, first, last, scratch);
+      } else {
+        Stage::run(job, step, first, last);
+      }
+    }
+  }
+
+  const Job& job_;
+  int threads_;
+  StageProfile* profile_;
+};
+
+void reconstruct(const Job& job, int threads, StageProfile* profile) {
+  const LoopRunner runner(job, threads, profile);
+  tracking::SAGITTA_LANES::Pipeline(runner, job.tables).reconstruct();
+}
+
+}  // namespace
+
+extern const VectorTarget SAGITTA_TARGET{SAGITTA_TARGET_NAME, HWY_NATIVE_FMA != 0, &reconstruct};
+
+}  // namespace sagitta::cpu

@@ -1,0 +1,11 @@
+sagitta_library(sagitta_tracking
+  SOURCES
+    device.cpp
+    job_layout.cpp
+    plan.cpp
+    planning/layer_lookup.cpp
+    planning/links.cpp
+    planning/plane_rows.cpp
+    planning/sightlines.cpp
+  PUBLIC sagitta_model)
+set_source_files_properties(device.cpp PROPERTIES COMPILE_OPTIONS -O3)

@@ -1,0 +1,160 @@
+#include "worker/tracking/device.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <utility>
+
+#include "common/model/limits.hpp"
+#include "worker/tracking/job_layout.hpp"
+#include "worker/tracking/tuning.hpp"
+
+namespace sagitta::tracking {
+namespace {
+
+void check_hits(const Plan& plan, HitColumns hits) {
+  if (hits.size() > limits::kHitsPerEvent) {
+    throw EventError(fmt::format("the event has {} hits; the limit is {}", hits.size(), limits::kHitsPerEvent));
+  }
+  for (const auto column : {hits.x, hits.y, hits.z}) {
+    // Integer maxima vectorise, and every NaN or infinity has a larger pattern than any number.
+    std::uint32_t largest = 0;
+    for (const float value : column) largest = std::max(largest, std::bit_cast<std::uint32_t>(value) << 1);
+    if (largest >= std::bit_cast<std::uint32_t>(INFINITY) << 1) throw EventError("a hit has a coordinate that is not a finite number");
+  }
+  constexpr std::size_t kEnoughToTell = 20;
+  if (plan.detector().measures_z && hits.size() >= kEnoughToTell && std::ranges::all_of(hits.z, [](float z) { return z == 0; })) {
+    throw EventError(fmt::format("every hit has z = 0, but detector '{}' measures z; use one with dimensions = 2, such as toy-2d",
+                                 plan.detector().name));
+  }
+}
+
+/// Guesses from the hits' reach whether their unit is wrong.
+std::string likely_cause(const Detector& detector, HitColumns hits) {
+  float detector_radius = 0;
+  for (const Layer& layer : detector.layers) detector_radius = std::max(detector_radius, layer.is_disc() ? layer.high : layer.position);
+  float hits_radius = 0;
+  for (std::size_t hit = 0; hit < hits.size(); ++hit) hits_radius = std::max(hits_radius, std::hypot(hits.x[hit], hits.y[hit]));
+  const float ratio = detector_radius / hits_radius;
+  const char* unit = "check --detector, or make a file with 'sagitta detector infer'";
+  if (ratio > 8 && ratio < 13) unit = "they seem to be in cm, and must be in mm";
+  if (ratio > 800 && ratio < 1300) unit = "they seem to be in m, and must be in mm";
+  return fmt::format("they reach r = {:.4g} and the detector {:.4g} mm; {}", hits_radius, detector_radius, unit);
+}
+
+void check_fit(const Plan& plan, HitColumns hits, const Tally& tally) {
+  // A few strays are noise. More than a tenth, and more than a handful, are another detector's hits.
+  constexpr int kHandful = 5;
+  if (tally.hits_outside > kHandful && static_cast<std::size_t>(tally.hits_outside) * 10 > hits.size()) {
+    throw EventError(fmt::format("{} of {} hits lie on no layer of detector '{}': {}", tally.hits_outside, hits.size(),
+                                 plan.detector().name, likely_cause(plan.detector(), hits)));
+  }
+  if ((tally.trouble & kCrowdedCell) != 0) {
+    throw EventError(fmt::format("more than {} hits lie at nearly one point", tuning::kMaxHitsPerCell));
+  }
+}
+
+void blank(Track& track, Parameter parameter) {
+  track.parameters[parameter] = NAN;
+  for (int other = 0; other < kParameters; ++other) track.covariance[packed(parameter, other)] = NAN;
+}
+
+bool is_sound(const Track& track, const Tables& tables) {
+  float sum = track.chi2;
+  for (const float parameter : track.parameters) sum += parameter;
+  return track.hit_count >= tables.min_hits && std::isfinite(sum);
+}
+
+/// Tracks come in the order in which threads happened to finish; here they get one that follows from the event.
+Reconstruction arrange(const Tables& tables, const RawTracks& raw) {
+  const auto hits_of = [&](int track) {
+    return std::span(raw.hits + static_cast<std::ptrdiff_t>(track) * raw.stride, raw.tracks[track].hit_count);
+  };
+  std::vector<std::uint64_t> order;
+  order.reserve(raw.tally.tracks);
+  std::size_t hit_total = 0;
+  for (int index = 0; index < raw.tally.tracks; ++index) {
+    const Track& track = raw.tracks[index];
+    if (!is_sound(track, tables)) continue;
+    const float key = tables.has_field ? std::abs(track.parameters[kQOverPt]) : track.parameters[kPhi] + 4;
+    order.push_back(std::uint64_t{std::bit_cast<std::uint32_t>(key)} << 32 | static_cast<std::uint32_t>(index));
+    hit_total += track.hit_count;
+  }
+  std::ranges::sort(order, [&](std::uint64_t a, std::uint64_t b) {
+    if (a >> 32 != b >> 32) return a < b;
+    const auto first = static_cast<int>(a);
+    const auto second = static_cast<int>(b);
+    if (const float phi = raw.tracks[first].parameters[kPhi]; phi != raw.tracks[second].parameters[kPhi]) {
+      return phi < raw.tracks[second].parameters[kPhi];
+    }
+    return std::ranges::lexicographical_compare(hits_of(first), hits_of(second));
+  });
+
+  Reconstruction result;
+  result.hits_outside = raw.tally.hits_outside;
+  result.saturated = (raw.tally.trouble & kSaturated) != 0;
+  result.tracks.reserve(order.size());
+  result.track_hits.reserve(hit_total);
+  for (const std::uint64_t entry : order) {
+    const auto index = static_cast<int>(entry);
+    Track& track = result.tracks.emplace_back(raw.tracks[index]);
+    if (!tables.has_field) blank(track, kQOverPt);
+    if (!tables.measures_z) blank(track, kZ0), blank(track, kEta);
+    const auto hits = hits_of(index);
+    result.track_hits.insert(result.track_hits.end(), hits.rbegin(), hits.rend());
+  }
+  return result;
+}
+
+}  // namespace
+
+std::vector<Outcome> Device::reconstruct(const std::shared_ptr<const Plan>& plan, std::span<const HitColumns> events) {
+  std::vector<Outcome> outcomes(events.size());
+  const auto attempt = [&](std::size_t event, const auto& work) {
+    try {
+      work();
+    } catch (const EventError& error) {
+      outcomes[event] = error;
+    }
+  };
+  std::vector<std::size_t> waiting;
+  for (std::size_t event = 0; event < events.size(); ++event) {
+    attempt(event, [&] {
+      check_hits(*plan, events[event]);
+      if (events[event].size() > 0) waiting.push_back(event);
+    });
+  }
+  constexpr int kGrowthStep = 4;
+  for (int growth = 1; !waiting.empty(); growth *= kGrowthStep) {
+    std::vector<std::size_t> batch;
+    std::vector<HitColumns> hits;
+    for (const std::size_t event : std::exchange(waiting, {})) {
+      attempt(event, [&] {
+        JobLayout::check_room(*plan, events[event].size(), growth);
+        batch.push_back(event);
+        hits.push_back(events[event]);
+      });
+    }
+    run(plan, hits, growth, [&](std::size_t place, const RawTracks& raw) {
+      attempt(batch[place], [&] {
+        check_fit(*plan, hits[place], raw.tally);
+        if ((raw.tally.trouble & kListFull) != 0) {
+          waiting.push_back(batch[place]);
+        } else {
+          outcomes[batch[place]] = arrange(plan->tables(), raw);
+        }
+      });
+    });
+  }
+  return outcomes;
+}
+
+Reconstruction Device::reconstruct(const std::shared_ptr<const Plan>& plan, HitColumns event) {
+  Outcome outcome = std::move(reconstruct(plan, std::span(&event, 1)).front());
+  if (const auto* error = std::get_if<EventError>(&outcome)) throw EventError(*error);
+  return std::get<Reconstruction>(std::move(outcome));
+}
+
+}  // namespace sagitta::tracking

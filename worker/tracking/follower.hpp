@@ -1,0 +1,165 @@
+// Follows a vector of seeds through the layers with the Kalman filter, taking the best hit of each.
+#pragma once
+
+#include "common/model/limits.hpp"
+#include "worker/tracking/road.hpp"
+
+namespace sagitta::tracking::SAGITTA_LANES {
+
+inline constexpr int kNoEntry = hole_entry(limits::kLayers + 1);
+
+/// -log of a residual's likelihood: Gaussian in the core, and flatter in the tails that hard scattering makes.
+SAGITTA_INLINE Real misfit(Real chi2) { return min(chi2 * 0.5F, chi2 * 0.125F + 3.0F); }
+
+template <Direction kDirection>
+class Follower {
+ public:
+  /// Filters the seeds' hits, which are given in the order of travel.
+  SAGITTA_INLINE Follower(const Job& job, const Int (&seed)[3], Real q_over_pt, Real var_q_over_pt, Mask valid)
+      : state(start_at(job, seed[0], seed[1], kDirection, q_over_pt, var_q_over_pt)), alive_(valid), sound_(valid), job_(job) {
+    for (int place = 0; place < 3; ++place) take_seed_hit(seed[place], place);
+    alive_ = sound_;
+  }
+
+  SAGITTA_INLINE void follow() {
+    const int last = kDirection == kInwards ? -1 : job_.tables.layer_count;
+    const PerLane<int> starts(layer_);
+    int layer = last;
+    for (const int lane : LanesOf(alive_)) layer = kDirection == kInwards ? std::max(layer, starts[lane]) : std::min(layer, starts[lane]);
+    if (layer == last) return;
+    for (layer += kDirection; layer != last && any(alive_); layer += kDirection) {
+      const Mask near = alive_ & (kDirection == kInwards ? layer_ > layer : layer_ < layer) & may_cross(job_.tables.surfaces[layer]);
+      if (any(near)) visit(layer, near);
+    }
+  }
+
+  /// The lanes whose seeds fit, and that were not given up.
+  [[nodiscard]] SAGITTA_INLINE Mask sound() const { return sound_; }
+  [[nodiscard]] SAGITTA_INLINE Mask alive() const { return alive_; }
+
+  /// Writes a lane's entries after the seed's, in the order of travel, and returns their number.
+  SAGITTA_INLINE int copy_trail(int lane, int* entries, int room) const {
+    int length = 0;
+    for (int step = 0; step < steps_ && length < room; ++step) {
+      entries[length] = trail_[step][lane];
+      length += trail_[step][lane] != kNoEntry ? 1 : 0;
+    }
+    return length;
+  }
+
+  TrackState state;
+  Real seed_evidence = 0.0F;
+  Real evidence = 0.0F;     ///< of the layers after the seed, up to the last hit
+  Real trailing_cost = 0.0F;  ///< of the holes since
+  Int hits = 0;             ///< after the seed
+
+ private:
+  /// Unsure momenta scatter as their error allows, but no more than the softest track that is looked for.
+  [[nodiscard]] SAGITTA_INLINE Real softness() const {
+    const float softest = job_.tables.max_q_over_pt * job_.tables.max_q_over_pt;
+    return min(square(state.q_over_pt) + min(state.cov(kQOverPt, kQOverPt), softest), 2 * softest);
+  }
+
+  /// The log of how much likelier a hit with this chi2 is the track's than a bystander.
+  SAGITTA_INLINE static Real evidence_of(Real chi2, const Expectation& expected, Real density) {
+    return rough_log(Real(expected.per_side * expected.per_height) / square(density * kTwoPi)) * 0.5F - misfit(chi2);
+  }
+
+  SAGITTA_INLINE void take_seed_hit(Int hit, int place) {
+    const Point point = hit_at(job_.work, hit);
+    layer_ = gather(job_.work.layer, hit);
+    const Records surface(job_.tables.surfaces, layer_);
+    if (place > 0) {
+      const Target target{point.radius2(), point.z, surface[&Surface::is_disc] != 0};
+      sound_ = advance(state, job_.tables.field, target, arc_to(state, target), sound_);
+    }
+    const Crossing crossing(state, surface);
+    const Expectation expected(state, crossing);
+    const Residual residual = expected.residual(state, crossing, point);
+    if (place == 2) {
+      const Road road(job_, state, surface, Records(job_.work.grids, layer_), crossing, expected, 0.0F, 1);
+      const Real chi2 = expected.chi2(residual);
+      seed_evidence = evidence_of(chi2, expected, road.density(job_) * crossing.obliquity);
+      sound_ &= chi2 < tuning::kRoadChi2;
+    }
+    update(state, expected, residual, sound_);
+    if (job_.tables.has_material) cross_material(state, crossing, surface, softness(), kDirection, sound_);
+    radius_ = 1.0F / crossing.per_radius;
+  }
+
+  /// A quick test that lets through every lane that does cross the layer.
+  [[nodiscard]] SAGITTA_INLINE Mask may_cross(const Surface& surface) const {
+    constexpr auto kSign = static_cast<float>(kDirection);
+    constexpr float kLongestDetour = 2;  // path per change of radius
+    if (surface.is_disc == 0) {
+      const Real z = state.at.z + state.slope * (surface.position - radius_);
+      const Real detour = abs(z - state.at.z) * (kLongestDetour - 1) + surface.margin;
+      return (z + detour > surface.low) & (z - detour < surface.high);
+    }
+    const Real path = (surface.position - state.at.z) / state.slope;
+    const Real furthest = radius_ + path;
+    const Real nearest = radius_ + path * (1 / kLongestDetour);
+    return (path * kSign > 0.0F) & (max(furthest, nearest) > surface.low - surface.margin) & (min(furthest, nearest) < surface.high + surface.margin);
+  }
+
+  SAGITTA_INLINE void visit(int layer, Mask crosses) {
+    const Surface& here = job_.tables.surfaces[layer];
+    const Target target{here.position * here.position, here.position, all_lanes_if(here.is_disc != 0)};
+    const Arc arc = arc_to(state, target);
+    const Real v = here.is_disc != 0 ? sqrt(end_of(state, arc).radius2()) : state.at.z + state.slope * arc.length;
+    crosses &= arc.exists & (arc.length * static_cast<float>(kDirection) > 0.0F) & (v > here.low - here.margin) & (v < here.high + here.margin);
+    if (none(crosses)) return;
+    crosses = advance(state, job_.tables.field, target, arc, crosses);
+
+    const Records surface(job_.tables.surfaces, layer);
+    const Crossing crossing(state, surface);
+    const Mask inside = crosses & (v > here.low) & (v < here.high);
+    Int hit = kNoEntry;
+    // An empty layer says nothing against a track: it may have been left out of the file.
+    if (hits_in(job_, layer) > 0) hit = take_best_hit(layer, crossing, crosses, inside & (v > here.low + here.margin) & (v < here.high - here.margin));
+    const Mask touched = inside | (hit >= 0);
+    if (job_.tables.has_material) cross_material(state, crossing, surface, softness(), kDirection, touched);
+    radius_ = select(crosses, 1.0F / crossing.per_radius, radius_);
+    store(choose(hit >= 0, hit, choose(inside, hole_entry(layer), kNoEntry)), trail_[steps_++].of);
+  }
+
+  SAGITTA_INLINE Int take_best_hit(int layer, const Crossing& crossing, Mask searching, Mask must_hit) {
+    const Surface& here = job_.tables.surfaces[layer];
+    const Expectation expected(state, crossing, square(crossing.obliquity * here.half_thickness) * (1.0F / 3));
+    const Road road(job_, state, Records(job_.tables.surfaces, layer), Records(job_.work.grids, layer), crossing, expected,
+                    here.half_thickness, tuning::kRoadChi2);
+    Real least = tuning::kRoadChi2;
+    Int best = kNoEntry;
+    Residual residual{0.0F, 0.0F, 0.0F};
+    road.for_each_hit(job_, searching, [&](Int hit, Mask present) __attribute__((always_inline)) {
+      const Residual tried = expected.residual(state, crossing, hit_at(job_.work, hit));
+      const Real chi2 = expected.chi2(tried);
+      const Mask better = present & (chi2 < least);
+      least = select(better, chi2, least);
+      best = choose(better, hit, best);
+      residual.side = select(better, tried.side, residual.side);
+      residual.height = select(better, tried.height, residual.height);
+    });
+    const Real gain = evidence_of(least, expected, road.density(job_) * crossing.obliquity);
+    const Mask take = (best >= 0) & (gain > select(must_hit, -here.hole_cost, 0.0F));
+    update(state, expected, residual, take);
+
+    const Mask hole = must_hit & ~take;
+    evidence += select(take, gain - trailing_cost, 0.0F);
+    trailing_cost = select(take, 0.0F, trailing_cost + select(hole, here.hole_cost, 0.0F));
+    hits += one_if(take);
+    holes_in_row_ = choose(take, 0, holes_in_row_ + one_if(hole));
+    alive_ &= holes_in_row_ <= tuning::kMaxHolesInRow;
+    return choose(take, best, kNoEntry);
+  }
+
+  Mask alive_, sound_;
+  Int layer_;  ///< of the seed's last hit
+  Int holes_in_row_ = 0;
+  Real radius_;
+  const Job& job_;
+  int steps_ = 0;
+  PerLane<int> trail_[limits::kLayers];
+};
+
+}  // namespace sagitta::tracking::SAGITTA_LANES

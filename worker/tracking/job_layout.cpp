@@ -1,0 +1,97 @@
+#include "worker/tracking/job_layout.hpp"
+
+#include <algorithm>
+#include <climits>
+#include <cstring>
+
+#include "common/model/errors.hpp"
+
+namespace sagitta::tracking {
+namespace {
+
+/// Vectors read and write past the end of an array by less than this many elements.
+constexpr std::size_t kOverrun = 80;
+constexpr std::size_t kAlignment = 128;
+
+template <class T>
+std::size_t bytes_for(std::size_t count) {
+  return ((count + kOverrun) * sizeof(T) + kAlignment - 1) / kAlignment * kAlignment;
+}
+
+std::size_t room_for(const Tables& tables, std::size_t hit_count, int growth) {
+  return (hit_count * (tables.measures_z ? 1 : 2) + 1024) * growth;
+}
+
+}  // namespace
+
+void JobLayout::check_room(const Plan& plan, std::size_t hit_count, int growth) {
+  if (room_for(plan.tables(), hit_count, growth) * plan.tables().longest_path > INT_MAX) {
+    throw EventError("the event has more track candidates than can be held; raise --min-pt");
+  }
+}
+
+template <class Place>
+void JobLayout::arrange(Workspace& work, Place place) const {
+  const auto each = [&](std::size_t count, auto&... arrays) { (place(arrays, count), ...); };
+  const std::size_t hits = sizes_.hit_count;
+  const std::size_t candidates = sizes_.candidate_room;
+  const std::size_t tracks = sizes_.track_room;
+  each(grids_.size(), work.grids);
+  each(hits, work.input_x, work.input_y, work.input_z);
+  each(1, work.tally);
+  each(sizes_.cell_count + 1, work.cell_start);
+  each(hits, work.claim);
+  each(hits, work.input_cell, work.input_arrival, work.input_layer, work.input_turn);
+  each(hits, work.source, work.x, work.y, work.z, work.radius, work.turn, work.layer, work.slice, work.round);
+  each(grids_.size() * sizes_.plane_words, work.plane_bits);
+  each(hits, work.support);
+  each(candidates, work.weight);
+  each(sizes_.seed_room, work.seeds);
+  each(candidates, work.candidates);
+  each(candidates * plan_.tables().longest_path, work.candidate_entries);
+  each(tracks, work.accepted, work.tracks);
+  each(tracks * sizes_.track_stride, work.track_entries);
+}
+
+JobLayout::JobLayout(const Plan& plan, int hit_count, int growth) : plan_(plan), grids_(plan.tables().layer_count) {
+  const Tables& tables = plan.tables();
+  sizes_.hit_count = hit_count;
+  sizes_.cell_count = plan.shape_grids(hit_count, grids_);
+  sizes_.track_stride = tables.longest_path * (tables.has_overlaps ? kHitsPerLayer : 1);
+  sizes_.plane_words = tables.measures_z ? 0 : 2 * (1 << tables.planes[0].bin_bits) / 32 + 16;
+  const std::size_t room = room_for(tables, hit_count, growth);
+  sizes_.seed_room = static_cast<int>(room);
+  sizes_.candidate_room = static_cast<int>(room);
+  sizes_.track_room = static_cast<int>(room / 4);
+
+  Workspace work{};
+  arrange(work, [&]<class T>(T*& array, std::size_t count) {
+    if (static_cast<void*>(&array) == static_cast<void*>(&work.tally)) input_end_ = total_;
+    if (static_cast<void*>(&array) == static_cast<void*>(&work.input_cell)) zeroed_end_ = total_;
+    total_ += bytes_for<T>(count);
+  });
+}
+
+Job JobLayout::job_at(std::byte* block, const Tables& tables) const {
+  Job job = sizes_;
+  job.tables = tables;
+  arrange(job.work, [&]<class T>(T*& array, std::size_t count) {
+    array = reinterpret_cast<T*>(block);
+    block += bytes_for<T>(count);
+  });
+  return job;
+}
+
+void JobLayout::write_input(HitColumns hits, std::byte* input) const {
+  const auto write = [&]<class T>(std::span<const T> values) {
+    const auto bytes = std::as_bytes(values);
+    std::fill(std::ranges::copy(bytes, input).out, input + bytes_for<T>(values.size()), std::byte{0});
+    input += bytes_for<T>(values.size());
+  };
+  write(std::span(grids_));
+  write(hits.x);
+  write(hits.y);
+  write(hits.z);
+}
+
+}  // namespace sagitta::tracking

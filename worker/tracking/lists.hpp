@@ -1,0 +1,42 @@
+// The lists that stages append to. A full one is never cut short: it is flagged, and the event is redone with more room.
+#pragma once
+
+#include <algorithm>
+
+#include "worker/tracking/lanes/atomics.hpp"
+#include "worker/tracking/workspace.hpp"
+
+namespace sagitta::tracking::SAGITTA_LANES {
+
+/// Returns the first of `count` new places. The caller fills those below `room`.
+SAGITTA_INLINE int reserve(const Job& job, int& length, int count, int room) {
+  const Atomics atomics{job.shared};
+  const int first = atomics.add(length, count);
+  if (first + count > room) atomics.set_bits(job.work.tally->trouble, kListFull);
+  return first;
+}
+
+SAGITTA_INLINE int seed_count(const Job& job) { return std::min(job.work.tally->seeds, job.seed_room); }
+SAGITTA_INLINE int candidate_count(const Job& job) { return std::min(job.work.tally->candidates, job.candidate_room); }
+SAGITTA_INLINE int track_count(const Job& job) { return std::min(job.work.tally->tracks, job.track_room); }
+
+SAGITTA_INLINE int* entries_of_candidate(const Job& job, int candidate) {
+  return job.work.candidate_entries + static_cast<std::ptrdiff_t>(candidate) * job.tables.longest_path;
+}
+
+SAGITTA_INLINE int* entries_of_track(const Job& job, int track) {
+  return job.work.track_entries + static_cast<std::ptrdiff_t>(track) * job.track_stride;
+}
+
+/// Empties the list of seeds, and marks where the round's candidates will start.
+struct BeginRound {
+  static constexpr int kItems = 1;
+  SAGITTA_INLINE static int size(const Job& /*job*/, Step /*step*/) { return 1; }
+
+  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int /*first*/, int /*end*/) {
+    job.work.tally->seeds = 0;
+    job.work.tally->first_new_candidate = candidate_count(job);
+  }
+};
+
+}  // namespace sagitta::tracking::SAGITTA_LANES

@@ -1,0 +1,231 @@
+#include "worker/tracking/plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "common/model/errors.hpp"
+#include "common/model/limits.hpp"
+#include "common/model/material.hpp"
+#include "common/model/units.hpp"
+#include "worker/tracking/planning/layer_lookup.hpp"
+#include "worker/tracking/planning/links.hpp"
+#include "worker/tracking/planning/plane_rows.hpp"
+#include "worker/tracking/planning/sightlines.hpp"
+#include "worker/tracking/tuning.hpp"
+
+namespace sagitta::tracking {
+namespace {
+
+constexpr int kFewestLayers = 3;
+
+/// Calls `visit` on each pointer of the tables.
+template <class Visit>
+void for_each_pointer(Tables& tables, Visit visit) {
+  const auto each = [&](auto&... pointers) { (visit(pointers), ...); };
+  each(tables.surfaces, tables.field.br, tables.field.bz, tables.lookup.r_band, tables.lookup.z_band,
+       tables.lookup.layer, tables.slices, tables.links);
+  for (PlaneGrid& plane : tables.planes) {
+    each(plane.curvature, plane.reach, plane.shift, plane.slope, plane.half_width, plane.weight);
+  }
+}
+
+/// Copies arrays into one block, and points to them there once the block has stopped moving.
+class Packer {
+ public:
+  template <class T>
+  void add(const T*& pointer, const std::vector<T>& values) {
+    placements_.emplace_back(reinterpret_cast<const void**>(&pointer), bytes_.size());
+    const auto added = std::as_bytes(std::span(values));
+    bytes_.insert(bytes_.end(), added.begin(), added.end());
+  }
+
+  std::vector<std::byte> finish() {
+    for (const auto& [pointer, offset] : placements_) {
+      const void* place = bytes_.data() + offset;
+      std::memcpy(static_cast<void*>(pointer), static_cast<const void*>(&place), sizeof place);
+    }
+    return std::move(bytes_);
+  }
+
+ private:
+  std::vector<std::byte> bytes_;
+  std::vector<std::pair<const void**, std::size_t>> placements_;
+};
+
+/// A hit on an ideal surface is moved onto it, which removes its error across the surface.
+void sharpen_ideal_layers(std::vector<Layer>& layers) {
+  for (Layer& layer : layers) {
+    if (layer.thickness == 0) (layer.is_disc() ? layer.sigma_z : layer.sigma_r) = 0;
+  }
+}
+
+std::vector<Surface> make_surfaces(const Detector& detector) {
+  constexpr float kSliceLength = 24;  // mm; well under the length of a vote window
+  constexpr float kEdgeDoubt = 5;     // mm; the ragged edge of a layer made of modules
+  std::vector<Surface> surfaces;
+  int first_slice = 0;
+  for (const Layer& layer : detector.layers) {
+    const int slices = std::clamp(static_cast<int>((layer.high - layer.low) / kSliceLength), 16, 128);
+    surfaces.push_back({
+        .is_disc = layer.is_disc() ? 1 : 0,
+        .is_live = layer.is_live() ? 1 : 0,
+        .is_ideal = layer.thickness == 0 ? 1 : 0,
+        .position = layer.position,
+        .half_thickness = layer.thickness / 2,
+        .low = layer.low,
+        .high = layer.high,
+        .margin = kEdgeDoubt + layer.thickness + layer.sigma_along(),
+        .var_rphi = layer.sigma_rphi * layer.sigma_rphi,
+        .var_r = layer.sigma_r * layer.sigma_r,
+        .var_z = layer.sigma_z * layer.sigma_z,
+        .scattering = scattering_power(layer.material),
+        .energy_loss = ionisation_loss(layer.material),
+        .hole_cost = -std::log(std::max(1 - layer.efficiency, 0.005F)),
+        .first_slice = first_slice,
+        .slices = slices,
+        .slices_per_mm = static_cast<float>(slices) / (layer.high - layer.low),
+    });
+    first_slice += slices;
+  }
+  return surfaces;
+}
+
+void add_field(const Detector& detector, FieldGrid& grid, Packer& packer) {
+  grid.central_bend = -kCurvaturePerTesla * detector.field.at(0, detector.beam.z).bz;
+  if (detector.field.is_uniform()) return;
+  const FieldMap& map = detector.field.map();
+  grid.r_nodes = map.r_nodes;
+  grid.z_nodes = map.z_nodes;
+  grid.r_nodes_per_mm = static_cast<float>(map.r_nodes - 1) / map.r_max;
+  grid.z_nodes_per_mm = static_cast<float>(map.z_nodes - 1) / (map.z_max - map.z_min);
+  grid.z_min = map.z_min;
+  packer.add(grid.br, map.br);
+  packer.add(grid.bz, map.bz);
+}
+
+void add_lookup(const LayerBands& bands, LayerLookup& lookup, Packer& packer) {
+  lookup.r_steps = static_cast<float>(bands.r_band.size());
+  lookup.z_steps = static_cast<float>(bands.z_band.size());
+  lookup.steps_per_mm = bands.steps_per_mm;
+  lookup.z_min = bands.z_min;
+  lookup.z_bands = bands.z_bands;
+  packer.add(lookup.r_band, bands.r_band);
+  packer.add(lookup.z_band, bands.z_band);
+  packer.add(lookup.layer, bands.layer);
+}
+
+void add_plane(const PlaneRows& rows, PlaneGrid& plane, Packer& packer) {
+  plane.rows = static_cast<int>(rows.curvature.size());
+  plane.bin_bits = rows.bin_bits;
+  plane.max_misses = rows.max_misses;
+  packer.add(plane.curvature, rows.curvature);
+  packer.add(plane.reach, rows.reach);
+  packer.add(plane.shift, rows.shift);
+  packer.add(plane.slope, rows.slope);
+  packer.add(plane.half_width, rows.half_width);
+  packer.add(plane.weight, rows.weight);
+}
+
+/// Strips about as wide as half of a layer's vote windows waste little and keep the runs few.
+std::vector<float> strips_for(const std::vector<Link>& links, int layer_count) {
+  std::vector<std::vector<int>> half_turns(layer_count);
+  for (const Link& link : links) half_turns[link.layer].push_back(link.half_turn);
+  std::vector<float> strips;
+  for (auto& turns : half_turns) {
+    std::ranges::sort(turns);
+    const float natural = turns.empty() ? 0 : 0.6F * 4294967296.0F / static_cast<float>(turns[turns.size() / 2] + 1);
+    strips.push_back(std::clamp(natural, 48.0F, 256.0F));
+  }
+  return strips;
+}
+
+void check(const Detector& detector, const Search& search, const Survey& survey) {
+  if (!(search.min_pt >= limits::kLowestMinPt && search.min_pt <= limits::kHighestMinPt)) {
+    throw SettingsError(fmt::format("--min-pt is {}; it must lie between {} and {} GeV", search.min_pt,
+                                    limits::kLowestMinPt, limits::kHighestMinPt));
+  }
+  if (survey.most_live_crossed < kFewestLayers) {
+    throw SettingsError(fmt::format("no track from the beam spot crosses {} live layers of detector '{}'",
+                                    kFewestLayers, detector.name));
+  }
+  if (!detector.measures_z && std::ssize(detector.layers) > kMaxPlaneLayers) {
+    throw SettingsError(fmt::format("a detector in two dimensions may have at most {} layers", kMaxPlaneLayers));
+  }
+}
+
+}  // namespace
+
+Plan::Plan(Detector detector, const Search& search) : detector_(std::move(detector)) {
+  Survey survey = survey_layers(detector_);
+  check(detector_, search, survey);
+  detector_.layers = std::move(survey.layers);
+  hit_share_ = std::move(survey.hit_share);
+  Packer packer;
+  add_lookup(band_layers(detector_), tables_.lookup, packer);
+  sharpen_ideal_layers(detector_.layers);
+
+  const auto& layers = detector_.layers;
+  constexpr int kCurvedExtra = 4;  // layers that a curved track can cross beyond those of a sightline
+  tables_.layer_count = static_cast<int>(layers.size());
+  tables_.live_layers = static_cast<int>(std::ranges::count_if(layers, &Layer::is_live));
+  tables_.longest_path = std::min(survey.most_crossed + kCurvedExtra, tables_.layer_count);
+  tables_.min_hits = std::min(kFewestLayers + 1, survey.most_live_crossed);
+  tables_.measures_z = detector_.measures_z;
+  tables_.has_discs = std::ranges::any_of(layers, &Layer::is_disc);
+  tables_.has_material = std::ranges::any_of(layers, [](const Layer& layer) { return layer.material > 0; });
+  tables_.has_overlaps = std::ranges::any_of(layers, [](const Layer& layer) { return layer.thickness > 0; });
+  tables_.has_field = !detector_.field.is_zero();
+  tables_.max_q_over_pt = 1 / search.min_pt;
+  tables_.beam = detector_.beam;
+  tables_.z0_reach = tuning::kBeamSigmas * detector_.beam.sigma_z;
+  add_field(detector_, tables_.field, packer);
+
+  const std::vector<Surface> surfaces = make_surfaces(detector_);
+  const LinkTable links = link_layers(detector_, search, surfaces);
+  packer.add(tables_.surfaces, surfaces);
+  packer.add(tables_.slices, links.slices);
+  packer.add(tables_.links, links.links);
+  tables_.rounds = links.rounds;
+  natural_strips_ = strips_for(links.links, tables_.layer_count);
+  for (int pass = 0; pass < kPlanePasses && !detector_.measures_z; ++pass) {
+    add_plane(plan_plane_pass(detector_, search, pass), tables_.planes[pass], packer);
+  }
+  bytes_ = packer.finish();
+}
+
+Tables Plan::tables_at(const std::byte* copy) const {
+  Tables moved = tables_;
+  for_each_pointer(moved, [&]<class T>(const T*& pointer) {
+    if (pointer != nullptr) {
+      pointer = reinterpret_cast<const T*>(copy + (reinterpret_cast<const std::byte*>(pointer) - bytes_.data()));
+    }
+  });
+  return moved;
+}
+
+int Plan::shape_grids(int hit_count, std::span<LayerGrid> grids) const {
+  constexpr float kCellsPerHit = 2;
+  constexpr int kMostStrips = 1 << 15;
+  int first_cell = 0;
+  for (int index = 0; index < tables_.layer_count; ++index) {
+    const Layer& layer = detector_.layers[index];
+    const float cells = std::max(kCellsPerHit * hit_share_[index] * static_cast<float>(hit_count), 1.0F);
+    // Very dense events get narrower strips, so that the hits in a road stay few.
+    const float strips = detector_.measures_z
+                             ? std::max(std::min(natural_strips_[index], 2 * std::sqrt(cells)), std::sqrt(cells) / 2)
+                             : 2 * cells;
+    LayerGrid& grid = grids[index];
+    grid.first_cell = first_cell;
+    grid.strips = std::clamp(static_cast<int>(strips), 4, kMostStrips);
+    grid.cells_per_strip = detector_.measures_z ? std::max(static_cast<int>(cells) / grid.strips, 1) : 1;
+    grid.low = layer.low;
+    grid.cells_per_mm = static_cast<float>(grid.cells_per_strip) / (layer.high - layer.low);
+    first_cell += grid.strips * grid.cells_per_strip;
+  }
+  return first_cell;
+}
+
+}  // namespace sagitta::tracking

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "common/model/detector.hpp"
+#include "worker/tracking/tables.hpp"
+#include "worker/tracking/workspace.hpp"
+
+namespace sagitta::tracking {
+
+/// Every window, bin and table that follows from a detector and a search. It is made once and shared by all devices.
+class Plan {
+ public:
+  /// Throws SettingsError if no track could be found.
+  Plan(Detector detector, const Search& search);
+  Plan(const Plan&) = delete;
+  Plan& operator=(const Plan&) = delete;
+  Plan(Plan&&) = delete;
+  Plan& operator=(Plan&&) = delete;
+  ~Plan() = default;
+
+  /// With its layers in the order of the tables.
+  [[nodiscard]] const Detector& detector() const { return detector_; }
+  [[nodiscard]] const Tables& tables() const { return tables_; }
+
+  /// What the tables point to. A device copies it and asks for tables that point into the copy.
+  [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_; }
+  [[nodiscard]] Tables tables_at(const std::byte* copy) const;
+
+  /// Cuts each layer into cells for an event of this size, and returns the number of cells.
+  int shape_grids(int hit_count, std::span<LayerGrid> grids) const;
+
+ private:
+  Detector detector_;
+  std::vector<std::byte> bytes_;
+  Tables tables_{};
+  std::vector<float> hit_share_;
+  std::vector<float> natural_strips_;
+};
+
+}  // namespace sagitta::tracking

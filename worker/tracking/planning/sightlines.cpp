@@ -1,0 +1,75 @@
+#include "worker/tracking/planning/sightlines.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <tuple>
+
+#include "worker/tracking/tuning.hpp"
+
+namespace sagitta::tracking {
+namespace {
+
+constexpr float kWidestEta = 6;
+constexpr int kEtaSteps = 300;
+
+std::vector<int> layers_along(const Sightline& line, const std::vector<Layer>& layers) {
+  std::vector<std::pair<float, int>> crossings;
+  for (int layer = 0; layer < std::ssize(layers); ++layer) {
+    if (const auto r = line.crossing(layers[layer])) crossings.emplace_back(*r, layer);
+  }
+  std::ranges::sort(crossings);
+  std::vector<int> order(crossings.size());
+  std::ranges::transform(crossings, order.begin(), &std::pair<float, int>::second);
+  return order;
+}
+
+/// A topological order. Where sightlines disagree or say nothing, the layer nearer to the beam goes first.
+std::vector<int> outward_order(const std::vector<Layer>& layers, const std::vector<std::vector<bool>>& precedes) {
+  const auto count = static_cast<int>(layers.size());
+  std::vector<int> waiting_for(count);
+  for (const auto& later : precedes) {
+    for (int layer = 0; layer < count; ++layer) waiting_for[layer] += later[layer] ? 1 : 0;
+  }
+  std::vector<int> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  for (auto next = order.begin(); next != order.end(); ++next) {
+    std::iter_swap(next, std::ranges::min_element(next, order.end(), {}, [&](int index) {
+                     const Layer& layer = layers[index];
+                     return std::tuple(waiting_for[index], layer.is_disc() ? layer.high : layer.position,
+                                       std::abs(layer.position), layer.position, layer.low);
+                   }));
+    for (int layer = 0; layer < count; ++layer) waiting_for[layer] -= precedes[*next][layer] ? 1 : 0;
+  }
+  return order;
+}
+
+}  // namespace
+
+Survey survey_layers(const Detector& detector) {
+  const std::vector<Layer>& layers = detector.layers;
+  Survey survey;
+  std::vector precedes(layers.size(), std::vector<bool>(layers.size()));
+  std::vector<float> crossings(layers.size(), 1);
+  for (int step = 0; step <= kEtaSteps; ++step) {
+    const float slope = std::sinh(kWidestEta * (2 * static_cast<float>(step) / kEtaSteps - 1));
+    for (const float sigmas : {-tuning::kBeamSigmas, 0.0F, tuning::kBeamSigmas}) {
+      const auto path = layers_along({detector.beam.z + sigmas * detector.beam.sigma_z, slope}, layers);
+      for (std::size_t i = 1; i < path.size(); ++i) precedes[path[i - 1]][path[i]] = true;
+      for (const int layer : path) crossings[layer] += 1;
+      const auto live = std::ranges::count_if(path, [&](int layer) { return layers[layer].is_live(); });
+      survey.most_crossed = std::max(survey.most_crossed, static_cast<int>(path.size()));
+      survey.most_live_crossed = std::max(survey.most_live_crossed, static_cast<int>(live));
+    }
+  }
+  for (const int index : outward_order(layers, precedes)) {
+    survey.layers.push_back(layers[index]);
+    // The root allows for secondaries, which fill the outer layers beyond their share of the sightlines.
+    survey.hit_share.push_back(layers[index].is_live() ? std::sqrt(crossings[index]) : 0);
+  }
+  const float total = std::max(std::reduce(survey.hit_share.begin(), survey.hit_share.end()), 1.0F);
+  for (float& share : survey.hit_share) share /= total;
+  return survey;
+}
+
+}  // namespace sagitta::tracking

@@ -1,0 +1,32 @@
+// Straight lines from the beam, which tell the order of the layers and which are neighbours.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "common/model/detector.hpp"
+
+namespace sagitta::tracking {
+
+struct Sightline {
+  float z0;
+  float slope;  ///< dz/dr
+
+  /// The radius at which it crosses the layer, if it does.
+  [[nodiscard]] std::optional<float> crossing(const Layer& layer) const {
+    const float r = layer.is_disc() ? (layer.position - z0) / slope : layer.position;
+    const float v = layer.is_disc() ? r : z0 + slope * r;
+    return r > 0 && v >= layer.low && v <= layer.high ? std::optional(r) : std::nullopt;
+  }
+};
+
+struct Survey {
+  std::vector<Layer> layers;     ///< so that any outgoing track meets them in this order
+  std::vector<float> hit_share;  ///< a guess at each layer's share of an event's hits
+  int most_crossed = 0;
+  int most_live_crossed = 0;
+};
+
+Survey survey_layers(const Detector& detector);
+
+}  // namespace sagitta::tracking

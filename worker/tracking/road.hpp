@@ -1,0 +1,69 @@
+// The hits of a layer near a predicted crossing.
+#pragma once
+
+#include "worker/tracking/kalman.hpp"
+#include "worker/tracking/lanes/atomics.hpp"
+
+namespace sagitta::tracking::SAGITTA_LANES {
+
+class Road {
+ public:
+  /// Covers every hit with a chi2 below `gate`, at any depth of the layer.
+  SAGITTA_INLINE Road(const Job& job, const TrackState& state, const Records<Surface>& surface, const Records<LayerGrid>& grid,
+                      const Crossing& crossing, const Expectation& expected, Real depth, float gate)
+      : grid_(grid) {
+    constexpr float kWidestTurn = 0.5F;
+    const Real side = sqrt(expected.var_side * gate);
+    const Real height = sqrt(expected.var_height * gate);
+    const Real sine = abs(crossing.sine);
+    // How far along the track a hit inside the gate can lie.
+    const Real along = (depth + select(crossing.is_disc, height, side * sine)) * crossing.obliquity;
+    const Real half_turn = (side + along * sine) * crossing.per_radius;
+    const Real half_v = select(crossing.is_disc, along + side * sine, height + abs(state.slope) * along);
+    v_ = select(surface[&Surface::is_disc] != 0, state.at.radius2() * crossing.per_radius, state.at.z);
+    first_cell_ = grid_.cell_along(v_ - half_v);
+    cells_end_ = grid_.cell_along(v_ + half_v) + 1;
+    const Int turn = to_turn(atan2(state.at.y - job.tables.beam.y, state.at.x - job.tables.beam.x));
+    const Int spread = to_turn(clamp(half_turn, 0.0F, kWidestTurn));
+    first_strip_ = grid_.strip_of(turn - spread);
+    last_strip_ = grid_.strip_of(turn + spread);
+    per_radius_ = crossing.per_radius;
+  }
+
+  [[nodiscard]] SAGITTA_INLINE Real v() const { return v_; }
+
+  /// Hits per square mm around the road, from the cells next to it.
+  [[nodiscard]] SAGITTA_INLINE Real density(const Job& job) const {
+    constexpr int kReach = 12;
+    const Int low = max(first_cell_ - kReach, 0);
+    const Int high = min(cells_end_ + kReach, grid_.cells_per_strip);
+    const Int strip = grid_.strip_start(first_strip_);
+    const Int hits = gather(job.work.cell_start, strip + high) - gather(job.work.cell_start, strip + low);
+    return Real(to_real(max(hits, 1) * grid_.strips) * grid_.cells_per_mm) * per_radius_ / (to_real(high - low) * kTwoPi);
+  }
+
+  /// Calls `visit(hit, present)` until every searching lane has seen its hits.
+  template <class Visit>
+  SAGITTA_INLINE void for_each_hit(const Job& job, Mask searching, Visit visit) const {
+    Int strip = first_strip_;
+    while (any(searching)) {
+      const Int cells = grid_.strip_start(strip);
+      Int hit = gather(job.work.cell_start, cells + first_cell_);
+      const Int end = choose(searching, min(gather(job.work.cell_start, cells + cells_end_), hit + tuning::kMaxHitsPerWindow), hit);
+      if (any(end - hit == tuning::kMaxHitsPerWindow)) Atomics{job.shared}.set_bits(job.work.tally->trouble, kSaturated);
+      for (Mask present = hit < end; any(present); present = hit < end) {
+        visit(choose(present, hit, 0), present);
+        hit += 1;
+      }
+      searching &= strip != last_strip_;
+      strip = choose(strip + 1 == grid_.strips, 0, strip + 1);
+    }
+  }
+
+ private:
+  GridLanes grid_;
+  Real v_, per_radius_;
+  Int first_cell_, cells_end_, first_strip_, last_strip_;
+};
+
+}  // namespace sagitta::tracking::SAGITTA_LANES

@@ -1,0 +1,144 @@
+// Gives each peak of the plane its hits, and weighs the candidates against each other.
+#pragma once
+
+#include "worker/tracking/cells.hpp"
+#include "worker/tracking/lists.hpp"
+#include "worker/tracking/tuning.hpp"
+
+namespace sagitta::tracking::SAGITTA_LANES {
+
+/// A least-squares fit of the residuals in azimuth by an offset and a change of curvature.
+struct LineSums {
+  Real w = 0.0F, ws = 0.0F, wss = 0.0F, wr = 0.0F, wsr = 0.0F, wrr = 0.0F;
+  Real offset = 0.0F, curvature = 0.0F;
+
+  SAGITTA_INLINE void add(Real weight, Real slope, Real residual) {
+    const Real weighted_slope = weight * slope;
+    const Real weighted_residual = weight * residual;
+    w += weight;
+    ws += weighted_slope;
+    wss += weighted_slope * slope;
+    wr += weighted_residual;
+    wsr += weighted_slope * residual;
+    wrr += weighted_residual * residual;
+  }
+
+  /// Returns the chi2.
+  SAGITTA_INLINE Real solve(bool has_field) {
+    if (has_field) curvature = (w * wsr - ws * wr) / max(w * wss - ws * ws, 1e-3F);
+    offset = (wr - ws * curvature) / max(w, 1e-3F);
+    return (wrr - offset * wr) - curvature * wsr;
+  }
+};
+
+/// Takes the nearest hit of each layer, fits, and chooses again among its neighbours.
+struct PickPlaneHits {
+  static constexpr int kItems = kLanes;
+  static constexpr int kNear = 3;
+  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return seed_count(job); }
+
+  /// The hits of a layer around a peak.
+  struct Nearby {
+    Int hit[kNear];
+    Real residual[kNear];
+    Real slope;
+    Mask reached;
+    Int chosen;
+  };
+
+  SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
+    const Tables& tables = job.tables;
+    const PlaneGrid& plane = tables.planes[step.round];
+    const Items seeds(first, end);
+    const Int cell = gather(job.work.seeds, &Seed::name, seeds.index);
+    const Int row = cell >> plane.bin_bits;
+    const Int turn = (cell << (32 - plane.bin_bits)) + (1 << (31 - plane.bin_bits));
+    const Int reach = gather(plane.reach, row);
+    Nearby nearby[kMaxPlaneLayers];
+    for (int layer = 0; layer < tables.layer_count; ++layer) look_up(job, plane, layer, row, turn, reach, nearby[layer]);
+
+    LineSums line;
+    Real chi2;
+    Real evidence;
+    Int hits;
+    for (int iteration = 0; iteration < 2; ++iteration) {
+      LineSums next;
+      evidence = 0.0F;
+      hits = 0;
+      for (int layer = 0; layer < tables.layer_count; ++layer) {
+        Nearby& near = nearby[layer];
+        const Real residual = choose_nearest(near, line.offset + line.curvature * near.slope);
+        const Real miss = residual - (line.offset + line.curvature * near.slope);
+        // Before the first fit the track is known only to its cell.
+        const float gate = iteration == 0 ? 1.5F * static_cast<float>(plane.half_width[layer]) * (kTwoPi / 4294967296.0F) : 0;
+        const Mask taken = near.reached & (Real(square(miss)) * plane.weight[layer] < std::max(float{tuning::kPlaneHitChi2}, gate * gate * plane.weight[layer]));
+        next.add(select(taken, plane.weight[layer], 0.0F), near.slope, select(taken, residual, 0.0F));
+        if (iteration == 0) continue;
+        near.chosen = choose(taken, near.chosen, hole_entry(layer));
+        hits += one_if(taken);
+        evidence += select(taken, gain_of(job, plane, layer), select(near.reached, -tables.surfaces[layer].hole_cost, 0.0F));
+      }
+      chi2 = next.solve(tables.has_field);
+      line = next;
+    }
+    evidence = evidence - chi2 * 0.5F + tuning::kPlaneEvidenceOffset;
+    const Mask fits = seeds.valid & (hits >= tables.min_hits) & (chi2 < to_real(hits) * 2.0F + 8.0F) & (evidence > 0.0F);
+    const Real curvature = gather(plane.curvature, row) + line.curvature;
+    if (any(fits)) keep(job, nearby, fits, cell, hits, evidence, tables.has_field ? curvature / tables.field.central_bend : Real(tables.max_q_over_pt));
+  }
+
+  SAGITTA_INLINE static void look_up(const Job& job, const PlaneGrid& plane, int layer, Int row, Int turn, Int reach, Nearby& near) {
+    const int begin = first_hit_of(job, layer);
+    const int end = first_hit_of(job, layer + 1);
+    const Int predicted = turn + gather(plane.shift + static_cast<std::ptrdiff_t>(layer * plane.rows), row);
+    const GridLanes grid(Records(job.work.grids, layer));
+    const Int next = gather(job.work.cell_start, grid.first_cell + grid.strip_of(predicted));
+    near.slope = gather(plane.slope + static_cast<std::ptrdiff_t>(layer * plane.rows), row);
+    near.reached = (reach > layer) & all_lanes_if(begin < end);
+    SAGITTA_UNROLL for (int i = 0; i < kNear; ++i) {
+      const Int hit = next + (i - 1);
+      const Int wrapped = choose(hit < begin, end - 1, choose(hit >= end, hit - (end - begin), hit));
+      near.hit[i] = choose(near.reached, min(wrapped, end - 1), 0);
+      near.residual[i] = to_radians(gather(job.work.turn, near.hit[i]) - predicted);
+    }
+  }
+
+  SAGITTA_INLINE static Real choose_nearest(Nearby& near, Real expected) {
+    Real residual = near.residual[0];
+    near.chosen = near.hit[0];
+    SAGITTA_UNROLL for (int i = 1; i < kNear; ++i) {
+      const Mask nearer = abs(near.residual[i] - expected) < abs(residual - expected);
+      residual = select(nearer, near.residual[i], residual);
+      near.chosen = choose(nearer, near.hit[i], near.chosen);
+    }
+    return residual;
+  }
+
+  /// The log of a hit's likelihood on the track, at its peak, over the density of the layer's hits.
+  SAGITTA_INLINE static Real gain_of(const Job& job, const PlaneGrid& plane, int layer) {
+    const auto hits = static_cast<float>(std::max(hits_in(job, layer), 1));
+    return rough_log(plane.weight[layer] * kTwoPi / (hits * hits)) * 0.5F;
+  }
+
+  SAGITTA_INLINE static void keep(const Job& job, const Nearby* nearby, Mask fits, Int cell, Int hits, Real evidence, Real q_over_pt) {
+    const int layers = job.tables.layer_count;
+    PerLane<int> chosen[kMaxPlaneLayers];
+    for (int layer = 0; layer < layers; ++layer) store(nearby[layer].chosen, chosen[layer].of);
+    const PerLane<int> name(cell);
+    const PerLane<int> hit_count(hits);
+    const PerLane<float> evidence_of(evidence);
+    const PerLane<float> q_over_pt_of(q_over_pt);
+    int place = reserve(job, job.work.tally->candidates, count(fits), job.candidate_room);
+    for (const int lane : LanesOf(fits)) {
+      if (place >= job.candidate_room) return;
+      int length = layers;
+      while (chosen[length - 1][lane] < 0) --length;
+      int* entries = entries_of_candidate(job, place);
+      for (int i = 0; i < length; ++i) entries[i] = chosen[length - 1 - i][lane];
+      job.work.candidates[place++] = {evidence_of[lane], q_over_pt_of[lane], 0, name[lane], 0, static_cast<std::int16_t>(length),
+                                      static_cast<std::int16_t>(hit_count[lane]), Verdict::kOpen};
+    }
+  }
+};
+
+}  // namespace sagitta::tracking::SAGITTA_LANES

@@ -1,0 +1,87 @@
+// Chooses among candidates that want the same hits. Each open one claims its hits with its evidence; one that wins
+// nearly all becomes a track, and one that has lost too many to tracks is dropped. No order of work can show.
+#pragma once
+
+#include "worker/tracking/lists.hpp"
+#include "worker/tracking/tuning.hpp"
+
+namespace sagitta::tracking::SAGITTA_LANES {
+
+struct Contest {
+  static constexpr int kItems = kLanes == 1 ? 1 : 64;
+  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return candidate_count(job); }
+
+  SAGITTA_INLINE static bool enters(const Job& job, const Candidate& candidate, Step step) {
+    return candidate.verdict == Verdict::kOpen && candidate.evidence >= step.least_evidence && candidate.hits >= job.tables.min_hits;
+  }
+
+  SAGITTA_INLINE static std::uint64_t bid_of(const Candidate& candidate, Step step) {
+    constexpr float kStepsPerUnit = 8192;
+    const auto rank = static_cast<std::uint64_t>(static_cast<int>(std::clamp(candidate.evidence * kStepsPerUnit, 0.0F, 16777215.0F)));
+    return static_cast<std::uint64_t>(step.bid) << 56 | rank << 32 | static_cast<std::uint32_t>(candidate.name);
+  }
+
+  SAGITTA_INLINE static int may_share(const Job& job, const Candidate& candidate) {
+    return static_cast<int>(static_cast<float>(candidate.hits) * (job.tables.measures_z ? tuning::kSharedInSpace : tuning::kSharedInPlane));
+  }
+};
+
+struct ClaimHits : Contest {
+  SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
+    const Workspace& work = job.work;
+    const Atomics atomics{job.shared};
+    for (int index = first; index < end; ++index) {
+      Candidate& candidate = work.candidates[index];
+      if (!enters(job, candidate, step)) continue;
+      const int* entries = entries_of_candidate(job, index);
+      const int length = candidate.entries;
+      int taken = 0;
+      for (int i = 0; i < length; ++i) taken += entries[i] >= 0 && work.round[entries[i]] == kUsedHit ? 1 : 0;
+      if (taken > may_share(job, candidate)) {
+        candidate.verdict = Verdict::kRejected;
+        continue;
+      }
+      const std::uint64_t bid = bid_of(candidate, step);
+      for (int i = 0; i < length; ++i) {
+        if (entries[i] >= 0 && work.round[entries[i]] != kUsedHit) atomics.raise(work.claim[entries[i]], bid);
+      }
+    }
+  }
+};
+
+struct AwardHits : Contest {
+  SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
+    for (int index = first; index < end; ++index) {
+      Candidate& candidate = job.work.candidates[index];
+      if (!enters(job, candidate, step)) continue;
+      const int* entries = entries_of_candidate(job, index);
+      const std::uint64_t bid = bid_of(candidate, step);
+      int lost = 0;
+      for (int i = 0; i < candidate.entries; ++i) lost += entries[i] >= 0 && job.work.claim[entries[i]] != bid ? 1 : 0;
+      if (lost <= may_share(job, candidate)) accept(job, index, bid);
+    }
+  }
+
+  SAGITTA_INLINE static void accept(const Job& job, int index, std::uint64_t bid) {
+    const Workspace& work = job.work;
+    Candidate& candidate = work.candidates[index];
+    candidate.verdict = Verdict::kAccepted;
+    const int track = reserve(job, work.tally->tracks, 1, job.track_room);
+    if (track >= job.track_room) return;
+    const int* entries = entries_of_candidate(job, index);
+    int* copy = entries_of_track(job, track);
+    Accepted accepted{index, candidate.entries, 0, 0, candidate.q_over_pt};
+    const int middle = candidate.hits / 2;
+    for (int i = 0, hits = 0; i < accepted.entries; ++i) {
+      const int entry = copy[i] = entries[i];
+      if (entry < 0) continue;
+      // Only a hit's winner marks it, so no two threads write the same place.
+      if (work.claim[entry] == bid) work.round[entry] = kUsedHit;
+      if (hits++ <= middle) accepted.middle_hit = entry;
+      accepted.inner_hit = entry;
+    }
+    work.accepted[track] = accepted;
+  }
+};
+
+}  // namespace sagitta::tracking::SAGITTA_LANES

@@ -1,0 +1,49 @@
+// The statistical choices of the finder. They are in standard deviations or log-likelihoods, so that they hold for
+// any detector; every length and angle derives from the detector file.
+#pragma once
+
+namespace sagitta::tracking::tuning {
+
+/// Collisions further from the beam spot than this, in its widths, are one in 16,000.
+inline constexpr float kBeamSigmas = 4;
+/// Daughters of b and c hadrons count as prompt. They miss the beam by about this much, in mm.
+inline constexpr float kHeavyFlavourImpact = 0.15F;
+/// The sine of the steepest angle to the radius at which a track is looked for.
+inline constexpr float kSteepestCrossing = 0.9F;
+
+inline constexpr float kWindowSigmas = 3;
+/// Two votes this close, as a chi2 of two degrees of freedom, are a peak.
+inline constexpr float kPeakChi2 = 12;
+/// A pivot is on one particle, but overlapping modules and chance can give a better peak than its true one.
+inline constexpr int kPeaksPerPivot = 3;
+
+/// Wide, because scattering has long tails; the likelihood decides inside it.
+inline constexpr float kRoadChi2 = 30;
+inline constexpr float kOverlapChi2 = 16;
+inline constexpr float kOutlierChi2 = 30;
+inline constexpr int kMaxHolesInRow = 2;
+
+/// Evidence is the log of how much likelier the hits are as a track than by chance.
+/// A sure candidate is accepted in its round; the others wait and compete at the end.
+inline constexpr float kSureEvidence = 16;
+inline constexpr float kLeastEvidence = 10;
+
+/// The share of a track's hits that better tracks may hold too. In the plane alone inner hits are ambiguous.
+inline constexpr float kSharedInSpace = 0.34F;
+inline constexpr float kSharedInPlane = 0.41F;
+
+inline constexpr float kPlaneHitChi2 = 14;
+inline constexpr float kPlaneEvidenceOffset = 10;
+/// Cells of the plane that chance alone lights, per track of the event. Past the first the result is marked
+/// saturated; past the second no track can be told from chance, and none is returned.
+inline constexpr float kTrustedPeaksPerTrack = 40;
+inline constexpr float kHopelessPeaksPerTrack = 150;
+
+/// A filter starts with this many times the variance that it could know, so that the start has no weight.
+inline constexpr float kLooseStart = 400;
+
+/// More hits than this in a cell, a vote window or a road are no collision; the event is marked saturated.
+inline constexpr int kMaxHitsPerCell = 512;
+inline constexpr int kMaxHitsPerWindow = 4096;
+
+}  // namespace sagitta::tracking::tuning

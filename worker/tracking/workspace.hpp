@@ -1,0 +1,123 @@
+// The memory that one event needs while it is worked on, as plain pointers into one block on its device.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "common/model/track.hpp"
+#include "worker/tracking/tables.hpp"
+
+namespace sagitta::tracking {
+
+/// How a layer's hits are sorted: into strips of azimuth, each cut into cells along v.
+/// A window is then one run of hits in each of a few strips.
+struct LayerGrid {
+  int first_cell;
+  int strips;
+  int cells_per_strip;
+  float low;
+  float cells_per_mm;
+};
+
+/// Three hits on a track, from the inside out.
+struct Seed {
+  int hits[3];
+  int name;  ///< the same on every device, unlike its place in the list; breaks ties
+  float var_curvature;
+};
+
+enum class Verdict : std::uint8_t { kOpen, kAccepted, kRejected };
+
+/// A candidate's path is a list of entries from the outside in: a hit, or a layer crossed without one.
+struct Candidate {
+  float evidence;
+  float q_over_pt;
+  float var_q_over_pt;
+  int name;
+  int seed;
+  std::int16_t entries;
+  std::int16_t hits;
+  Verdict verdict;
+};
+
+constexpr int hole_entry(int layer) { return -1 - layer; }
+
+/// An accepted candidate on its way through the fit.
+struct Accepted {
+  int candidate;
+  int entries;
+  int middle_hit;
+  int inner_hit;
+  float q_over_pt;
+};
+
+enum Trouble : std::uint8_t { kListFull = 1, kSaturated = 2, kCrowdedCell = 4 };
+
+/// The lengths of the lists. They stay on the device, so no stage waits for the host.
+struct Tally {
+  int seeds;
+  int candidates;
+  int first_new_candidate;
+  int tracks;
+  int hits_outside;
+  int trouble;
+  int skip_pass;
+};
+
+inline constexpr int kUsedHit = -1;
+/// Modules overlap in azimuth and along v, so one crossing can meet four.
+inline constexpr int kHitsPerLayer = 4;
+
+struct Workspace {
+  Tally* tally;
+  int* cell_start;
+  std::uint64_t* claim;  ///< per hit: the best candidate that wants it
+  const LayerGrid* grids;
+  const float *input_x, *input_y, *input_z;
+
+  // Per hit, in the order of the input.
+  int *input_cell, *input_arrival, *input_layer, *input_turn;
+
+  // Per hit, in the order of the cells.
+  int* source;
+  float *x, *y, *z;
+  float* radius;  ///< from the beam
+  int* turn;      ///< azimuth about the beam
+  int* layer;
+  int* slice;
+  int* round;  ///< in which the hit is a pivot, or kUsedHit
+
+  int* plane_bits;  ///< per layer: the bins of azimuth that hold a hit
+  int* support;     ///< per hit: the summed weight of the candidates through it
+  float* weight;    ///< per candidate
+
+  Seed* seeds;
+  Candidate* candidates;
+  int* candidate_entries;
+  Accepted* accepted;
+  Track* tracks;
+  int* track_entries;
+};
+
+/// All that a stage knows.
+struct Job {
+  Tables tables;
+  Workspace work;
+  int hit_count;
+  int cell_count;
+  int seed_room;
+  int candidate_room;
+  int track_room;
+  int track_stride;
+  int plane_words;  ///< per layer
+  bool shared;      ///< several threads work on it
+};
+
+/// Where in the pipeline a stage runs.
+struct Step {
+  int round = 0;
+  int bid = 0;  ///< counts the contests for hits; a later claim beats any earlier one
+  float least_evidence = 0;
+};
+
+}  // namespace sagitta::tracking
