@@ -31,7 +31,7 @@ void CpuDevice::run(const std::shared_ptr<const tracking::Plan>& plan, std::span
     tracking::Job job = layout.job_at(block, plan->tables());
     job.shared = threads_ > 1;
     target_.reconstruct(job, threads_, profile_);
-    deliver(event, {*job.work.tally, job.work.tracks, job.work.track_entries, job.track_stride});
+    deliver(event, {*job.work.tally, job.work.tracks, job.work.track_hits, job.stride});
   }
 }
 

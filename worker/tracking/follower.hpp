@@ -99,14 +99,19 @@ class Follower {
     const Real path = (surface.position - state.at.z) / state.slope;
     const Real furthest = radius_ + path;
     const Real nearest = radius_ + path * (1 / kLongestDetour);
-    return (path * kSign > 0.0F) & (max(furthest, nearest) > surface.low - surface.margin) & (min(furthest, nearest) < surface.high + surface.margin);
+    return (path * kSign > 0.0F) & (furthest > radius_ * -0.5F) & (max(furthest, nearest) > surface.low - surface.margin) & (min(furthest, nearest) < surface.high + surface.margin);
   }
 
   SAGITTA_INLINE void visit(int layer, Mask crosses) {
     const Surface& here = job_.tables.surfaces[layer];
     const Target target{here.position * here.position, here.position, all_lanes_if(here.is_disc != 0)};
     const Arc arc = arc_to(state, target);
-    const Real v = here.is_disc != 0 ? sqrt(end_of(state, arc).radius2()) : state.at.z + state.slope * arc.length;
+    Real v = state.at.z + state.slope * arc.length;
+    if (here.is_disc != 0) {
+      const Point end = end_of(state, arc);
+      v = sqrt(end.radius2());
+      crosses &= end.x * state.at.x + end.y * state.at.y > 0.0F;  // not on the far side of the beam
+    }
     crosses &= arc.exists & (arc.length * static_cast<float>(kDirection) > 0.0F) & (v > here.low - here.margin) & (v < here.high + here.margin);
     if (none(crosses)) return;
     crosses = advance(state, job_.tables.field, target, arc, crosses);

@@ -18,6 +18,11 @@ std::size_t bytes_for(std::size_t count) {
   return ((count + kOverrun) * sizeof(T) + kAlignment - 1) / kAlignment * kAlignment;
 }
 
+int stride_for(const Tables& tables) {
+  constexpr int kHitsPerLayer = 3;  // on average over a whole track, where modules overlap
+  return std::min(tables.longest_path * (tables.has_overlaps ? kHitsPerLayer : 1), kMostEntries);
+}
+
 std::size_t room_for(const Tables& tables, std::size_t hit_count, int growth) {
   return (hit_count * (tables.measures_z ? 1 : 2) + 1024) * growth;
 }
@@ -25,7 +30,7 @@ std::size_t room_for(const Tables& tables, std::size_t hit_count, int growth) {
 }  // namespace
 
 void JobLayout::check_room(const Plan& plan, std::size_t hit_count, int growth) {
-  if (room_for(plan.tables(), hit_count, growth) * plan.tables().longest_path > INT_MAX) {
+  if (room_for(plan.tables(), hit_count, growth) * stride_for(plan.tables()) > INT_MAX) {
     throw EventError("the event has more track candidates than can be held; raise --min-pt");
   }
 }
@@ -45,19 +50,18 @@ void JobLayout::arrange(Workspace& work, Place place) const {
   each(hits, work.source, work.x, work.y, work.z, work.radius, work.turn, work.layer, work.slice, work.round);
   each(grids_.size() * sizes_.plane_words, work.plane_bits);
   each(hits, work.support);
-  each(candidates, work.weight);
   each(sizes_.seed_room, work.seeds);
-  each(candidates, work.candidates);
-  each(candidates * plan_.tables().longest_path, work.candidate_entries);
+  each(candidates, work.candidates, work.shortlist);
+  each(candidates * sizes_.stride, work.candidate_entries);
   each(tracks, work.accepted, work.tracks);
-  each(tracks * sizes_.track_stride, work.track_entries);
+  each(tracks * sizes_.stride, work.track_hits);
 }
 
 JobLayout::JobLayout(const Plan& plan, int hit_count, int growth) : plan_(plan), grids_(plan.tables().layer_count) {
   const Tables& tables = plan.tables();
   sizes_.hit_count = hit_count;
   sizes_.cell_count = plan.shape_grids(hit_count, grids_);
-  sizes_.track_stride = tables.longest_path * (tables.has_overlaps ? kHitsPerLayer : 1);
+  sizes_.stride = stride_for(tables);
   sizes_.plane_words = tables.measures_z ? 0 : 2 * (1 << tables.planes[0].bin_bits) / 32 + 16;
   const std::size_t room = room_for(tables, hit_count, growth);
   sizes_.seed_room = static_cast<int>(room);

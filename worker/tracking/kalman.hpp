@@ -158,8 +158,9 @@ SAGITTA_INLINE TrackState start_at(const Job& job, Int hit, Int other, Direction
   SAGITTA_UNROLL for (Real& element : state.covariance) element = 0.0F;
   state.cov(kSideways, kSideways) = near.var_side * tuning::kLooseStart;
   state.cov(kHeight, kHeight) = near.var_height * tuning::kLooseStart;
-  state.cov(kPhi, kPhi) = ((near.var_side + far.var_side) * per_chord2 + var_kink) * tuning::kLooseStart +
-                          square(state.bend * chord) * var_q_over_pt;
+  constexpr float kLinearAngle2 = 0.01F;  // an update must not turn the track further than the filter is linear
+  const Real var_phi = (near.var_side + far.var_side) * per_chord2 + var_kink;
+  state.cov(kPhi, kPhi) = min(var_phi * tuning::kLooseStart + square(state.bend * chord) * var_q_over_pt, max(var_phi * 4.0F, kLinearAngle2));
   state.cov(kSlope, kSlope) = ((near.var_height + far.var_height) * per_chord2 + var_kink * secant2) * tuning::kLooseStart;
   state.cov(kQOverPt, kQOverPt) = var_q_over_pt;
   return state;

@@ -20,21 +20,22 @@ SAGITTA_INLINE int seed_count(const Job& job) { return std::min(job.work.tally->
 SAGITTA_INLINE int candidate_count(const Job& job) { return std::min(job.work.tally->candidates, job.candidate_room); }
 SAGITTA_INLINE int track_count(const Job& job) { return std::min(job.work.tally->tracks, job.track_room); }
 
-SAGITTA_INLINE int* entries_of_candidate(const Job& job, int candidate) {
-  return job.work.candidate_entries + static_cast<std::ptrdiff_t>(candidate) * job.tables.longest_path;
+SAGITTA_INLINE int* entries_of(const Job& job, int candidate) {
+  return job.work.candidate_entries + static_cast<std::ptrdiff_t>(candidate) * job.stride;
 }
 
-SAGITTA_INLINE int* entries_of_track(const Job& job, int track) {
-  return job.work.track_entries + static_cast<std::ptrdiff_t>(track) * job.track_stride;
+SAGITTA_INLINE void shortlist(const Job& job, int candidate) {
+  if (job.tables.has_overlaps) job.work.shortlist[Atomics{job.shared}.add(job.work.tally->shortlisted, 1)] = candidate;
 }
 
-/// Empties the list of seeds, and marks where the round's candidates will start.
+/// Empties the round's lists, and marks where the round's candidates will start.
 struct BeginRound {
   static constexpr int kItems = 1;
   SAGITTA_INLINE static int size(const Job& /*job*/, Step /*step*/) { return 1; }
 
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int /*first*/, int /*end*/) {
     job.work.tally->seeds = 0;
+    job.work.tally->shortlisted = 0;
     job.work.tally->first_new_candidate = candidate_count(job);
   }
 };

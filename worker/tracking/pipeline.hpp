@@ -2,6 +2,7 @@
 #pragma once
 
 #include "worker/tracking/stages/anchored_vote.hpp"
+#include "worker/tracking/stages/collect_overlaps.hpp"
 #include "worker/tracking/stages/fit_tracks.hpp"
 #include "worker/tracking/stages/follow_seeds.hpp"
 #include "worker/tracking/stages/index_hits.hpp"
@@ -33,7 +34,7 @@ class Pipeline {
     } else {
       find_in_plane();
     }
-    run<CollectOverlaps, FitTracks>();
+    run<FitTracks>();
   }
 
  private:
@@ -50,7 +51,7 @@ class Pipeline {
 
   void find_in_space() {
     for (step_.round = 0; step_.round < tables_.rounds; ++step_.round) {
-      run<BeginRound, AnchoredVote, FollowInwards, FollowOutwards>();
+      run<BeginRound, AnchoredVote, FollowInwards, FollowOutwards, CollectOverlaps>();
       resolve(tuning::kSureEvidence, 2);
     }
     resolve(tuning::kLeastEvidence, 3);
@@ -58,7 +59,7 @@ class Pipeline {
 
   void find_in_plane() {
     for (step_.round = 0; step_.round < kPlanePasses; ++step_.round) {
-      run<BeginRound, ClearPlane, MarkBins, WeighOccupancy, PlaneVote, PickPlaneHits>();
+      run<BeginRound, ClearPlane, MarkBins, WeighOccupancy, PlaneVote, PickPlaneHits, CollectOverlaps>();
       resolve(0, 4);
     }
   }

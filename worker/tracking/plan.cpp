@@ -72,6 +72,7 @@ std::vector<Surface> make_surfaces(const Detector& detector) {
     surfaces.push_back({
         .is_disc = layer.is_disc() ? 1 : 0,
         .is_live = layer.is_live() ? 1 : 0,
+        .is_coarse = is_coarse(layer) ? 1 : 0,
         .is_ideal = layer.thickness == 0 ? 1 : 0,
         .position = layer.position,
         .half_thickness = layer.thickness / 2,
@@ -150,6 +151,10 @@ void check(const Detector& detector, const Search& search, const Survey& survey)
   if (survey.most_live_crossed < kFewestLayers) {
     throw SettingsError(fmt::format("no track from the beam spot crosses {} live layers of detector '{}'",
                                     kFewestLayers, detector.name));
+  }
+  if (detector.measures_z && std::ranges::count_if(detector.layers, can_vote) < kFewestLayers) {
+    throw SettingsError(fmt::format("detector '{}' has fewer than {} layers that measure both coordinates to 2% of their radius; "
+                                    "set dimensions = 2 to use the transverse plane alone", detector.name, kFewestLayers));
   }
   if (!detector.measures_z && std::ssize(detector.layers) > kMaxPlaneLayers) {
     throw SettingsError(fmt::format("a detector in two dimensions may have at most {} layers", kMaxPlaneLayers));

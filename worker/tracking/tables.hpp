@@ -11,6 +11,7 @@ namespace sagitta::tracking {
 struct Surface {
   int is_disc;
   int is_live;
+  int is_coarse;  ///< its hits say too little about the slope to vote
   int is_ideal;  ///< hits truly lie on the surface, so their scatter across it is only error
   float position;
   float half_thickness;

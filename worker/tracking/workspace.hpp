@@ -35,21 +35,12 @@ struct Candidate {
   float var_q_over_pt;
   int name;
   int seed;
-  std::int16_t entries;
-  std::int16_t hits;
+  int entries;
+  int hits;
   Verdict verdict;
 };
 
 constexpr int hole_entry(int layer) { return -1 - layer; }
-
-/// An accepted candidate on its way through the fit.
-struct Accepted {
-  int candidate;
-  int entries;
-  int middle_hit;
-  int inner_hit;
-  float q_over_pt;
-};
 
 enum Trouble : std::uint8_t { kListFull = 1, kSaturated = 2, kCrowdedCell = 4 };
 
@@ -58,6 +49,7 @@ struct Tally {
   int seeds;
   int candidates;
   int first_new_candidate;
+  int shortlisted;
   int tracks;
   int hits_outside;
   int trouble;
@@ -65,8 +57,8 @@ struct Tally {
 };
 
 inline constexpr int kUsedHit = -1;
-/// Modules overlap in azimuth and along v, so one crossing can meet four.
-inline constexpr int kHitsPerLayer = 4;
+/// Room for a candidate's entries. Real tracks have up to about 25.
+inline constexpr int kMostEntries = 256;
 
 struct Workspace {
   Tally* tally;
@@ -89,14 +81,14 @@ struct Workspace {
 
   int* plane_bits;  ///< per layer: the bins of azimuth that hold a hit
   int* support;     ///< per hit: the summed weight of the candidates through it
-  float* weight;    ///< per candidate
 
   Seed* seeds;
   Candidate* candidates;
   int* candidate_entries;
-  Accepted* accepted;
+  int* shortlist;  ///< the round's candidates that have enough evidence
+  int* accepted;   ///< the candidate of each track
   Track* tracks;
-  int* track_entries;
+  int* track_hits;
 };
 
 /// All that a stage knows.
@@ -108,7 +100,7 @@ struct Job {
   int seed_room;
   int candidate_room;
   int track_room;
-  int track_stride;
+  int stride;
   int plane_words;  ///< per layer
   bool shared;      ///< several threads work on it
 };

@@ -27,7 +27,6 @@ template <class T> SAGITTA_INLINE auto splat(T a) { return hn::Set(Tag<T>(), a);
 template <class T> SAGITTA_INLINE auto load(const T* from) { return hn::LoadU(Tag<T>(), from); }
 template <class T> SAGITTA_INLINE auto gather(const T* base, I index) { return hn::GatherIndex(Tag<T>(), base, index); }
 template <class V, class T> SAGITTA_INLINE void store(V a, T* to) { hn::StoreU(a, Tag<T>(), to); }
-template <class V, class T> SAGITTA_INLINE void compress(V a, M keep, T* to) { store(hn::Compress(a, mask_for<V>(keep)), to); }
 template <class V> SAGITTA_INLINE V select(M m, V a, V b) { return hn::IfThenElse(mask_for<V>(m), a, b); }
 template <class V> SAGITTA_INLINE V min(V a, V b) { return hn::Min(a, b); }
 template <class V> SAGITTA_INLINE V max(V a, V b) { return hn::Max(a, b); }
@@ -69,6 +68,30 @@ SAGITTA_INLINE unsigned bits(M a) {
   std::uint8_t bytes[8] = {};
   hn::StoreMaskBits(Floats(), a, bytes);
   return bytes[0] | (static_cast<unsigned>(bytes[1]) << 8);
+}
+
+/// For each mask, the numbers of its lanes.
+struct KeptLanes {
+  alignas(32) std::int32_t of[256][8] = {};
+
+  constexpr KeptLanes() {
+    for (int mask = 0; mask < 256; ++mask) {
+      for (int lane = 0, kept = 0; lane < 8; ++lane) {
+        if ((mask >> lane & 1) != 0) of[mask][kept++] = lane;
+      }
+    }
+  }
+};
+inline constexpr KeptLanes kKeptLanes;
+
+template <class V, class T>
+SAGITTA_INLINE void compress(V a, M keep, T* to) {
+  if constexpr (hn::MaxLanes(Floats()) > 8) {
+    store(hn::Compress(a, mask_for<V>(keep)), to);
+  } else {
+    // Highway 1.0's own table is a local that GCC copies on every call.
+    store(hn::TableLookupLanes(a, hn::IndicesFromVec(Tag<T>(), load(kKeptLanes.of[bits(keep)]))), to);
+  }
 }
 
 }  // namespace raw

@@ -76,10 +76,10 @@ class SliceLinker {
   [[nodiscard]] int layers_beyond() const {
     const Sightline line = through(middle_, detector_.beam.z);
     return static_cast<int>(std::count_if(detector_.layers.begin() + index_ + 1, detector_.layers.end(),
-                                          [&](const Layer& layer) { return layer.is_live() && line.crossing(layer); }));
+                                          [&](const Layer& layer) { return can_vote(layer) && line.crossing(layer); }));
   }
 
-  /// The live layers that come next, inwards or outwards, on some sightline through the slice.
+  /// The voting layers that come next, inwards or outwards, on some sightline through the slice.
   [[nodiscard]] std::vector<int> neighbours(int direction) const {
     constexpr int kZ0Steps = 3;
     std::vector<int> found;
@@ -87,7 +87,7 @@ class SliceLinker {
       for (int step = -kZ0Steps; step <= kZ0Steps; ++step) {
         const Sightline line = through(point_on(pivot_, v), detector_.beam.z + z0_reach_ * static_cast<float>(step) / kZ0Steps);
         for (int layer = index_ + direction; layer >= 0 && layer < std::ssize(detector_.layers); layer += direction) {
-          if (!detector_.layers[layer].is_live() || !line.crossing(detector_.layers[layer])) continue;
+          if (!can_vote(detector_.layers[layer]) || !line.crossing(detector_.layers[layer])) continue;
           if (std::ranges::find(found, layer) == found.end()) found.push_back(layer);
           break;
         }
@@ -196,7 +196,7 @@ LinkTable link_layers(const Detector& detector, const Search& search, std::span<
     const Surface& surface = surfaces[layer];
     const auto edge = [&](int slice) { return surface.low + static_cast<float>(slice) / surface.slices_per_mm; };
     for (int slice = 0; slice < surface.slices; ++slice) {
-      const bool can_pivot = surface.is_live != 0 && detector.measures_z;
+      const bool can_pivot = can_vote(detector.layers[layer]) && detector.measures_z;
       table.slices.push_back(can_pivot ? SliceLinker(detector, search, layer, edge(slice), edge(slice + 1)).link(table.links)
                                        : Slice{kNeverPivot, 0, 0, 0, 0, 0});
       if (table.slices.back().round != kNeverPivot) table.rounds = std::max(table.rounds, table.slices.back().round + 1);

@@ -20,6 +20,14 @@ struct Sightline {
   }
 };
 
+/// Strips so long that two of their hits give no direction.
+inline bool is_coarse(const Layer& layer) {
+  constexpr float kShareOfRadius = 0.02F;
+  return layer.sigma_along() > kShareOfRadius * (layer.is_disc() ? layer.high : layer.position);
+}
+
+inline bool can_vote(const Layer& layer) { return layer.is_live() && !is_coarse(layer); }
+
 struct Survey {
   std::vector<Layer> layers;     ///< so that any outgoing track meets them in this order
   std::vector<float> hit_share;  ///< a guess at each layer's share of an event's hits

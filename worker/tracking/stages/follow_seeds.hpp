@@ -32,11 +32,11 @@ struct FollowInwards {
     for (const int lane : LanesOf(survives)) {
       if (place >= job.candidate_room) return;
       const Seed& seed = job.work.seeds[first + lane];
-      int* entries = entries_of_candidate(job, place);
+      int* entries = entries_of(job, place);
       for (int i = 0; i < 3; ++i) entries[i] = seed.hits[2 - i];
       const int length = 3 + follower.copy_trail(lane, entries + 3, job.tables.longest_path - 3);
       job.work.candidates[place++] = {evidence_of[lane], q_over_pt[lane], variance[lane], seed.name, first + lane,
-                                      static_cast<std::int16_t>(length), static_cast<std::int16_t>(3 + found[lane]), Verdict::kOpen};
+                                      length, 3 + found[lane], Verdict::kOpen};
     }
   }
 
@@ -94,7 +94,19 @@ struct FollowOutwards {
     const Int seed = gather(work.candidates, &Candidate::seed, items.index);
     const Int hits[3] = {seed_hit(job, seed, 0), seed_hit(job, seed, 1), seed_hit(job, seed, 2)};
     const Mask can_go_on = items.valid & (gather(work.layer, hits[2]) < job.tables.layer_count - 1);
-    if (none(can_go_on)) return;
+    if (any(can_go_on)) extend(job, items, hits, can_go_on, offset + first);
+    for (int index = offset + first; index < offset + end; ++index) {
+      Candidate& candidate = work.candidates[index];
+      if (candidate.evidence >= tuning::kLeastEvidence && candidate.hits >= job.tables.min_hits) {
+        shortlist(job, index);
+      } else {
+        candidate.verdict = Verdict::kRejected;
+      }
+    }
+  }
+
+  SAGITTA_INLINE static void extend(const Job& job, const Items& items, const Int (&hits)[3], Mask can_go_on, int first) {
+    const Workspace& work = job.work;
     // The seed's hits are in the inward estimate already; doubling its variance undoes their counting twice.
     Follower<kOutwards> follower(job, hits, gather(work.candidates, &Candidate::q_over_pt, items.index),
                                  gather(work.candidates, &Candidate::var_q_over_pt, items.index) * 2.0F, can_go_on);
@@ -105,9 +117,9 @@ struct FollowOutwards {
     const PerLane<float> gain(follower.evidence - min(follower.trailing_cost, kEndingCost));
     const PerLane<int> found(choose(follower.evidence > 0.0F, follower.hits, 0));
     for (const int lane : LanesOf(follower.sound())) {
-      Candidate& candidate = work.candidates[offset + first + lane];
+      Candidate& candidate = work.candidates[first + lane];
       candidate.evidence += std::max(gain[lane], -float{kEndingCost});
-      if (found[lane] > 0) prepend(job, follower, lane, candidate, entries_of_candidate(job, offset + first + lane));
+      if (found[lane] > 0) prepend(job, follower, lane, candidate, entries_of(job, first + lane));
     }
   }
 
@@ -115,9 +127,9 @@ struct FollowOutwards {
     int* const end = entries + candidate.entries;
     int added = follower.copy_trail(lane, end, job.tables.longest_path - candidate.entries);
     while (added > 0 && end[added - 1] < 0) --added;
-    for (int i = 0; i < added; ++i) candidate.hits = static_cast<std::int16_t>(candidate.hits + (end[i] >= 0 ? 1 : 0));
+    for (int i = 0; i < added; ++i) candidate.hits += end[i] >= 0 ? 1 : 0;
     reverse(entries, candidate.entries);
-    candidate.entries = static_cast<std::int16_t>(candidate.entries + added);
+    candidate.entries += added;
     reverse(entries, candidate.entries);
   }
 

@@ -15,7 +15,7 @@ struct LocateHits {
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return job.hit_count; }
 
-  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
+  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int /*end*/) {
     const Workspace& work = job.work;
     const Real x = load(work.input_x + first);
     const Real y = load(work.input_y + first);

@@ -133,10 +133,11 @@ struct PickPlaneHits {
       if (place >= job.candidate_room) return;
       int length = layers;
       while (chosen[length - 1][lane] < 0) --length;
-      int* entries = entries_of_candidate(job, place);
+      int* entries = entries_of(job, place);
       for (int i = 0; i < length; ++i) entries[i] = chosen[length - 1 - i][lane];
-      job.work.candidates[place++] = {evidence_of[lane], q_over_pt_of[lane], 0, name[lane], 0, static_cast<std::int16_t>(length),
-                                      static_cast<std::int16_t>(hit_count[lane]), Verdict::kOpen};
+      shortlist(job, place);
+      job.work.candidates[place++] = {evidence_of[lane], q_over_pt_of[lane], 0, name[lane], 0, length,
+                                      hit_count[lane], Verdict::kOpen};
     }
   }
 };

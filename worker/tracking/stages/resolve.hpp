@@ -11,8 +11,8 @@ struct Contest {
   static constexpr int kItems = kLanes == 1 ? 1 : 64;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return candidate_count(job); }
 
-  SAGITTA_INLINE static bool enters(const Job& job, const Candidate& candidate, Step step) {
-    return candidate.verdict == Verdict::kOpen && candidate.evidence >= step.least_evidence && candidate.hits >= job.tables.min_hits;
+  SAGITTA_INLINE static bool enters(const Candidate& candidate, Step step) {
+    return candidate.verdict == Verdict::kOpen && candidate.evidence >= step.least_evidence;
   }
 
   SAGITTA_INLINE static std::uint64_t bid_of(const Candidate& candidate, Step step) {
@@ -32,8 +32,8 @@ struct ClaimHits : Contest {
     const Atomics atomics{job.shared};
     for (int index = first; index < end; ++index) {
       Candidate& candidate = work.candidates[index];
-      if (!enters(job, candidate, step)) continue;
-      const int* entries = entries_of_candidate(job, index);
+      if (!enters(candidate, step)) continue;
+      const int* entries = entries_of(job, index);
       const int length = candidate.entries;
       int taken = 0;
       for (int i = 0; i < length; ++i) taken += entries[i] >= 0 && work.round[entries[i]] == kUsedHit ? 1 : 0;
@@ -53,8 +53,8 @@ struct AwardHits : Contest {
   SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
     for (int index = first; index < end; ++index) {
       Candidate& candidate = job.work.candidates[index];
-      if (!enters(job, candidate, step)) continue;
-      const int* entries = entries_of_candidate(job, index);
+      if (!enters(candidate, step)) continue;
+      const int* entries = entries_of(job, index);
       const std::uint64_t bid = bid_of(candidate, step);
       int lost = 0;
       for (int i = 0; i < candidate.entries; ++i) lost += entries[i] >= 0 && job.work.claim[entries[i]] != bid ? 1 : 0;
@@ -68,19 +68,12 @@ struct AwardHits : Contest {
     candidate.verdict = Verdict::kAccepted;
     const int track = reserve(job, work.tally->tracks, 1, job.track_room);
     if (track >= job.track_room) return;
-    const int* entries = entries_of_candidate(job, index);
-    int* copy = entries_of_track(job, track);
-    Accepted accepted{index, candidate.entries, 0, 0, candidate.q_over_pt};
-    const int middle = candidate.hits / 2;
-    for (int i = 0, hits = 0; i < accepted.entries; ++i) {
-      const int entry = copy[i] = entries[i];
-      if (entry < 0) continue;
+    work.accepted[track] = index;
+    const int* entries = entries_of(job, index);
+    for (int i = 0; i < candidate.entries; ++i) {
       // Only a hit's winner marks it, so no two threads write the same place.
-      if (work.claim[entry] == bid) work.round[entry] = kUsedHit;
-      if (hits++ <= middle) accepted.middle_hit = entry;
-      accepted.inner_hit = entry;
+      if (entries[i] >= 0 && work.claim[entries[i]] == bid) work.round[entries[i]] = kUsedHit;
     }
-    work.accepted[track] = accepted;
   }
 };
 
