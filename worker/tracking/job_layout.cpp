@@ -48,8 +48,8 @@ void JobLayout::arrange(Workspace& work, Place place) const {
   each(hits, work.claim);
   each(hits, work.input_cell, work.input_arrival, work.input_layer, work.input_turn);
   each(hits, work.source, work.x, work.y, work.z, work.radius, work.turn, work.layer, work.slice, work.round);
-  each(grids_.size() * sizes_.plane_words, work.plane_bits);
-  each(hits, work.support);
+  each(grids_.size() * plan_.tables().planes[0].words_per_layer(), work.plane_bits);
+  each(plan_.tables().measures_z ? 0 : hits, work.support);
   each(sizes_.seed_room, work.seeds);
   each(candidates, work.candidates, work.shortlist);
   each(candidates * sizes_.stride, work.candidate_entries);
@@ -62,7 +62,6 @@ JobLayout::JobLayout(const Plan& plan, int hit_count, int growth) : plan_(plan),
   sizes_.hit_count = hit_count;
   sizes_.cell_count = plan.shape_grids(hit_count, grids_);
   sizes_.stride = stride_for(tables);
-  sizes_.plane_words = tables.measures_z ? 0 : 2 * (1 << tables.planes[0].bin_bits) / 32 + 16;
   const std::size_t room = room_for(tables, hit_count, growth);
   sizes_.seed_room = static_cast<int>(room);
   sizes_.candidate_room = static_cast<int>(room);

@@ -3,6 +3,7 @@
 
 #include "worker/tracking/stages/anchored_vote.hpp"
 #include "worker/tracking/stages/collect_overlaps.hpp"
+#include "worker/tracking/stages/explain_hits.hpp"
 #include "worker/tracking/stages/fit_tracks.hpp"
 #include "worker/tracking/stages/follow_seeds.hpp"
 #include "worker/tracking/stages/index_hits.hpp"
@@ -11,15 +12,6 @@
 #include "worker/tracking/stages/resolve.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
-
-struct ClearPlane {
-  static constexpr int kItems = kBatch;
-  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return job.tables.layer_count * job.plane_words; }
-  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
-    int* const words = job.work.plane_bits;
-    for (int word = first; word < end; ++word) words[word] = 0;
-  }
-};
 
 /// A Runner has `run<Stage>(Step)`, and `sum_cells()`, which turns the cells' counts into their starts.
 template <class Runner>
@@ -52,21 +44,22 @@ class Pipeline {
   void find_in_space() {
     for (step_.round = 0; step_.round < tables_.rounds; ++step_.round) {
       run<BeginRound, AnchoredVote, FollowInwards, FollowOutwards, CollectOverlaps>();
-      resolve(tuning::kSureEvidence, 2);
+      resolve(2);
     }
-    resolve(tuning::kLeastEvidence, 3);
+    step_.is_last = true;
+    resolve(3);
   }
 
   void find_in_plane() {
     for (step_.round = 0; step_.round < kPlanePasses; ++step_.round) {
-      run<BeginRound, ClearPlane, MarkBins, WeighOccupancy, PlaneVote, PickPlaneHits, CollectOverlaps>();
-      resolve(0, 4);
+      run<BeginRound, ClearPlane, MarkBins, ContinueSectors, WeighOccupancy, PlaneVote>();
+      run<PickPlaneHits, CollectOverlaps, ClearSupport, SumSupport, ShareSupport>();
+      resolve(3);
     }
   }
 
   /// Each contest frees the hits of its losers for the next.
-  void resolve(float least_evidence, int contests) {
-    step_.least_evidence = least_evidence;
+  void resolve(int contests) {
     for (int contest = 0; contest < contests; ++contest) {
       ++step_.bid;
       run<ClaimHits, AwardHits>();

@@ -28,7 +28,7 @@ void for_each_pointer(Tables& tables, Visit visit) {
   each(tables.surfaces, tables.field.br, tables.field.bz, tables.lookup.r_band, tables.lookup.z_band,
        tables.lookup.layer, tables.slices, tables.links);
   for (PlaneGrid& plane : tables.planes) {
-    each(plane.curvature, plane.reach, plane.shift, plane.slope, plane.half_width, plane.weight);
+    each(plane.curvature, plane.reach, plane.cells, plane.half_width, plane.weight);
   }
 }
 
@@ -121,11 +121,11 @@ void add_lookup(const LayerBands& bands, LayerLookup& lookup, Packer& packer) {
 void add_plane(const PlaneRows& rows, PlaneGrid& plane, Packer& packer) {
   plane.rows = static_cast<int>(rows.curvature.size());
   plane.bin_bits = rows.bin_bits;
+  plane.overhang = rows.overhang;
   plane.max_misses = rows.max_misses;
   packer.add(plane.curvature, rows.curvature);
   packer.add(plane.reach, rows.reach);
-  packer.add(plane.shift, rows.shift);
-  packer.add(plane.slope, rows.slope);
+  packer.add(plane.cells, rows.cells);
   packer.add(plane.half_width, rows.half_width);
   packer.add(plane.weight, rows.weight);
 }

@@ -73,17 +73,26 @@ struct Slice {
 
 inline constexpr int kNeverPivot = 100;
 
+/// Where a row's circles meet a layer.
+struct PlaneCell {
+  int shift;    ///< the layer's azimuth less the bin's, in turns
+  float slope;  ///< its derivative by curvature, in radians times mm
+};
+
 /// One transform of the transverse plane. Rows are curvatures; a bin is the azimuth at a middle radius.
 struct PlaneGrid {
   int rows;
   int bin_bits;  ///< a row has 2^bin_bits bins
+  int overhang;  ///< more bins than any shift
   int max_misses;
   const float* curvature;
-  const int* reach;       ///< per row: the layers that the track gets to
-  const int* shift;       ///< per layer and row: the layer's azimuth less the bin's, in turns
-  const float* slope;     ///< per layer and row: its derivative by curvature, in radians times mm
-  const int* half_width;  ///< per layer: how far a hit's vote spreads, in turns
-  const float* weight;    ///< per layer: 1 / variance of the azimuth
+  const int* reach;        ///< per row: the layers that the track gets to
+  const PlaneCell* cells;  ///< per layer and row
+  const int* half_width;   ///< per layer: how far a hit's vote spreads, in turns
+  const float* weight;     ///< per layer: 1 / variance of the azimuth
+
+  [[nodiscard]] constexpr int sector_words() const { return (1 << bin_bits) / 32; }
+  [[nodiscard]] constexpr int words_per_layer() const { return sector_words() + 2 * overhang; }
 };
 
 inline constexpr int kPlanePasses = 3;

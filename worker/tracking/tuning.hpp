@@ -33,11 +33,14 @@ inline constexpr float kSharedInSpace = 0.34F;
 inline constexpr float kSharedInPlane = 0.41F;
 
 inline constexpr float kPlaneHitChi2 = 14;
-inline constexpr float kPlaneEvidenceOffset = 10;
-/// Cells of the plane that chance alone lights, per track of the event. Past the first the result is marked
-/// saturated; past the second no track can be told from chance, and none is returned.
-inline constexpr float kTrustedPeaksPerTrack = 40;
-inline constexpr float kHopelessPeaksPerTrack = 150;
+/// The log of the tracks that a later pass over the plane may expect, times the cells that each lights.
+inline constexpr float kPlanePrior = 2;
+/// The log of the weight, of at most 14, below which others explain a candidate's hits too well for it to compete.
+inline constexpr float kLeastPlaneWeight = 11;
+/// Cells of the plane that chance alone may light, per track of the event, before the result is marked saturated.
+inline constexpr float kTrustedPeaksPerTrack = 20;
+/// With so many lit no track can be told from chance, and none is returned.
+inline constexpr float kHopelessShareOfCells = 0.05F;
 
 /// A filter starts with this many times the variance that it could know, so that the start has no weight.
 inline constexpr float kLooseStart = 400;

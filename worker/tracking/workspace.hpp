@@ -54,6 +54,7 @@ struct Tally {
   int hits_outside;
   int trouble;
   int skip_pass;
+  int marked_bins[kMaxPlaneLayers];
 };
 
 inline constexpr int kUsedHit = -1;
@@ -101,7 +102,6 @@ struct Job {
   int candidate_room;
   int track_room;
   int stride;
-  int plane_words;  ///< per layer
   bool shared;      ///< several threads work on it
 };
 
@@ -109,7 +109,7 @@ struct Job {
 struct Step {
   int round = 0;
   int bid = 0;  ///< counts the contests for hits; a later claim beats any earlier one
-  float least_evidence = 0;
+  bool is_last = false;  ///< the contest is among all open candidates, not only the round's
 };
 
 }  // namespace sagitta::tracking

@@ -123,9 +123,6 @@ SAGITTA_INLINE Int to_bits(Real a) { return Int::of(raw::to_bits(a.v)); }
 SAGITTA_INLINE Real from_bits(Int a) { return Real::of(raw::from_bits(a.v)); }
 SAGITTA_INLINE Int lane_numbers() { return Int::of(raw::iota()); }
 
-/// The 32 bits from `offset` on of the 64 that two words make.
-SAGITTA_INLINE Int funnel(Int low, Int high, int offset) { return (low >> offset) | ((high + high) << (31 - offset)); }
-
 /// One field of each lane's record.
 template <class Record, class Field>
 SAGITTA_INLINE auto gather(const Record* records, Field Record::* field, Int index) {
@@ -150,6 +147,14 @@ SAGITTA_INLINE int lowest_bit(unsigned word) {
   return __ffs(static_cast<int>(word)) - 1;
 #else
   return __builtin_ctz(word);
+#endif
+}
+
+SAGITTA_INLINE int bits_set(int word) {
+#ifdef __CUDA_ARCH__
+  return __popc(word);
+#else
+  return __builtin_popcount(word);
 #endif
 }
 

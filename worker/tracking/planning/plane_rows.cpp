@@ -6,7 +6,6 @@
 
 #include "common/model/material.hpp"
 #include "common/model/units.hpp"
-#include "worker/tracking/tables.hpp"
 #include "worker/tracking/tuning.hpp"
 
 namespace sagitta::tracking {
@@ -18,7 +17,7 @@ struct PassShape {
   double missing_share; // of the layers
 };
 
-constexpr std::array<PassShape, kPlanePasses> kPasses{{{1, 2.5, 0}, {2, 3, 0.1}, {2, 3, 0.3}}};
+constexpr std::array<PassShape, kPlanePasses> kPasses{{{1, 2.5, 0}, {2, 3, 0.1}, {3, 3, 0.3}}};
 constexpr int kFewestBinBits = 9;
 constexpr int kMostBinBits = 15;
 constexpr int kFewestLayers = 5;  // two make a circle; the rest must confirm it
@@ -101,7 +100,8 @@ PlaneRows plan_plane_pass(const Detector& detector, const Search& search, int pa
   const double bin = kTwoPi / static_cast<double>(1 << rows.bin_bits);
   for (const double error : errors) {
     const double half_width = std::hypot(shape.vote_sigmas * error, shape.coarseness * error, bin);
-    rows.half_width.push_back(static_cast<int>(std::min(half_width, 1.0) * kTurnsPerRadian));
+    const auto bins = static_cast<int>(std::lround(2 * std::min(half_width, 1.0) / bin));
+    rows.half_width.push_back(bins << (31 - rows.bin_bits));
   }
 
   std::vector<Row> table{Row(0, layers, rows.weight)};
@@ -117,10 +117,12 @@ PlaneRows plan_plane_pass(const Detector& detector, const Search& search, int pa
   }
   for (std::size_t layer = 0; layer < layers.size(); ++layer) {
     for (const Row& row : table) {
-      rows.shift.push_back(static_cast<int>(row.shift[layer] * kTurnsPerRadian));
-      rows.slope.push_back(static_cast<float>(row.slope[layer]));
+      rows.cells.push_back({static_cast<int>(row.shift[layer] * kTurnsPerRadian), static_cast<float>(row.slope[layer])});
+      rows.overhang = std::max(rows.overhang, static_cast<int>(std::abs(row.shift[layer]) / bin));
     }
   }
+  // Whole vectors, with room for the few that a vote reads beyond its words.
+  rows.overhang = (rows.overhang / 16 + 6) * 16;
   return rows;
 }
 

@@ -3,15 +3,18 @@
 #include <vector>
 
 #include "common/model/detector.hpp"
+#include "worker/tracking/tables.hpp"
 
 namespace sagitta::tracking {
 
 /// The contents of a PlaneGrid.
 struct PlaneRows {
   int bin_bits = 0;
+  int overhang = 0;
   int max_misses = 0;
-  std::vector<float> curvature, slope, weight;
-  std::vector<int> reach, shift, half_width;
+  std::vector<float> curvature, weight;
+  std::vector<int> reach, half_width;
+  std::vector<PlaneCell> cells;
 };
 
 /// The grid of one pass over the transverse plane. The first is as fine as the hits and wants every layer; the later

@@ -72,6 +72,8 @@ struct CollectOverlaps {
     const Expectation widest(state, crossing, Real(square(thickness * crossing.obliquity)) * doubt);
     const Road road(job, state, surface, Records(job.work.grids, entry.layer), crossing, widest, thickness, tuning::kOverlapChi2);
     const Real least_gap2 = select(crossing.is_disc, surface[&Surface::var_z], surface[&Surface::var_r]) * 32.0F + kSensorThickness * kSensorThickness;
+    // The error along a long strip is flat, and has no tails to allow for.
+    const Real gate = select(surface[&Surface::is_coarse] != 0, tuning::kOverlapChi2 / 3, tuning::kOverlapChi2);
     road.for_each_hit(job, searching, [&](Int hit, Mask there) __attribute__((always_inline)) {
       const Point point = hit_at(job.work, hit);
       const Residual rough = widest.residual(state, crossing, point);
@@ -80,7 +82,7 @@ struct CollectOverlaps {
       const Expectation expected(state, crossing, Real(square(rough.depth)) * doubt);
       const Real gap = select(crossing.is_disc, point.z - entry.point.z, sqrt(point.radius2()) - sqrt(entry.point.radius2()));
       const Real chi2 = expected.chi2(expected.residual(state, crossing, point));
-      found.add(hit, chi2, there & (square(gap) > least_gap2) & (chi2 < tuning::kOverlapChi2));
+      found.add(hit, chi2, there & (square(gap) > least_gap2) & (chi2 < gate));
     });
   }
 };

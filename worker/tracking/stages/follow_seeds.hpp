@@ -85,7 +85,7 @@ struct FollowInwards {
 
 struct FollowOutwards {
   static constexpr int kItems = kLanes;
-  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return candidate_count(job) - job.work.tally->first_new_candidate; }
+  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return new_candidate_count(job); }
 
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     const Workspace& work = job.work;

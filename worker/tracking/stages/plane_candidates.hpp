@@ -1,9 +1,9 @@
-// Gives each peak of the plane its hits, and weighs the candidates against each other.
+// Gives each peak of the plane its hits.
 #pragma once
 
 #include "worker/tracking/cells.hpp"
 #include "worker/tracking/lists.hpp"
-#include "worker/tracking/tuning.hpp"
+#include "worker/tracking/stages/explain_hits.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
@@ -58,42 +58,48 @@ struct PickPlaneHits {
     for (int layer = 0; layer < tables.layer_count; ++layer) look_up(job, plane, layer, row, turn, reach, nearby[layer]);
 
     LineSums line;
-    Real chi2;
-    Real evidence;
-    Int hits;
-    for (int iteration = 0; iteration < 2; ++iteration) {
-      LineSums next;
-      evidence = 0.0F;
-      hits = 0;
-      for (int layer = 0; layer < tables.layer_count; ++layer) {
-        Nearby& near = nearby[layer];
-        const Real residual = choose_nearest(near, line.offset + line.curvature * near.slope);
-        const Real miss = residual - (line.offset + line.curvature * near.slope);
-        // Before the first fit the track is known only to its cell.
-        const float gate = iteration == 0 ? 1.5F * static_cast<float>(plane.half_width[layer]) * (kTwoPi / 4294967296.0F) : 0;
-        const Mask taken = near.reached & (Real(square(miss)) * plane.weight[layer] < std::max(float{tuning::kPlaneHitChi2}, gate * gate * plane.weight[layer]));
-        next.add(select(taken, plane.weight[layer], 0.0F), near.slope, select(taken, residual, 0.0F));
-        if (iteration == 0) continue;
-        near.chosen = choose(taken, near.chosen, hole_entry(layer));
-        hits += one_if(taken);
-        evidence += select(taken, gain_of(job, plane, layer), select(near.reached, -tables.surfaces[layer].hole_cost, 0.0F));
-      }
-      chi2 = next.solve(tables.has_field);
-      line = next;
+    fit_nearest(job, plane, nearby, line, kRoughGate);
+    const Real chi2 = fit_nearest(job, plane, nearby, line, tuning::kPlaneHitChi2);
+    Int hits = 0;
+    Real misfit = chi2 * 0.5F;
+    for (int layer = 0; layer < tables.layer_count; ++layer) {
+      const Nearby& near = nearby[layer];
+      hits += one_if(near.chosen >= 0);
+      misfit += select(near.reached & (near.chosen < 0), tables.surfaces[layer].hole_cost + 1, 0.0F);
     }
-    evidence = evidence - chi2 * 0.5F + tuning::kPlaneEvidenceOffset;
-    const Mask fits = seeds.valid & (hits >= tables.min_hits) & (chi2 < to_real(hits) * 2.0F + 8.0F) & (evidence > 0.0F);
+    // About three standard deviations above the mean of the chi2.
+    Mask fits = seeds.valid & (hits >= tables.min_hits) & (chi2 < to_real(hits) * 2.0F + 4.0F);
+    if (step.round > 0 && any(fits)) fits &= free_evidence(job, plane, nearby) > misfit;
     const Real curvature = gather(plane.curvature, row) + line.curvature;
-    if (any(fits)) keep(job, nearby, fits, cell, hits, evidence, tables.has_field ? curvature / tables.field.central_bend : Real(tables.max_q_over_pt));
+    if (none(fits)) return;
+    keep(job, nearby, fits, cell, hits, kLogOfUnitWeight - misfit * 0.5F, tables.has_field ? curvature / tables.field.central_bend : Real(tables.max_q_over_pt));
+  }
+
+  /// Before the first fit a track is known only to its cell.
+  static constexpr float kRoughGate = 50;
+
+  SAGITTA_INLINE static Real fit_nearest(const Job& job, const PlaneGrid& plane, Nearby* nearby, LineSums& line, float gate) {
+    LineSums next;
+    for (int layer = 0; layer < job.tables.layer_count; ++layer) {
+      Nearby& near = nearby[layer];
+      const Real expected = line.offset + line.curvature * near.slope;
+      const Real residual = choose_nearest(near, expected);
+      const Mask taken = near.reached & (Real(square(residual - expected)) * plane.weight[layer] < gate);
+      next.add(select(taken, plane.weight[layer], 0.0F), near.slope, residual);
+      near.chosen = choose(taken, near.chosen, hole_entry(layer));
+    }
+    line = next;
+    return line.solve(job.tables.has_field);
   }
 
   SAGITTA_INLINE static void look_up(const Job& job, const PlaneGrid& plane, int layer, Int row, Int turn, Int reach, Nearby& near) {
     const int begin = first_hit_of(job, layer);
     const int end = first_hit_of(job, layer + 1);
-    const Int predicted = turn + gather(plane.shift + static_cast<std::ptrdiff_t>(layer * plane.rows), row);
+    const Records cell(plane.cells + static_cast<std::ptrdiff_t>(layer * plane.rows), row);
+    const Int predicted = turn + cell[&PlaneCell::shift];
     const GridLanes grid(Records(job.work.grids, layer));
     const Int next = gather(job.work.cell_start, grid.first_cell + grid.strip_of(predicted));
-    near.slope = gather(plane.slope + static_cast<std::ptrdiff_t>(layer * plane.rows), row);
+    near.slope = cell[&PlaneCell::slope];
     near.reached = (reach > layer) & all_lanes_if(begin < end);
     SAGITTA_UNROLL for (int i = 0; i < kNear; ++i) {
       const Int hit = next + (i - 1);
@@ -114,10 +120,16 @@ struct PickPlaneHits {
     return residual;
   }
 
-  /// The log of a hit's likelihood on the track, at its peak, over the density of the layer's hits.
-  SAGITTA_INLINE static Real gain_of(const Job& job, const PlaneGrid& plane, int layer) {
-    const auto hits = static_cast<float>(std::max(hits_in(job, layer), 1));
-    return rough_log(plane.weight[layer] * kTwoPi / (hits * hits)) * 0.5F;
+  /// The log-odds of a perfect track through the hits that earlier passes left, against the many tries of a pass.
+  SAGITTA_INLINE static Real free_evidence(const Job& job, const PlaneGrid& plane, const Nearby* nearby) {
+    Real evidence = -rough_log(static_cast<float>(plane.rows) * static_cast<float>(1 << plane.bin_bits)) + tuning::kPlanePrior;
+    for (int layer = 0; layer < job.tables.layer_count; ++layer) {
+      const Int hit = nearby[layer].chosen;
+      const auto left = static_cast<float>(std::max(job.work.tally->marked_bins[layer] / std::max(plane.half_width[layer] >> (31 - plane.bin_bits), 1), 1));
+      const Real gain = rough_log(plane.weight[layer] * kTwoPi / (left * left)) * 0.5F;
+      evidence += select((hit >= 0) & (gather(job.work.round, max(hit, 0)) != kUsedHit), gain, 0.0F);
+    }
+    return evidence;
   }
 
   SAGITTA_INLINE static void keep(const Job& job, const Nearby* nearby, Mask fits, Int cell, Int hits, Real evidence, Real q_over_pt) {

@@ -3,72 +3,89 @@
 // At one curvature all hits of a layer are shifted in azimuth by the same angle. So each layer is a bitset of
 // azimuth, and a row of the accumulator is those bitsets, shifted and summed by a bit-sliced counter. It counts
 // layers, not hits, and takes the same time for any number of them.
+//
+// Neighbouring bins lie in neighbouring words, and a word's 32 bits are 32 sectors of the circle. With the words
+// continued past both ends of a sector, a shift is only an offset to a load.
 #pragma once
 
 #include "worker/tracking/cells.hpp"
 #include "worker/tracking/lists.hpp"
+#include "worker/tracking/tuning.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
-inline constexpr int kWordBits = 32;
+/// The first word of a layer's sector.
+SAGITTA_INLINE int* sector_of(const Job& job, const PlaneGrid& plane, int layer) {
+  return job.work.plane_bits + static_cast<std::ptrdiff_t>(layer * plane.words_per_layer() + plane.overhang);
+}
 
-SAGITTA_INLINE int* bits_of_layer(const Job& job, int layer) { return job.work.plane_bits + static_cast<std::ptrdiff_t>(layer) * job.plane_words; }
-SAGITTA_INLINE int words_per_row(const PlaneGrid& plane) { return (1 << plane.bin_bits) / kWordBits; }
+struct ClearPlane {
+  static constexpr int kItems = 1;
+  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return job.tables.layer_count; }
 
-/// Sets the bins around each free hit.
+  SAGITTA_INLINE static void run(const Job& job, Step step, int layer, int /*end*/) {
+    const PlaneGrid& plane = job.tables.planes[step.round];
+    int* const words = sector_of(job, plane, layer);
+    for (int word = 0, end = plane.sector_words(); word < end; ++word) words[word] = 0;
+  }
+};
+
+/// Sets the bins whose middles lie within the vote of a free hit.
 struct MarkBins {
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return indexed_hits(job); }
 
   SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
-    const PlaneGrid& plane = job.tables.planes[step.round];
-    const Mask is_free = (load(job.work.round + first) != kUsedHit) & first_lanes(end - first);
-    if (none(is_free)) return;
-    const Int layer = choose(is_free, load(job.work.layer + first), 0);
-    const Int half_width = gather(plane.half_width, layer);
-    const int dropped_bits = kWordBits - plane.bin_bits;
-    // A bin is marked if its middle lies within the vote.
-    const Int from = load(job.work.turn + first) - half_width + (1 << (dropped_bits - 1));
-    const Int first_bin = from >> dropped_bits;
-    const PerLane<int> start(first_bin);
-    const PerLane<int> length((((from + half_width + half_width) >> dropped_bits) - first_bin) & ((1 << plane.bin_bits) - 1));
-    const int last_word = words_per_row(plane) - 1;
+    const PlaneGrid plane = job.tables.planes[step.round];
+    const int dropped_bits = 32 - plane.bin_bits;
+    const int sector_bits = plane.bin_bits - 5;
     const Atomics atomics{job.shared};
-    for (const int lane : LanesOf(is_free)) {
-      int* words = bits_of_layer(job, job.work.layer[first + lane]);
-      for (int bin = start[lane], left = length[lane]; left > 0; bin += kWordBits, left -= kWordBits) {
-        const std::uint64_t run = ((std::uint64_t{1} << std::min(left, int{kWordBits})) - 1) << (bin % kWordBits);
-        atomics.set_bits(words[(bin / kWordBits) & last_word], static_cast<int>(run));
-        atomics.set_bits(words[(bin / kWordBits + 1) & last_word], static_cast<int>(run >> kWordBits));
+    for (const int lane : LanesOf((load(job.work.round + first) != kUsedHit) & first_lanes(end - first))) {
+      const int layer = job.work.layer[first + lane];
+      const auto half_width = static_cast<unsigned>(plane.half_width[layer]);
+      const unsigned first_bin = (static_cast<unsigned>(job.work.turn[first + lane]) - half_width + (1U << (dropped_bits - 1))) >> dropped_bits;
+      int* const words = sector_of(job, plane, layer);
+      for (unsigned bin = first_bin, stop = first_bin + (2 * half_width >> dropped_bits); bin != stop; ++bin) {
+        atomics.set_bits(words[bin & ((1U << sector_bits) - 1)], static_cast<int>(1U << (bin >> sector_bits & 31)));
       }
     }
   }
 };
 
-SAGITTA_INLINE int bits_set(int word) {
-#ifdef __CUDA_ARCH__
-  return __popc(word);
-#else
-  return __builtin_popcount(word);
-#endif
-}
+/// Continues a layer's words past the ends of the sector, where the next sector's bins are one bit further.
+struct ContinueSectors {
+  static constexpr int kItems = 1;
+  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return job.tables.layer_count; }
 
-/// Repeats each bitset, so that no shift has to wrap, and judges from its occupancy what the pass can be worth.
+  SAGITTA_INLINE static void run(const Job& job, Step step, int layer, int /*end*/) {
+    const PlaneGrid plane = job.tables.planes[step.round];
+    const int length = plane.sector_words();
+    int* const words = sector_of(job, plane, layer);
+    for (int word = 0; word < plane.overhang; word += kLanes) {
+      const Int after = load(words + word);
+      store((after >> 1) | (after << 31), words + word + length);
+      const Int before = load(words + length - word - kLanes);
+      store((before << 1) | (before >> 31), words - word - kLanes);
+    }
+    int marked = 0;
+    for (int word = 0; word < length; ++word) marked += bits_set(words[word]);
+    job.work.tally->marked_bins[layer] = marked;
+  }
+};
+
+/// Judges from the layers' occupancy what the pass can be worth.
 struct WeighOccupancy {
   static constexpr int kItems = 1;
   SAGITTA_INLINE static int size(const Job& /*job*/, Step /*step*/) { return 1; }
 
   SAGITTA_INLINE static void run(const Job& job, Step step, int /*first*/, int /*end*/) {
     const PlaneGrid& plane = job.tables.planes[step.round];
-    const int words = words_per_row(plane);
+    Tally& tally = *job.work.tally;
+    const auto bins = static_cast<float>(1 << plane.bin_bits);
     float with_misses[kMostMisses + 1] = {1};  // the chance that a cell misses exactly so many layers
     for (int layer = 0; layer < job.tables.layer_count; ++layer) {
       if (job.tables.surfaces[layer].is_live == 0) continue;
-      int* bits = bits_of_layer(job, layer);
-      int marked = 0;
-      for (int word = 0; word < words; ++word) marked += bits_set(bits[words + word] = bits[word]);
-      bits[static_cast<std::ptrdiff_t>(2 * words)] = bits[0];
-      const float occupancy = static_cast<float>(marked) / static_cast<float>(1 << plane.bin_bits);
+      const float occupancy = static_cast<float>(tally.marked_bins[layer]) / bins;
       for (int misses = kMostMisses; misses > 0; --misses) {
         with_misses[misses] = with_misses[misses] * occupancy + with_misses[misses - 1] * (1 - occupancy);
       }
@@ -76,87 +93,91 @@ struct WeighOccupancy {
     }
     float chance = 0;
     for (int misses = 0; misses <= plane.max_misses; ++misses) chance += with_misses[misses];
-    const float chance_peaks = chance * static_cast<float>(plane.rows) * static_cast<float>(1 << plane.bin_bits);
     const float tracks = static_cast<float>(indexed_hits(job)) / static_cast<float>(job.tables.live_layers);
-    Tally& tally = *job.work.tally;
-    if (chance_peaks > tuning::kTrustedPeaksPerTrack * tracks && step.round == 0) tally.trouble |= kSaturated;
-    const bool is_hopeless = chance_peaks > (step.round == 0 ? tuning::kHopelessPeaksPerTrack : tuning::kTrustedPeaksPerTrack) * tracks;
-    tally.skip_pass = is_hopeless || chance == 0 ? 1 : 0;
+    const float chance_peaks = chance * static_cast<float>(plane.rows) * bins;
+    const bool is_crowded = chance_peaks > tuning::kTrustedPeaksPerTrack * tracks;
+    const bool is_hopeless = chance > tuning::kHopelessShareOfCells;
+    if (step.round == 0 && (is_crowded || is_hopeless)) tally.trouble |= kSaturated;
+    tally.skip_pass = is_hopeless || (step.round > 0 && is_crowded) ? 1 : 0;
   }
 };
 
-/// Makes a seed of each run of cells in which few enough layers are missing. Its name is its cell.
+/// Makes seeds of the runs of cells in which few enough layers are missing. A seed's name is its cell.
 struct PlaneVote {
-  static constexpr int kItems = kLanes == 1 ? 1 : 256;  // words of one row or of several
+  static constexpr int kItems = 1;
+  static constexpr int kBlock = kLanes == 1 ? 16 : 256;  // words of a row that one item takes
+  static constexpr int kBefore = 7;                      // and its neighbours, to see where runs begin and end
+  static constexpr int kVectors = kLanes == 1 ? 1 : 3;
+  /// On the GPU each thread has one in shared memory; an odd size keeps the threads in different banks.
+  struct Scratch {
+    int cells[kBefore + kBlock + (kVectors + 1) * kLanes];
+  };
+
+  SAGITTA_INLINE static int blocks_per_row(const PlaneGrid& plane) { return std::max(plane.sector_words() / kBlock, 1); }
   SAGITTA_INLINE static int size(const Job& job, Step step) {
     const PlaneGrid& plane = job.tables.planes[step.round];
-    return job.work.tally->skip_pass != 0 ? 0 : plane.rows * words_per_row(plane);
+    return job.work.tally->skip_pass != 0 ? 0 : plane.rows * blocks_per_row(plane);
   }
 
-  SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
+  SAGITTA_INLINE static void run(const Job& job, Step step, int item, int /*end*/, Scratch& accumulator) {
     const PlaneGrid& plane = job.tables.planes[step.round];
-    const int words = words_per_row(plane);
-    for (int item = first; item < end;) {
-      const int row = item >> (plane.bin_bits - 5);
-      const int stop = std::min(end, (row + 1) * words);
-      const int from = item - row * words;
-      const int to = stop - row * words;
-      // A track that curls early has fewer layers to spare.
-      const int spare = plane.max_misses - (job.tables.layer_count - plane.reach[row] + 2) / 3;
-      if (spare <= 0) vote<0>(job, plane, row, from, to);
-      if (spare == 1) vote<1>(job, plane, row, from, to);
-      if (spare == 2) vote<2>(job, plane, row, from, to);
-      if (spare >= 3) vote<kMostMisses>(job, plane, row, from, to);
-      item = stop;
+    const int row = item / blocks_per_row(plane);
+    const int first_word = item % blocks_per_row(plane) * kBlock;
+    const int words = std::min(plane.sector_words(), int{kBlock});
+    const int* shifted[kMaxPlaneLayers];
+    int layers = 0;
+    for (int layer = 0; layer < plane.reach[row]; ++layer) {
+      const int dropped_bits = 32 - plane.bin_bits;
+      const int bins = (plane.cells[layer * plane.rows + row].shift + (1 << (dropped_bits - 1))) >> dropped_bits;
+      shifted[layers] = sector_of(job, plane, layer) + (first_word + bins - kBefore);
+      layers += job.tables.surfaces[layer].is_live;
+    }
+    // A track that curls early has fewer layers to spare.
+    const int spare = plane.max_misses - (job.tables.layer_count - plane.reach[row] + 2) / 3;
+    if (spare <= 0) sum_layers<0>(shifted, layers, kBefore + words + 1, accumulator.cells);
+    if (spare == 1) sum_layers<1>(shifted, layers, kBefore + words + 1, accumulator.cells);
+    if (spare == 2) sum_layers<2>(shifted, layers, kBefore + words + 1, accumulator.cells);
+    if (spare >= 3) sum_layers<kMostMisses>(shifted, layers, kBefore + words + 1, accumulator.cells);
+    for (int word = 0; word < words; word += kLanes) {
+      emit(job, plane, (row << plane.bin_bits) + first_word + word, accumulator.cells + kBefore + word);
     }
   }
 
   template <int kMisses>
-  SAGITTA_INLINE static void vote(const Job& job, const PlaneGrid& plane, int row, int from, int to) {
-    constexpr int kVectors = kLanes == 1 ? 1 : (kMisses < 2 ? 4 : 2);  // counters that fit the registers
-    const int dropped_bits = kWordBits - plane.bin_bits;
-    const int* shifted[kMaxPlaneLayers];
-    int offset[kMaxPlaneLayers];
-    int layers = 0;
-    for (int layer = 0; layer < plane.reach[row]; ++layer) {
-      const unsigned bins = (static_cast<unsigned>(plane.shift[layer * plane.rows + row]) + (1U << (dropped_bits - 1))) >> dropped_bits;
-      shifted[layers] = bits_of_layer(job, layer) + bins / kWordBits;
-      offset[layers] = static_cast<int>(bins % kWordBits);
-      layers += job.tables.surfaces[layer].is_live;
-    }
-    for (int word = from; word < to; word += kVectors * kLanes) {
+  SAGITTA_INLINE static void sum_layers(const int* const* shifted, int layers, int words, int* cells) {
+    for (int word = 0; word < words; word += kVectors * kLanes) {
       Int within[kVectors][kMisses + 1];  // cells that have missed at most so many layers
       SAGITTA_UNROLL for (auto& counter : within) {
-        SAGITTA_UNROLL for (Int& cells : counter) cells = -1;
+        SAGITTA_UNROLL for (Int& lit : counter) lit = -1;
       }
       for (int layer = 0; layer < layers; ++layer) {
         SAGITTA_UNROLL for (int vector = 0; vector < kVectors; ++vector) {
-          const int* bits = shifted[layer] + word + static_cast<std::ptrdiff_t>(vector * kLanes);
-          const Int voted = funnel(load(bits), load(bits + 1), offset[layer]);
+          const Int voted = load(shifted[layer] + (word + vector * kLanes));
           SAGITTA_UNROLL for (int misses = kMisses; misses > 0; --misses) {
             within[vector][misses] = (within[vector][misses] & voted) | within[vector][misses - 1];
           }
           within[vector][0] = within[vector][0] & voted;
         }
       }
-      SAGITTA_UNROLL for (int vector = 0; vector < kVectors; ++vector) {
-        emit(job, (row << plane.bin_bits) + (word + vector * kLanes) * kWordBits, within[vector][kMisses], first_lanes(to - word - vector * kLanes));
-      }
+      SAGITTA_UNROLL for (int vector = 0; vector < kVectors; ++vector) store(within[vector][kMisses], cells + (word + vector * kLanes));
     }
   }
 
-  /// One seed for a short run of cells, and one for every third cell of a long one, which may hold two tracks.
-  SAGITTA_INLINE static void emit(const Job& job, int first_cell, Int cells, Mask valid) {
-    const Mask lit = valid & (cells != 0);
-    if (none(lit)) return;
-    const PerLane<int> words(cells);
-    for (const int lane : LanesOf(lit)) {
-      for (auto word = static_cast<unsigned>(words[lane]); word != 0;) {
-        const int bit = lowest_bit(word);
-        const int middle = bit + static_cast<int>((word >> bit >> 1) & 1U);
-        word &= ~(7U << bit);
-        const int place = reserve(job, job.work.tally->seeds, 1, job.seed_room);
-        if (place < job.seed_room) job.work.seeds[place].name = first_cell + lane * kWordBits + middle;
+  /// One seed for a short run of cells, and one for every third or fourth cell of a long one, which may be two tracks.
+  SAGITTA_INLINE static void emit(const Job& job, const PlaneGrid& plane, int first_cell, const int* cells) {
+    const Int lit = load(cells);
+    if (none(lit != 0)) return;
+    const auto dark = [&](int offset) __attribute__((always_inline)) { return Int(-1) - load(cells + offset); };
+    const Int two = lit & load(cells - 1);
+    const Int five = two & load(cells - 2) & load(cells - 3) & load(cells - 4);
+    const Int eight = five & load(cells - 5) & load(cells - 6) & load(cells - 7);
+    const Int peaks = (lit & dark(-1) & dark(1)) | (two & dark(-2)) | (five & dark(-5)) |
+                      choose(((lane_numbers() + first_cell) & 3) == 0, eight, 0);
+    const PerLane<int> words(peaks);
+    for (const int lane : LanesOf(peaks != 0)) {
+      int place = reserve(job, job.work.tally->seeds, bits_set(words[lane]), job.seed_room);
+      for (auto word = static_cast<unsigned>(words[lane]); word != 0 && place < job.seed_room; word &= word - 1) {
+        job.work.seeds[place++].name = first_cell + lane + lowest_bit(word) * plane.sector_words();
       }
     }
   }

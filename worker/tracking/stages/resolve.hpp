@@ -9,10 +9,12 @@ namespace sagitta::tracking::SAGITTA_LANES {
 
 struct Contest {
   static constexpr int kItems = kLanes == 1 ? 1 : 64;
-  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return candidate_count(job); }
+  SAGITTA_INLINE static int offset(const Job& job, Step step) { return step.is_last ? 0 : job.work.tally->first_new_candidate; }
+  SAGITTA_INLINE static int size(const Job& job, Step step) { return candidate_count(job) - offset(job, step); }
 
-  SAGITTA_INLINE static bool enters(const Candidate& candidate, Step step) {
-    return candidate.verdict == Verdict::kOpen && candidate.evidence >= step.least_evidence;
+  SAGITTA_INLINE static bool enters(const Job& job, const Candidate& candidate, Step step) {
+    const float least = job.tables.measures_z ? tuning::kSureEvidence : tuning::kLeastPlaneWeight;
+    return candidate.verdict == Verdict::kOpen && (step.is_last || candidate.evidence >= least);
   }
 
   SAGITTA_INLINE static std::uint64_t bid_of(const Candidate& candidate, Step step) {
@@ -30,9 +32,9 @@ struct ClaimHits : Contest {
   SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
     const Workspace& work = job.work;
     const Atomics atomics{job.shared};
-    for (int index = first; index < end; ++index) {
+    for (int index = offset(job, step) + first, stop = index + (end - first); index < stop; ++index) {
       Candidate& candidate = work.candidates[index];
-      if (!enters(candidate, step)) continue;
+      if (!enters(job, candidate, step)) continue;
       const int* entries = entries_of(job, index);
       const int length = candidate.entries;
       int taken = 0;
@@ -51,9 +53,9 @@ struct ClaimHits : Contest {
 
 struct AwardHits : Contest {
   SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
-    for (int index = first; index < end; ++index) {
+    for (int index = offset(job, step) + first, stop = index + (end - first); index < stop; ++index) {
       Candidate& candidate = job.work.candidates[index];
-      if (!enters(candidate, step)) continue;
+      if (!enters(job, candidate, step)) continue;
       const int* entries = entries_of(job, index);
       const std::uint64_t bid = bid_of(candidate, step);
       int lost = 0;
