@@ -7,5 +7,10 @@ set(SAGITTA_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitiz
 include(cmake/Compilers.cmake)
 include(cmake/Dependencies.cmake)
 
+add_subdirectory(proto)
 add_subdirectory(common)
 add_subdirectory(worker)
+add_subdirectory(master)
+add_subdirectory(client)
+add_subdirectory(analysis)
+add_subdirectory(cli)

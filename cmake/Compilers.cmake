@@ -26,6 +26,9 @@ if(SAGITTA_CUDA AND CMAKE_CUDA_COMPILER)
   # Code for A100 and H100, which runs on their families too, and PTX for the driver to compile for any other card.
   set(CMAKE_CUDA_ARCHITECTURES "75-virtual;80-real;90-real" CACHE STRING "GPU architectures")
   enable_language(CUDA)
+  # CMake 3.25.1 does not know that nvcc has C++20.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
   find_package(CUDAToolkit REQUIRED)
   set(SAGITTA_HAS_CUDA ON)
 endif()

@@ -1,2 +1,9 @@
 add_subdirectory(tracking)
 add_subdirectory(cpu)
+add_subdirectory(cuda)
+
+# Whoever links this also links a provider of cuda/gpus.hpp.
+sagitta_library(sagitta_worker
+  SOURCES cores.cpp device_choice.cpp node.cpp worker.cpp
+  PUBLIC sagitta_cpu sagitta_system
+  PRIVATE sagitta_wire PkgConfig::Hwloc OpenMP::OpenMP_CXX spdlog::spdlog)

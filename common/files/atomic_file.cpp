@@ -12,8 +12,10 @@
 namespace sagitta {
 namespace {
 
+constexpr std::string_view kDraftEnding = ".sagitta-draft";
+
 std::filesystem::path draft_of(const std::filesystem::path& path) {
-  return path.parent_path() / fmt::format(".{}.{}.part", path.filename().string(), getpid());
+  return path.parent_path() / fmt::format(".{}.{}{}", path.filename().string(), getpid(), kDraftEnding);
 }
 
 bool write_draft(const FileText& file) {
@@ -38,6 +40,15 @@ void write_files(std::span<const FileText> files) {
   if (files.size() > 1) unlink(files.back().path.c_str());
   for (const FileText& file : files) {
     if (std::rename(draft_of(file.path).c_str(), file.path.c_str()) != 0) fail(file);
+  }
+}
+
+void remove_orphaned_drafts(const std::filesystem::path& folder) {
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    if (entry.path().extension() != kDraftEnding) continue;
+    const auto writer = "/proc/" + entry.path().stem().extension().string().erase(0, 1);
+    if (!std::filesystem::exists(writer, ignored)) std::filesystem::remove(entry.path(), ignored);
   }
 }
 

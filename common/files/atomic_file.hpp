@@ -17,4 +17,7 @@ struct FileText {
 void write_files(std::span<const FileText> files);
 inline void write_file(const FileText& file) { write_files({&file, 1}); }
 
+/// Removes the hidden files that a killed process has left.
+void remove_orphaned_drafts(const std::filesystem::path& folder);
+
 }  // namespace sagitta

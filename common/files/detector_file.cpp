@@ -25,7 +25,8 @@ Field read_field(const TomlSection& section) {
   section.allow_only({"tesla", "solenoid_half_length", "solenoid_radius"});
   const float tesla = section.number("tesla", {-limits::kTesla, limits::kTesla});
   if (!section.has("solenoid_half_length") && !section.has("solenoid_radius")) return Field(tesla);
-  return Field::solenoid(tesla, section.number("solenoid_half_length", kRadius), section.number("solenoid_radius", kRadius));
+  return Field::solenoid(tesla, section.number("solenoid_half_length", kRadius),
+                         section.number("solenoid_radius", kRadius));
 }
 
 BeamSpot read_beam(const TomlSection& section) {
@@ -44,7 +45,8 @@ void read_layers(const TomlSection& section, Layer::Shape shape, bool measures_z
   Layer layer{.shape = shape, .low = -1, .high = 1};
   if (measures_z) {
     const auto extent = section.numbers(extent_key, is_disc ? Range{0, limits::kLength} : kCoordinate);
-    if (extent.size() != 2 || extent[1] - extent[0] < 1) section.fail(extent_key, "must be [from, to], at least 1 mm apart");
+    if (extent.size() != 2 || extent[1] - extent[0] < 1)
+      section.fail(extent_key, "must be [from, to], at least 1 mm apart");
     layer.low = extent[0];
     layer.high = extent[1];
   }
@@ -57,7 +59,8 @@ void read_layers(const TomlSection& section, Layer::Shape shape, bool measures_z
     resolution.allow_only({"rphi", "r", "z"});
     layer.sigma_rphi = resolution.number("rphi", kResolution);
     layer.sigma_r = is_disc ? resolution.number("r", kResolution) : resolution.number("r", {0, kResolution.high}, 0);
-    layer.sigma_z = is_disc || !measures_z ? resolution.number("z", {0, kResolution.high}, 0) : resolution.number("z", kResolution);
+    layer.sigma_z =
+        is_disc || !measures_z ? resolution.number("z", {0, kResolution.high}, 0) : resolution.number("z", kResolution);
   }
   // Without z every hit is at 0; any error serves, and 1 mm keeps the filter's numbers tame.
   if (!measures_z) layer.sigma_z = 1;
@@ -66,8 +69,10 @@ void read_layers(const TomlSection& section, Layer::Shape shape, bool measures_z
     const auto coincides = [&](const Layer& other) {
       return other.shape == shape && other.position == position && other.low < layer.high && layer.low < other.high;
     };
-    if (std::ranges::any_of(layers, coincides)) section.fail(position_key, fmt::format("puts a second layer at {}", position));
-    if (std::ssize(layers) == limits::kLayers) section.fail(position_key, fmt::format("passes the limit of {} layers", limits::kLayers));
+    if (std::ranges::any_of(layers, coincides))
+      section.fail(position_key, fmt::format("puts a second layer at {}", position));
+    if (std::ssize(layers) == limits::kLayers)
+      section.fail(position_key, fmt::format("passes the limit of {} layers", limits::kLayers));
     layers.push_back(layer);
   }
 }
@@ -93,8 +98,10 @@ Detector parse_detector(const DetectorText& file) {
     if (top.has("endcap")) top.fail("endcap", "needs dimensions = 3");
     detector.beam.z = detector.beam.sigma_z = 0;
   }
-  for (const auto& section : top.tables("barrel")) read_layers(section, Layer::Shape::kBarrel, detector.measures_z, detector.layers);
-  for (const auto& section : top.tables("endcap")) read_layers(section, Layer::Shape::kDisc, detector.measures_z, detector.layers);
+  for (const auto& section : top.tables("barrel"))
+    read_layers(section, Layer::Shape::kBarrel, detector.measures_z, detector.layers);
+  for (const auto& section : top.tables("endcap"))
+    read_layers(section, Layer::Shape::kDisc, detector.measures_z, detector.layers);
   if (detector.layers.empty()) throw SettingsError(fmt::format("{}: there is no [[barrel]] or [[endcap]]", file.name));
   return detector;
 }
@@ -112,7 +119,8 @@ const DetectorText& built_in_detector(std::string_view name) {
 std::string load_detector_text(const std::string& name_or_path) {
   const bool is_built_in = std::ranges::count(built_in_detectors(), name_or_path, &DetectorText::name) > 0;
   std::error_code ignored;
-  if (is_built_in || !std::filesystem::exists(name_or_path, ignored)) return std::string(built_in_detector(name_or_path).toml);
+  if (is_built_in || !std::filesystem::exists(name_or_path, ignored))
+    return std::string(built_in_detector(name_or_path).toml);
   return read_toml_text(name_or_path);
 }
 

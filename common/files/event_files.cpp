@@ -29,7 +29,8 @@ std::optional<Match> match(const fs::path& path) {
   std::ranges::transform(lower, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
   for (std::size_t rank = 0; rank < kTables.size() * kEndings.size(); ++rank) {
     const std::string suffix = fmt::format("{}{}", kTables[rank / kEndings.size()], kEndings[rank % kEndings.size()]);
-    if (lower.ends_with(suffix) && !lower.starts_with('.')) return Match{file.substr(0, file.size() - suffix.size()), rank};
+    if (lower.ends_with(suffix) && !lower.starts_with('.'))
+      return Match{file.substr(0, file.size() - suffix.size()), rank};
   }
   return std::nullopt;
 }
@@ -43,7 +44,8 @@ void add_folder(const fs::path& folder, std::vector<EventFile>& events) {
     auto& kept = best.try_emplace(found->name, choice).first->second;
     kept = std::min(kept, choice);
   }
-  if (best.empty()) throw SettingsError(fmt::format("{} has no *-hits.csv or *-spacepoint.csv, plain, .gz or .zst", folder.string()));
+  if (best.empty())
+    throw SettingsError(fmt::format("{} has no *-hits.csv or *-spacepoint.csv, plain, .gz or .zst", folder.string()));
   for (auto& [name, choice] : best) events.push_back({name, std::move(choice.second)});
 }
 

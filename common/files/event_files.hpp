@@ -20,7 +20,8 @@ struct EventFile {
 std::vector<EventFile> list_events(std::span<const std::filesystem::path> inputs);
 
 /// The file NAME-TABLE.csv in the folder, plain or compressed.
-std::optional<std::filesystem::path> find_table(const std::filesystem::path& folder, std::string_view name, std::string_view table);
+std::optional<std::filesystem::path> find_table(const std::filesystem::path& folder, std::string_view name,
+                                                std::string_view table);
 
 /// The last run of digits in an event's name, or 0.
 std::uint64_t event_number(std::string_view name);

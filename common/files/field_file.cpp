@@ -39,7 +39,8 @@ Axis axis_of(const std::vector<Node>& nodes, int dimension) {
 class Grid {
  public:
   explicit Grid(const std::vector<Node>& nodes) : axes{axis_of(nodes, 0), axis_of(nodes, 1), axis_of(nodes, 2)} {
-    if (1.0 * axes[0].nodes * axes[1].nodes * axes[2].nodes != static_cast<double>(nodes.size())) throw EventError("its rows do not fill a grid once");
+    if (1.0 * axes[0].nodes * axes[1].nodes * axes[2].nodes != static_cast<double>(nodes.size()))
+      throw EventError("its rows do not fill a grid once");
     fields_.resize(nodes.size(), {NAN, NAN, NAN});
     for (const Node& node : nodes) {
       std::size_t index = 0;
@@ -79,12 +80,16 @@ class Grid {
 
 std::vector<Node> read_nodes(TableReader table) {
   const bool is_cartesian = table.find({"bx"}).has_value();
-  const std::array<std::optional<int>, 6> columns{
-      table.column(is_cartesian ? "x" : "r"),   is_cartesian ? std::optional(table.column("y")) : std::nullopt,  table.column("z"),
-      table.column(is_cartesian ? "bx" : "br"), is_cartesian ? std::optional(table.column("by")) : std::nullopt, table.column("bz")};
+  const std::array<std::optional<int>, 6> columns{table.column(is_cartesian ? "x" : "r"),
+                                                  is_cartesian ? std::optional(table.column("y")) : std::nullopt,
+                                                  table.column("z"),
+                                                  table.column(is_cartesian ? "bx" : "br"),
+                                                  is_cartesian ? std::optional(table.column("by")) : std::nullopt,
+                                                  table.column("bz")};
   std::vector<Node> nodes;
   while (table.next_row()) {
-    if (nodes.size() == limits::kFieldRows) table.fail(fmt::format("the map has more than the limit of {} rows", limits::kFieldRows));
+    if (nodes.size() == limits::kFieldRows)
+      table.fail(fmt::format("the map has more than the limit of {} rows", limits::kFieldRows));
     Node& node = nodes.emplace_back();
     for (int i = 0; i < 6; ++i) (i < 3 ? node.at : node.field)[i % 3] = columns[i] ? table.number(*columns[i]) : 0;
   }
@@ -95,14 +100,21 @@ std::vector<Node> read_nodes(TableReader table) {
 FieldMap half_plane(const Grid& grid) {
   const Axis& x = grid.axes[0];
   const Axis& z = grid.axes[2];
-  if (x.nodes < 2 || z.nodes < 2 || !(x.high > 0) || x.low > x.step()) throw EventError("its grid must have several nodes along r and z and reach the axis");
+  if (x.nodes < 2 || z.nodes < 2 || !(x.high > 0) || x.low > x.step())
+    throw EventError("its grid must have several nodes along r and z and reach the axis");
   const bool is_mirrored = z.low == 0;
-  FieldMap map{std::clamp(static_cast<int>(std::lround(x.high / x.step())), 1, x.nodes) + 1, is_mirrored ? 2 * z.nodes - 1 : z.nodes,
-               x.high, is_mirrored ? -z.high : z.low, z.high, {}, {}};
+  FieldMap map{std::clamp(static_cast<int>(std::lround(x.high / x.step())), 1, x.nodes) + 1,
+               is_mirrored ? 2 * z.nodes - 1 : z.nodes,
+               x.high,
+               is_mirrored ? -z.high : z.low,
+               z.high,
+               {},
+               {}};
   for (int row = 0; row < map.z_nodes; ++row) {
     const int z_node = is_mirrored ? row - (z.nodes - 1) : row;
     for (int column = 0; column < map.r_nodes; ++column) {
-      const Triple field = grid.at(map.r_max * static_cast<float>(column) / static_cast<float>(map.r_nodes - 1), std::abs(z_node));
+      const Triple field =
+          grid.at(map.r_max * static_cast<float>(column) / static_cast<float>(map.r_nodes - 1), std::abs(z_node));
       map.br.push_back(z_node < 0 ? -field[0] : field[0]);
       map.bz.push_back(field[2]);
     }
@@ -120,9 +132,11 @@ void check_symmetry(const std::vector<Node>& nodes, const FieldMap& map) {
     if (r > map.r_max || r == 0) continue;
     const FieldValue model = field.at(r, at[2]);
     strength += std::pow(std::hypot(given[0], given[1], given[2]), 2);
-    mismatch += std::pow(std::hypot(given[0] - model.br * at[0] / r, given[1] - model.br * at[1] / r, given[2] - model.bz), 2);
+    mismatch +=
+        std::pow(std::hypot(given[0] - model.br * at[0] / r, given[1] - model.br * at[1] / r, given[2] - model.bz), 2);
   }
-  if (mismatch > kTolerance * kTolerance * strength) throw EventError("the field is not the same at every azimuth, as a collider detector's must be");
+  if (mismatch > kTolerance * kTolerance * strength)
+    throw EventError("the field is not the same at every azimuth, as a collider detector's must be");
 }
 
 }  // namespace

@@ -12,16 +12,19 @@
 namespace sagitta {
 namespace {
 
-Hits in_order_of_id(const Hits& hits, const std::vector<std::uint32_t>& lines, const TableReader& table, bool ids_are_unique) {
+Hits in_order_of_id(const Hits& hits, const std::vector<std::uint32_t>& lines, const TableReader& table,
+                    bool ids_are_unique) {
   std::vector<std::uint32_t> order(hits.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](std::uint32_t row) { return std::tie(hits.id[row], hits.x[row], hits.y[row], hits.z[row]); });
+  std::ranges::sort(order, {},
+                    [&](std::uint32_t row) { return std::tie(hits.id[row], hits.x[row], hits.y[row], hits.z[row]); });
   Hits sorted;
   for (std::size_t place = 0; place < order.size(); ++place) {
     const std::uint32_t row = order[place];
     if (ids_are_unique && place > 0 && hits.id[row] == sorted.id.back()) {
       const auto [first, second] = std::minmax(lines[row], lines[order[place - 1]]);
-      table.fail_at(second, fmt::format("hit_id {} is on line {} already; a file holds one event", hits.id[row], first));
+      table.fail_at(second,
+                    fmt::format("hit_id {} is on line {} already; a file holds one event", hits.id[row], first));
     }
     sorted.add(hits.id[row], hits.x[row], hits.y[row], hits.z[row]);
   }
@@ -42,7 +45,8 @@ Hits read_rows(TableReader table) {
   std::vector<std::uint32_t> lines;
   std::string event_name;
   while (table.next_row()) {
-    if (hits.size() == limits::kHitsPerEvent) table.fail(fmt::format("the event has more than the limit of {} hits", limits::kHitsPerEvent));
+    if (hits.size() == limits::kHitsPerEvent)
+      table.fail(fmt::format("the event has more than the limit of {} hits", limits::kHitsPerEvent));
     if (event && hits.size() == 0) event_name = table.text(*event);
     if (event && table.text(*event) != event_name) table.fail("event_id changes here; a file holds one event");
     const std::int64_t hit_id = id ? table.integer(*id) : static_cast<std::int64_t>(hits.size() + 1);

@@ -30,9 +30,11 @@ ByteSource unzstd(ByteSource packed) {
       if (state->input.pos == state->input.size) state->input = {state->buffer.data(), packed(state->buffer), 0};
       if (state->input.size == 0 && !state->inside_frame) break;
       const std::size_t status = ZSTD_decompressStream(state->context.get(), &output, &state->input);
-      if (ZSTD_isError(status) != 0) throw EventError(fmt::format("cannot decompress it: {}", ZSTD_getErrorName(status)));
+      if (ZSTD_isError(status) != 0)
+        throw EventError(fmt::format("cannot decompress it: {}", ZSTD_getErrorName(status)));
       state->inside_frame = status != 0;
-      if (state->input.size == 0 && output.pos == 0 && state->inside_frame) throw EventError("cannot decompress it: unexpected end of file");
+      if (state->input.size == 0 && output.pos == 0 && state->inside_frame)
+        throw EventError("cannot decompress it: unexpected end of file");
     }
     return output.pos;
   };
@@ -69,7 +71,8 @@ bool LineReader::refill() {
   if (kept > 0) std::memmove(buffer_.data(), unread_.data(), kept);
   const std::size_t count = source_(std::span(buffer_).subspan(kept));
   total_bytes_ += count;
-  if (total_bytes_ > limits::kTableBytes) throw EventError(fmt::format("it holds more than the limit of {} MiB", limits::kTableBytes >> 20));
+  if (total_bytes_ > limits::kTableBytes)
+    throw EventError(fmt::format("it holds more than the limit of {} MiB", limits::kTableBytes >> 20));
   char* const fresh = buffer_.data() + kept;
   char* end = fresh + count;
   if (after_return_ || std::memchr(fresh, '\r', count) != nullptr) {
@@ -89,7 +92,8 @@ std::optional<std::string_view> LineReader::next() {
   while ((length = unread_.find('\n')) == std::string_view::npos && unread_.size() <= limits::kLineBytes) {
     if (!refill()) return unread_.empty() ? std::nullopt : std::optional(std::exchange(unread_, {}));
   }
-  if (length > limits::kLineBytes) throw EventError(fmt::format("the line is longer than the limit of {} bytes", limits::kLineBytes));
+  if (length > limits::kLineBytes)
+    throw EventError(fmt::format("the line is longer than the limit of {} bytes", limits::kLineBytes));
   const std::string_view line = unread_.substr(0, length);
   unread_.remove_prefix(length + 1);
   return line;

@@ -31,7 +31,8 @@ class CsvText {
   template <class Value>
   void add_one(Value value) {
     std::array<char, 32> digits;
-    char* end = std::isnan(static_cast<float>(value)) ? digits.data() : fmt::format_to(digits.data(), FMT_COMPILE("{}"), value);
+    char* end =
+        std::isnan(static_cast<float>(value)) ? digits.data() : fmt::format_to(digits.data(), FMT_COMPILE("{}"), value);
     *end++ = ',';
     text_.append(digits.data(), end - digits.data());
   }
@@ -43,7 +44,8 @@ class CsvText {
 template <class Visit>
 void for_each_covariance(Visit visit) {
   for (std::size_t row = 0; row < kColumnOrder.size(); ++row) {
-    for (std::size_t column = row + 1; column < kColumnOrder.size(); ++column) visit(kColumnOrder[row], kColumnOrder[column]);
+    for (std::size_t column = row + 1; column < kColumnOrder.size(); ++column)
+      visit(kColumnOrder[row], kColumnOrder[column]);
   }
 }
 
@@ -51,7 +53,8 @@ std::string tracks_text(const Reconstruction& found) {
   std::string header = "track_id,hits,chi2,ndf,pt";
   for (const Parameter parameter : kColumnOrder) header += fmt::format(",{}", kNames[parameter]);
   for (const Parameter parameter : kColumnOrder) header += fmt::format(",sigma_{}", kNames[parameter]);
-  for_each_covariance([&](Parameter row, Parameter column) { header += fmt::format(",cov_{}_{}", kNames[row], kNames[column]); });
+  for_each_covariance(
+      [&](Parameter row, Parameter column) { header += fmt::format(",cov_{}_{}", kNames[row], kNames[column]); });
   CsvText csv(header);
   int track_id = 0;
   for (const Track& track : found.tracks) {
@@ -64,21 +67,10 @@ std::string tracks_text(const Reconstruction& found) {
   return csv.take();
 }
 
-/// Calls `visit(hit, track_id)` for each hit of each track.
-template <class Visit>
-void for_each_assignment(const Reconstruction& found, Visit visit) {
-  auto hit = found.track_hits.begin();
-  int track_id = 0;
-  for (const Track& track : found.tracks) {
-    ++track_id;
-    for (int i = 0; i < track.hit_count; ++i) visit(*hit++, track_id);
-  }
-}
-
 std::string assignment_text(const Hits& hits, const Reconstruction& found) {
   CsvText csv("hit_id,track_id");
-  for_each_assignment(found, [&](int hit, int track_id) {
-    csv.add(hits.id[hit], track_id);
+  found.for_each_hit([&](int hit, int track) {
+    csv.add(hits.id[hit], track + 1);
     csv.end_row();
   });
   return csv.take();
@@ -87,8 +79,9 @@ std::string assignment_text(const Hits& hits, const Reconstruction& found) {
 /// Every hit once: a shared one goes to the track with more hits, and one on no track to track 0.
 std::string submission_text(std::string_view event, const Hits& hits, const Reconstruction& found) {
   std::vector<int> owner(hits.size());
-  for_each_assignment(found, [&](int hit, int track_id) {
-    if (owner[hit] == 0 || found.tracks[track_id - 1].hit_count > found.tracks[owner[hit] - 1].hit_count) owner[hit] = track_id;
+  found.for_each_hit([&](int hit, int track) {
+    if (owner[hit] == 0 || found.tracks[track].hit_count > found.tracks[owner[hit] - 1].hit_count)
+      owner[hit] = track + 1;
   });
   CsvText csv("event_id,hit_id,track_id");
   const std::uint64_t event_id = event_number(event);
@@ -103,18 +96,18 @@ std::string submission_text(std::string_view event, const Hits& hits, const Reco
 
 std::vector<std::filesystem::path> ResultFolder::paths(std::string_view event) const {
   std::vector<std::filesystem::path> all;
-  for (const char* table : {"submission", "assignment", "tracks"}) all.push_back(folder_ / fmt::format("{}-{}.csv", event, table));
+  for (const char* table : {"submission", "assignment", "tracks"})
+    all.push_back(folder_ / fmt::format("{}-{}.csv", event, table));
   return all;
 }
 
 bool ResultFolder::has_all(std::string_view event) const {
   const auto all = paths(event);
-  return std::all_of(all.begin() + (with_submission_ ? 0 : 1), all.end(), [](const auto& path) { return exists(path); });
+  return std::all_of(all.begin() + (with_submission_ ? 0 : 1), all.end(),
+                     [](const auto& path) { return exists(path); });
 }
 
-bool ResultFolder::has_any(std::string_view event) const {
-  return std::ranges::any_of(paths(event), [](const auto& path) { return exists(path); });
-}
+void ResultFolder::remove_drafts() const { remove_orphaned_drafts(folder_); }
 
 void ResultFolder::write(std::string_view event, const Hits& hits, const Reconstruction& found) const {
   const auto all = paths(event);

@@ -16,16 +16,17 @@ inline constexpr int kResultFormat = 1;
 /// The folder that a run writes to.
 class ResultFolder {
  public:
-  ResultFolder(std::filesystem::path folder, bool with_submission) : folder_(std::move(folder)), with_submission_(with_submission) {}
+  ResultFolder(std::filesystem::path folder, bool with_submission)
+      : folder_(std::move(folder)), with_submission_(with_submission) {}
 
   [[nodiscard]] const std::filesystem::path& path() const { return folder_; }
   [[nodiscard]] std::filesystem::path summary_path() const { return folder_ / "summary.json"; }
   [[nodiscard]] bool has_all(std::string_view event) const;
-  [[nodiscard]] bool has_any(std::string_view event) const;
 
   /// Throws EventError.
   void write(std::string_view event, const Hits& hits, const Reconstruction& found) const;
   void remove(std::string_view event) const;
+  void remove_drafts() const;
 
  private:
   [[nodiscard]] std::vector<std::filesystem::path> paths(std::string_view event) const;

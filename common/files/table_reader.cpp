@@ -71,7 +71,8 @@ bool TableReader::take_header(std::string_view line, std::initializer_list<Names
     std::ranges::transform(fields_, header_.begin(), canonical_name);
     while (!header_.empty() && header_.back().empty()) header_.pop_back();
     const auto is_present = [&](std::string_view name) { return find({name}).has_value(); };
-    if (std::ranges::any_of(choices, [&](const Names& names) { return std::ranges::all_of(names, is_present); })) return true;
+    if (std::ranges::any_of(choices, [&](const Names& names) { return std::ranges::all_of(names, is_present); }))
+      return true;
   }
   return false;
 }
@@ -115,7 +116,8 @@ void TableReader::split(std::string_view line) {
     }
     while (at != end && *at != separator) ++at;
     std::string_view field = trimmed({start, at});
-    if (field.size() >= 2 && field.front() == '"' && field.back() == '"') field = trimmed(field.substr(1, field.size() - 2));
+    if (field.size() >= 2 && field.front() == '"' && field.back() == '"')
+      field = trimmed(field.substr(1, field.size() - 2));
     fields_.push_back(field);
     if (at == end) return;
     ++at;
@@ -128,7 +130,8 @@ bool TableReader::next_row() {
     split(*line);
     const auto is_empty = [](std::string_view field) { return field.empty(); };
     if (std::ranges::all_of(fields_, is_empty)) continue;
-    if (fields_.size() < header_.size() || !std::all_of(fields_.begin() + std::ssize(header_), fields_.end(), is_empty)) {
+    if (fields_.size() < header_.size() ||
+        !std::all_of(fields_.begin() + std::ssize(header_), fields_.end(), is_empty)) {
       fail(fmt::format("the row has {} fields and the header {}", fields_.size(), header_.size()));
     }
     return true;
@@ -140,7 +143,8 @@ float TableReader::number(int column) {
   std::string_view field = fields_[column];
   if (field.starts_with('+')) field.remove_prefix(1);
   if (decimal_mark_ == 0) {
-    if (const auto mark = field.find_first_of(separator_ == ',' ? "." : ".,"); mark != std::string_view::npos) decimal_mark_ = field[mark];
+    if (const auto mark = field.find_first_of(separator_ == ',' ? "." : ".,"); mark != std::string_view::npos)
+      decimal_mark_ = field[mark];
   }
   float value = 0;
   const fast_float::parse_options options(fast_float::chars_format::general, decimal_mark_ == ',' ? ',' : '.');
@@ -163,7 +167,8 @@ std::int64_t TableReader::integer(int column) const {
   const std::string_view rest(end, field.data() + field.size());
   const bool is_whole = rest.empty() || ((rest.front() == '.' || rest.front() == ',') && rest.size() != 4 &&
                                          rest.find_first_not_of('0', 1) == std::string_view::npos);
-  if (error != std::errc{} || !is_whole || (is_negative && size > std::uint64_t{1} << 63)) reject(column, "a whole number of 64 bits in plain digits");
+  if (error != std::errc{} || !is_whole || (is_negative && size > std::uint64_t{1} << 63))
+    reject(column, "a whole number of 64 bits in plain digits");
   return static_cast<std::int64_t>(is_negative ? 0 - size : size);
 }
 

@@ -37,13 +37,15 @@ toml::table parse_toml(std::string_view file_name, std::string_view text) {
   for (const char letter : text) {
     dots = letter == '\n' ? 0 : dots + (letter == '.' ? 1 : 0);
     if (dots > limits::kDotsPerTomlLine) {
-      throw SettingsError(fmt::format("{}: a line has more than the limit of {} dots", file_name, limits::kDotsPerTomlLine));
+      throw SettingsError(
+          fmt::format("{}: a line has more than the limit of {} dots", file_name, limits::kDotsPerTomlLine));
     }
   }
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
-    throw SettingsError(fmt::format("{}:{}: {}", file_name, error.source().begin.line, printable(error.description(), 300)));
+    throw SettingsError(
+        fmt::format("{}:{}: {}", file_name, error.source().begin.line, printable(error.description(), 300)));
   }
 }
 
@@ -66,7 +68,8 @@ void TomlSection::allow_only(const std::vector<std::string_view>& keys) const {
     const auto key = std::ranges::find_if(keys, [&](std::string_view known) { return same_key(name, known); });
     if (key != keys.end() && find(*key) == &node) continue;
     const std::string cause = key != keys.end() ? "is given twice"
-                                                : fmt::format("is not known{}. Known here: {}", did_you_mean(name, keys), fmt::join(keys, ", "));
+                                                : fmt::format("is not known{}. Known here: {}",
+                                                              did_you_mean(name, keys), fmt::join(keys, ", "));
     throw SettingsError(fmt::format("{}:{}: '{}' {}", file_name_, node.source().begin.line, printable(name), cause));
   }
 }

@@ -50,6 +50,9 @@ struct Detector {
 /// What to look for in a detector.
 struct Search {
   float min_pt = 1;  ///< GeV
+
+  /// Throws SettingsError.
+  void check() const;
 };
 
 }  // namespace sagitta

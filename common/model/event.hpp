@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <span>
+#include <variant>
 #include <vector>
 
+#include "common/model/errors.hpp"
 #include "common/model/track.hpp"
 
 namespace sagitta {
@@ -38,6 +40,23 @@ struct Reconstruction {
   std::vector<std::int32_t> track_hits;
   std::int32_t hits_outside = 0;  ///< hits that lie on no layer of the detector
   bool saturated = false;         ///< too dense to trust: chance alignments rival the tracks
+
+  /// Calls `visit(hit, track)` with their positions, for each hit of each track.
+  template <class Visit>
+  void for_each_hit(Visit visit) const {
+    auto hit = track_hits.begin();
+    for (int track = 0; track < std::ssize(tracks); ++track) {
+      for (int i = 0; i < tracks[track].hit_count; ++i) visit(*hit++, track);
+    }
+  }
+};
+
+using Outcome = std::variant<Reconstruction, EventError>;
+
+/// An outcome with the number that its event was submitted under.
+struct Answer {
+  std::uint64_t id;
+  Outcome outcome;
 };
 
 }  // namespace sagitta

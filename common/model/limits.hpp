@@ -13,9 +13,14 @@ inline constexpr int kDotsPerTomlLine = 500;
 inline constexpr int kLayers = 250;
 inline constexpr std::size_t kFieldRows = 10'000'000;
 inline constexpr std::size_t kFieldNodes = 1'000'000;  ///< in r and z
-inline constexpr float kLength = 50'000;  ///< mm; any coordinate of a detector
+inline constexpr float kLength = 50'000;               ///< mm; any coordinate of a detector
 inline constexpr float kTesla = 30;
 inline constexpr float kLowestMinPt = 0.05F;  ///< GeV
 inline constexpr float kHighestMinPt = 1000;  ///< GeV
+
+inline constexpr std::size_t kMessageBytes = std::size_t{64} << 20;
+inline constexpr std::size_t kSettingsBytes = std::size_t{9} << 20;
+inline constexpr std::size_t kStreams = 128;
+inline constexpr int kHighestPriority = 100;
 
 }  // namespace sagitta::limits

@@ -25,12 +25,13 @@ void CpuDevice::run(const std::shared_ptr<const tracking::Plan>& plan, std::span
                     const Deliver& deliver) {
   for (std::size_t event = 0; event < events.size(); ++event) {
     const tracking::JobLayout layout(*plan, static_cast<int>(events[event].size()), growth);
-    std::byte* const block = block_of(layout.total_bytes());
+    std::byte* const block = block_of(layout.input_bytes() + layout.work_bytes());
     layout.write_input(events[event], block);
-    std::memset(block + layout.input_bytes(), 0, layout.zeroed_bytes());
-    tracking::Job job = layout.job_at(block, plan->tables());
+    tracking::Job job = layout.job_at(block, block + layout.input_bytes(), plan->tables());
+    std::memset(job.work.tally, 0, job.zeroed_words * sizeof(int));
     job.shared = threads_ > 1;
-    target_.reconstruct(job, threads_, profile_);
+    target_.reconstruct(job, {threads_, &out_of_time(), profile_});
+    if (out_of_time()) job.work.tally->trouble |= tracking::kOutOfTime;
     deliver(event, {*job.work.tally, job.work.tracks, job.work.track_hits, job.stride});
   }
 }

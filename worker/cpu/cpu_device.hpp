@@ -16,8 +16,7 @@ class CpuDevice : public tracking::Device {
   [[nodiscard]] std::string name() const override;
   [[nodiscard]] std::size_t batch_hits() const override { return 0; }
 
-  /// Splits each of the next events among so many threads.
-  void set_threads(int threads) { threads_ = threads; }
+  void set_threads(int threads) override { threads_ = threads; }
   void set_profile(StageProfile* profile) { profile_ = profile; }
 
  protected:

@@ -1,6 +1,7 @@
 // The pipeline as it is compiled for each vector width.
 #pragma once
 
+#include <atomic>
 #include <span>
 
 #include "worker/cpu/stage_profile.hpp"
@@ -8,11 +9,16 @@
 
 namespace sagitta::cpu {
 
+struct RunOptions {
+  int threads;
+  const std::atomic<bool>* give_up;
+  StageProfile* profile;  ///< may be null
+};
+
 struct VectorTarget {
   const char* name;
   bool fuses;  ///< has fused multiply-add, and so the same results as every other device that has
-  /// Adds each stage's time to `profile` unless that is null.
-  void (*reconstruct)(const tracking::Job& job, int threads, StageProfile* profile);
+  void (*reconstruct)(const tracking::Job& job, const RunOptions& options);
 };
 
 /// Those that this machine can run, the widest first.

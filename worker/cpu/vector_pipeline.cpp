@@ -14,19 +14,21 @@ struct SumCells {};
 
 class LoopRunner {
  public:
-  LoopRunner(const Job& job, int threads, StageProfile* profile) : job_(job), threads_(threads), profile_(profile) {}
+  LoopRunner(const Job& job, const RunOptions& options)
+      : job_(job), threads_(options.threads), give_up_(options.give_up), profile_(options.profile) {}
 
   template <class Stage>
   void run(Step step) const {
+    if (*give_up_) return;
     const int size = Stage::size(job_, step);
     if (profile_ != nullptr) profile_->begin();
     // Chunks are small enough to even out the threads, and whole cache lines of any column.
     const int chunk = std::max(size / (threads_ * 16) / 64, 1) * std::max(Stage::kItems, 64);
     if (threads_ == 1 || size <= chunk) {
-      run_range<Stage>(job_, step, 0, size);
+      run_range<Stage>(step, 0, size);
     } else {
 #pragma omp parallel for num_threads(threads_) schedule(dynamic)
-      for (int first = 0; first < size; first += chunk) run_range<Stage>(job_, step, first, std::min(first + chunk, size));
+      for (int first = 0; first < size; first += chunk) run_range<Stage>(step, first, std::min(first + chunk, size));
     }
     if (profile_ != nullptr) profile_->end(typeid(Stage), size);
   }
@@ -38,8 +40,7 @@ class LoopRunner {
     int total = 0;
 #pragma omp simd reduction(inscan, + : total)
     for (int cell = 0; cell < count; ++cell) {
-      const int hits = cells[cell];
-      total += hits;
+      total += cells[cell];
 #pragma omp scan inclusive(total)
       cells[cell] = total - cells[cell];
     }
@@ -48,10 +49,11 @@ class LoopRunner {
 
  private:
   template <class Stage>
-  [[gnu::noinline]] static void run_range(const Job& shared_job, Step step, int begin, int end) {
+  [[gnu::noinline]] void run_range(Step step, int begin, int end) const {
     // A private copy tells the compiler that the stage's stores cannot change it.
-    const Job job = shared_job;
-    for (int first = begin; first < end; first += Stage::kItems) {
+    const Job job = job_;
+    const std::atomic<bool>& give_up = *give_up_;
+    for (int first = begin; first < end && !give_up.load(std::memory_order_relaxed); first += Stage::kItems) {
       const int last = std::min(first + Stage::kItems, end);
       if constexpr (requires { typename Stage::Scratch; }) {
         typename Stage::Scratch scratch;
@@ -64,11 +66,12 @@ class LoopRunner {
 
   const Job& job_;
   int threads_;
+  const std::atomic<bool>* give_up_;
   StageProfile* profile_;
 };
 
-void reconstruct(const Job& job, int threads, StageProfile* profile) {
-  const LoopRunner runner(job, threads, profile);
+void reconstruct(const Job& job, const RunOptions& options) {
+  const LoopRunner runner(job, options);
   tracking::SAGITTA_LANES::Pipeline(runner, job.tables).reconstruct();
 }
 

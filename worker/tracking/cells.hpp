@@ -14,7 +14,8 @@ class Records {
  public:
   SAGITTA_INLINE Records(const Record* records, Int index)
       : index_(index), records_(records), first_(PerLane<int>(index)[0]), same_(none(index != first_)) {}
-  SAGITTA_INLINE Records(const Record* records, int index) : index_(index), records_(records), first_(index), same_(true) {}
+  SAGITTA_INLINE Records(const Record* records, int index)
+      : index_(index), records_(records), first_(index), same_(true) {}
 
   SAGITTA_INLINE Real operator[](float Record::* field) const {
     return same_ ? Real(records_[first_].*field) : gather(records_, field, index_);
@@ -53,14 +54,17 @@ SAGITTA_INLINE int strip_of(const LayerGrid& grid, unsigned turn) {
 }
 
 SAGITTA_INLINE int cell_along(const LayerGrid& grid, float v) {
-  return static_cast<int>(std::clamp((v - grid.low) * grid.cells_per_mm, 0.0F, static_cast<float>(grid.cells_per_strip - 1)));
+  return static_cast<int>(
+      std::clamp((v - grid.low) * grid.cells_per_mm, 0.0F, static_cast<float>(grid.cells_per_strip - 1)));
 }
 
 SAGITTA_INLINE int first_hit_of(const Job& job, int layer) {
   return job.work.cell_start[layer < job.tables.layer_count ? job.work.grids[layer].first_cell : job.cell_count];
 }
 
-SAGITTA_INLINE int hits_in(const Job& job, int layer) { return first_hit_of(job, layer + 1) - first_hit_of(job, layer); }
+SAGITTA_INLINE int hits_in(const Job& job, int layer) {
+  return first_hit_of(job, layer + 1) - first_hit_of(job, layer);
+}
 
 /// Hits that lie on no layer are sorted behind all others and never looked at.
 SAGITTA_INLINE int indexed_hits(const Job& job) {

@@ -22,21 +22,26 @@ void check_hits(const Plan& plan, HitColumns hits) {
     // Integer maxima vectorise, and every NaN or infinity has a larger pattern than any number.
     std::uint32_t largest = 0;
     for (const float value : column) largest = std::max(largest, std::bit_cast<std::uint32_t>(value) << 1);
-    if (largest >= std::bit_cast<std::uint32_t>(INFINITY) << 1) throw EventError("a hit has a coordinate that is not a finite number");
+    if (largest >= std::bit_cast<std::uint32_t>(INFINITY) << 1)
+      throw EventError("a hit has a coordinate that is not a finite number");
   }
   constexpr std::size_t kEnoughToTell = 20;
-  if (plan.detector().measures_z && hits.size() >= kEnoughToTell && std::ranges::all_of(hits.z, [](float z) { return z == 0; })) {
-    throw EventError(fmt::format("every hit has z = 0, but detector '{}' measures z; use one with dimensions = 2, such as toy-2d",
-                                 plan.detector().name));
+  if (plan.detector().measures_z && hits.size() >= kEnoughToTell &&
+      std::ranges::all_of(hits.z, [](float z) { return z == 0; })) {
+    throw EventError(
+        fmt::format("every hit has z = 0, but detector '{}' measures z; use one with dimensions = 2, such as toy-2d",
+                    plan.detector().name));
   }
 }
 
 /// Guesses from the hits' reach whether their unit is wrong.
 std::string likely_cause(const Detector& detector, HitColumns hits) {
   float detector_radius = 0;
-  for (const Layer& layer : detector.layers) detector_radius = std::max(detector_radius, layer.is_disc() ? layer.high : layer.position);
+  for (const Layer& layer : detector.layers)
+    detector_radius = std::max(detector_radius, layer.is_disc() ? layer.high : layer.position);
   float hits_radius = 0;
-  for (std::size_t hit = 0; hit < hits.size(); ++hit) hits_radius = std::max(hits_radius, std::hypot(hits.x[hit], hits.y[hit]));
+  for (std::size_t hit = 0; hit < hits.size(); ++hit)
+    hits_radius = std::max(hits_radius, std::hypot(hits.x[hit], hits.y[hit]));
   const float ratio = detector_radius / hits_radius;
   const char* unit = "check --detector, or make a file with 'sagitta detector infer'";
   if (ratio > 8 && ratio < 13) unit = "they seem to be in cm, and must be in mm";
@@ -45,6 +50,7 @@ std::string likely_cause(const Detector& detector, HitColumns hits) {
 }
 
 void check_fit(const Plan& plan, HitColumns hits, const Tally& tally) {
+  if ((tally.trouble & kOutOfTime) != 0) throw EventError("the event passed the service's time budget");
   // A few strays are noise. More than a tenth, and more than a handful, are another detector's hits.
   constexpr int kHandful = 5;
   if (tally.hits_outside > kHandful && static_cast<std::size_t>(tally.hits_outside) * 10 > hits.size()) {

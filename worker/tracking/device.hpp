@@ -1,14 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <span>
 #include <stdexcept>
 #include <string>
-#include <variant>
 #include <vector>
 
-#include "common/model/errors.hpp"
 #include "common/model/event.hpp"
 #include "worker/tracking/plan.hpp"
 
@@ -18,8 +17,6 @@ namespace sagitta::tracking {
 struct DeviceError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
-
-using Outcome = std::variant<Reconstruction, EventError>;
 
 /// What the stages leave of an event, in host memory.
 struct RawTracks {
@@ -48,12 +45,22 @@ class Device {
   /// Throws EventError too.
   Reconstruction reconstruct(const std::shared_ptr<const Plan>& plan, HitColumns event);
 
+  /// May be called from any thread. While it is set, a device that can gives up on its events.
+  void set_out_of_time(bool is_out) { out_of_time_ = is_out; }
+  /// Lets a CPU split each of the next events among so many threads.
+  virtual void set_threads(int /*threads*/) {}
+
  protected:
+  [[nodiscard]] const std::atomic<bool>& out_of_time() const { return out_of_time_; }
+
   using Deliver = std::function<void(std::size_t event, const RawTracks&)>;
 
   /// Runs the pipeline on events that have hits, with lists of `growth` times the usual room.
   virtual void run(const std::shared_ptr<const Plan>& plan, std::span<const HitColumns> events, int growth,
                    const Deliver& deliver) = 0;
+
+ private:
+  std::atomic<bool> out_of_time_ = false;
 };
 
 }  // namespace sagitta::tracking

@@ -16,7 +16,10 @@ class Follower {
  public:
   /// Filters the seeds' hits, which are given in the order of travel.
   SAGITTA_INLINE Follower(const Job& job, const Int (&seed)[3], Real q_over_pt, Real var_q_over_pt, Mask valid)
-      : state(start_at(job, seed[0], seed[1], kDirection, q_over_pt, var_q_over_pt)), alive_(valid), sound_(valid), job_(job) {
+      : state(start_at(job, seed[0], seed[1], kDirection, q_over_pt, var_q_over_pt)),
+        alive_(valid),
+        sound_(valid),
+        job_(job) {
     for (int place = 0; place < 3; ++place) take_seed_hit(seed[place], place);
     alive_ = sound_;
   }
@@ -25,10 +28,12 @@ class Follower {
     const int last = kDirection == kInwards ? -1 : job_.tables.layer_count;
     const PerLane<int> starts(layer_);
     int layer = last;
-    for (const int lane : LanesOf(alive_)) layer = kDirection == kInwards ? std::max(layer, starts[lane]) : std::min(layer, starts[lane]);
+    for (const int lane : LanesOf(alive_))
+      layer = kDirection == kInwards ? std::max(layer, starts[lane]) : std::min(layer, starts[lane]);
     if (layer == last) return;
     for (layer += kDirection; layer != last && any(alive_); layer += kDirection) {
-      const Mask near = alive_ & (kDirection == kInwards ? layer_ > layer : layer_ < layer) & may_cross(job_.tables.surfaces[layer]);
+      const Mask near =
+          alive_ & (kDirection == kInwards ? layer_ > layer : layer_ < layer) & may_cross(job_.tables.surfaces[layer]);
       if (any(near)) visit(layer, near);
     }
   }
@@ -49,9 +54,9 @@ class Follower {
 
   TrackState state;
   Real seed_evidence = 0.0F;
-  Real evidence = 0.0F;     ///< of the layers after the seed, up to the last hit
+  Real evidence = 0.0F;       ///< of the layers after the seed, up to the last hit
   Real trailing_cost = 0.0F;  ///< of the holes since
-  Int hits = 0;             ///< after the seed
+  Int hits = 0;               ///< after the seed
 
  private:
   /// Unsure momenta scatter as their error allows, but no more than the softest track that is looked for.
@@ -99,7 +104,9 @@ class Follower {
     const Real path = (surface.position - state.at.z) / state.slope;
     const Real furthest = radius_ + path;
     const Real nearest = radius_ + path * (1 / kLongestDetour);
-    return (path * kSign > 0.0F) & (furthest > radius_ * -0.5F) & (max(furthest, nearest) > surface.low - surface.margin) & (min(furthest, nearest) < surface.high + surface.margin);
+    return (path * kSign > 0.0F) & (furthest > radius_ * -0.5F) &
+           (max(furthest, nearest) > surface.low - surface.margin) &
+           (min(furthest, nearest) < surface.high + surface.margin);
   }
 
   SAGITTA_INLINE void visit(int layer, Mask crosses) {
@@ -112,7 +119,8 @@ class Follower {
       v = sqrt(end.radius2());
       crosses &= end.x * state.at.x + end.y * state.at.y > 0.0F;  // not on the far side of the beam
     }
-    crosses &= arc.exists & (arc.length * static_cast<float>(kDirection) > 0.0F) & (v > here.low - here.margin) & (v < here.high + here.margin);
+    crosses &= arc.exists & (arc.length * static_cast<float>(kDirection) > 0.0F) & (v > here.low - here.margin) &
+               (v < here.high + here.margin);
     if (none(crosses)) return;
     crosses = advance(state, job_.tables.field, target, arc, crosses);
 
@@ -121,7 +129,9 @@ class Follower {
     const Mask inside = crosses & (v > here.low) & (v < here.high);
     Int hit = kNoEntry;
     // An empty layer says nothing against a track: it may have been left out of the file.
-    if (hits_in(job_, layer) > 0) hit = take_best_hit(layer, crossing, crosses, inside & (v > here.low + here.margin) & (v < here.high - here.margin));
+    if (hits_in(job_, layer) > 0)
+      hit = take_best_hit(layer, crossing, crosses,
+                          inside & (v > here.low + here.margin) & (v < here.high - here.margin));
     const Mask touched = inside | (hit >= 0);
     if (job_.tables.has_material) cross_material(state, crossing, surface, softness(), kDirection, touched);
     radius_ = select(crosses, 1.0F / crossing.per_radius, radius_);
@@ -131,8 +141,8 @@ class Follower {
   SAGITTA_INLINE Int take_best_hit(int layer, const Crossing& crossing, Mask searching, Mask must_hit) {
     const Surface& here = job_.tables.surfaces[layer];
     const Expectation expected(state, crossing, square(crossing.obliquity * here.half_thickness) * (1.0F / 3));
-    const Road road(job_, state, Records(job_.tables.surfaces, layer), Records(job_.work.grids, layer), crossing, expected,
-                    here.half_thickness, tuning::kRoadChi2);
+    const Road road(job_, state, Records(job_.tables.surfaces, layer), Records(job_.work.grids, layer), crossing,
+                    expected, here.half_thickness, tuning::kRoadChi2);
     Real least = tuning::kRoadChi2;
     Int best = kNoEntry;
     Residual residual{0.0F, 0.0F, 0.0F};

@@ -37,7 +37,8 @@ struct TrackState {
   [[nodiscard]] SAGITTA_INLINE Real cov(int row, int column) const { return covariance[packed(row, column)]; }
 
   [[nodiscard]] SAGITTA_INLINE Point moved(Real forwards, Real leftwards, Real upwards) const {
-    return {(at.x + forwards * cos_phi) - leftwards * sin_phi, (at.y + forwards * sin_phi) + leftwards * cos_phi, at.z + upwards};
+    return {(at.x + forwards * cos_phi) - leftwards * sin_phi, (at.y + forwards * sin_phi) + leftwards * cos_phi,
+            at.z + upwards};
   }
 
   SAGITTA_INLINE void turn(Real cosine, Real sine) {
@@ -77,7 +78,8 @@ SAGITTA_INLINE Arc arc_to_cylinder(const TrackState& state, Real radius2) {
   const Real k = state.curvature();
   const Real outwards = state.ahead(state.at.x, state.at.y);
   const Real gap = radius2 - state.at.radius2();
-  const Real root2 = outwards * outwards + gap * ((k * state.left(state.at.x, state.at.y) + 1.0F) - Real(k * k) * Real(gap * 0.25F));
+  const Real root2 =
+      outwards * outwards + gap * ((k * state.left(state.at.x, state.at.y) + 1.0F) - Real(k * k) * Real(gap * 0.25F));
   return Arc::of_tangent(gap / (outwards + sqrt(max(root2, 0.0F))), k, root2 > 0.0F);
 }
 
@@ -93,7 +95,8 @@ SAGITTA_INLINE Arc arc_to(const TrackState& state, const Target& target) {
   const Arc plane = arc_to_plane(state, target.z);
   if (none(~target.is_disc)) return plane;
   const Arc cylinder = arc_to_cylinder(state, target.radius2);
-  return {select(target.is_disc, plane.tangent, cylinder.tangent), select(target.is_disc, plane.length, cylinder.length),
+  return {select(target.is_disc, plane.tangent, cylinder.tangent),
+          select(target.is_disc, plane.length, cylinder.length),
           (target.is_disc & plane.exists) | (~target.is_disc & cylinder.exists)};
 }
 
@@ -190,7 +193,8 @@ SAGITTA_INLINE FieldEffect field_effect(const FieldGrid& grid, const TrackState&
 
 /// Takes the moving lanes to the target, and returns those that got there. `arc` is the way in the field of the
 /// step before; with a map it is found anew in the field at its middle.
-SAGITTA_INLINE Mask advance(TrackState& state, const FieldGrid& field, const Target& target, const Arc& arc, Mask moving) {
+SAGITTA_INLINE Mask advance(TrackState& state, const FieldGrid& field, const Target& target, const Arc& arc,
+                            Mask moving) {
   Arc step = arc.only(moving);
   if (field.r_nodes == 0) {
     transport(state, step);

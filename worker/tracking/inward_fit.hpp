@@ -58,7 +58,8 @@ class InwardFit {
       Mask arrived = present;
       if (place > 0) {
         const Real position = surface[&Surface::position];
-        const Target target{select(is_hit, point.radius2(), square(position)), select(is_hit, point.z, position), surface[&Surface::is_disc] != 0};
+        const Target target{select(is_hit, point.radius2(), square(position)), select(is_hit, point.z, position),
+                            surface[&Surface::is_disc] != 0};
         arrived = advance(state, tables.field, target, arc_to(state, target), present);
       }
       const Crossing crossing(state, surface);
@@ -71,7 +72,8 @@ class InwardFit {
       update(state, expected, residual, used);
       chi2 += select(used, hit_chi2, 0.0F);
       hits += one_if(used);
-      if (tables.has_material) cross_material(state, crossing, surface, q_over_pt2_, kInwards, arrived & (layer != previous_layer));
+      if (tables.has_material)
+        cross_material(state, crossing, surface, q_over_pt2_, kInwards, arrived & (layer != previous_layer));
       previous_layer = layer;
       after(Entry{place, entry, layer, present, used, point, crossing});
     }
@@ -98,8 +100,11 @@ class InwardFit {
     const Tables& tables = job_.tables;
     if (!tables.has_field) return 0.0F;
     const Records surface(tables.surfaces, gather(job_.work.layer, middle_hit));
-    const Real per_lever2 = 1.0F / max(square(gather(job_.work.radius, outer_hit) - gather(job_.work.radius, inner_hit)), 1.0F);
-    const Real var_curvature = (surface[&Surface::var_rphi] * per_lever2 * 64.0F + surface[&Surface::scattering] * q_over_pt2_ * 4.0F) * per_lever2;
+    const Real per_lever2 =
+        1.0F / max(square(gather(job_.work.radius, outer_hit) - gather(job_.work.radius, inner_hit)), 1.0F);
+    const Real var_curvature =
+        (surface[&Surface::var_rphi] * per_lever2 * 64.0F + surface[&Surface::scattering] * q_over_pt2_ * 4.0F) *
+        per_lever2;
     const float bend2 = std::max(tables.field.central_bend * tables.field.central_bend, 1e-12F);
     return min(var_curvature * (tuning::kLooseStart / bend2), 25 * tables.max_q_over_pt * tables.max_q_over_pt);
   }

@@ -43,6 +43,7 @@ void JobLayout::arrange(Workspace& work, Place place) const {
   const std::size_t tracks = sizes_.track_room;
   each(grids_.size(), work.grids);
   each(hits, work.input_x, work.input_y, work.input_z);
+  // The next three must start as zeros.
   each(1, work.tally);
   each(sizes_.cell_count + 1, work.cell_start);
   each(hits, work.claim);
@@ -69,18 +70,19 @@ JobLayout::JobLayout(const Plan& plan, int hit_count, int growth) : plan_(plan),
 
   Workspace work{};
   arrange(work, [&]<class T>(T*& array, std::size_t count) {
-    if (static_cast<void*>(&array) == static_cast<void*>(&work.tally)) input_end_ = total_;
-    if (static_cast<void*>(&array) == static_cast<void*>(&work.input_cell)) zeroed_end_ = total_;
-    total_ += bytes_for<T>(count);
+    if (static_cast<void*>(&array) == static_cast<void*>(&work.input_cell))
+      sizes_.zeroed_words = static_cast<int>(work_bytes_ / sizeof(int));
+    (std::is_const_v<T> ? input_bytes_ : work_bytes_) += bytes_for<T>(count);
   });
 }
 
-Job JobLayout::job_at(std::byte* block, const Tables& tables) const {
+Job JobLayout::job_at(std::byte* input, std::byte* work, const Tables& tables) const {
   Job job = sizes_;
   job.tables = tables;
   arrange(job.work, [&]<class T>(T*& array, std::size_t count) {
-    array = reinterpret_cast<T*>(block);
-    block += bytes_for<T>(count);
+    std::byte*& next = std::is_const_v<T> ? input : work;
+    array = reinterpret_cast<T*>(next);
+    next += bytes_for<T>(count);
   });
   return job;
 }

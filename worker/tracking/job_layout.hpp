@@ -9,8 +9,7 @@
 
 namespace sagitta::tracking {
 
-/// Where the parts of an event's Workspace lie in a block of a device's memory: first the input, then what must
-/// start as zeros, then the rest.
+/// Where the parts of an event's Workspace lie in two blocks of a device's memory: the input, and the work.
 class JobLayout {
  public:
   /// The lists have room for ordinary events when `growth` is 1.
@@ -18,13 +17,12 @@ class JobLayout {
   /// Throws EventError if lists so long could not be indexed.
   static void check_room(const Plan& plan, std::size_t hit_count, int growth);
 
-  [[nodiscard]] std::size_t input_bytes() const { return input_end_; }
-  [[nodiscard]] std::size_t zeroed_bytes() const { return zeroed_end_ - input_end_; }
-  [[nodiscard]] std::size_t total_bytes() const { return total_; }
+  [[nodiscard]] std::size_t input_bytes() const { return input_bytes_; }
+  [[nodiscard]] std::size_t work_bytes() const { return work_bytes_; }
 
   /// Fills `input_bytes()` of host memory.
   void write_input(HitColumns hits, std::byte* input) const;
-  [[nodiscard]] Job job_at(std::byte* block, const Tables& tables) const;
+  [[nodiscard]] Job job_at(std::byte* input, std::byte* work, const Tables& tables) const;
 
  private:
   template <class Place>
@@ -33,9 +31,8 @@ class JobLayout {
   const Plan& plan_;
   std::vector<LayerGrid> grids_;
   Job sizes_{};
-  std::size_t input_end_ = 0;
-  std::size_t zeroed_end_ = 0;
-  std::size_t total_ = 0;
+  std::size_t input_bytes_ = 0;
+  std::size_t work_bytes_ = 0;
 };
 
 }  // namespace sagitta::tracking

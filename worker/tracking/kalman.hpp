@@ -9,7 +9,9 @@ namespace sagitta::tracking::SAGITTA_LANES {
 
 enum Direction : std::int8_t { kInwards = -1, kOutwards = 1 };
 
-SAGITTA_INLINE Point hit_at(const Workspace& work, Int hit) { return {gather(work.x, hit), gather(work.y, hit), gather(work.z, hit)}; }
+SAGITTA_INLINE Point hit_at(const Workspace& work, Int hit) {
+  return {gather(work.x, hit), gather(work.y, hit), gather(work.z, hit)};
+}
 
 /// How a track meets a layer, and what a hit's errors there are in the track's frame.
 struct Crossing {
@@ -60,7 +62,8 @@ struct Expectation {
     per_height = 1.0F / max(var_height - height_by_side * mixed, abs(var_height) * 1e-6F + 1e-10F);
   }
 
-  [[nodiscard]] SAGITTA_INLINE Residual residual(const TrackState& state, const Crossing& crossing, const Point& hit) const {
+  [[nodiscard]] SAGITTA_INLINE Residual residual(const TrackState& state, const Crossing& crossing,
+                                                 const Point& hit) const {
     const Real dx = hit.x - state.at.x;
     const Real dy = hit.y - state.at.y;
     const Real dz = hit.z - state.at.z;
@@ -70,7 +73,9 @@ struct Expectation {
     return {side, (dz - state.slope * ahead) - height_by_side * side, depth};
   }
 
-  [[nodiscard]] SAGITTA_INLINE Real chi2(const Residual& r) const { return Real(square(r.side)) * per_side + Real(square(r.height)) * per_height; }
+  [[nodiscard]] SAGITTA_INLINE Real chi2(const Residual& r) const {
+    return Real(square(r.side)) * per_side + Real(square(r.height)) * per_height;
+  }
 };
 
 /// Adds a hit in the lanes that take it. The others keep every bit.
@@ -92,10 +97,12 @@ SAGITTA_INLINE void update(TrackState& state, const Expectation& expected, const
     const Real height_gain = with_height[row] * per_height;
     shift[row] = side_gain * side + height_gain * height;
     SAGITTA_UNROLL for (int column = 0; column <= row; ++column) {
-      state.cov(row, column) = (state.cov(row, column) - side_gain * with_side[column]) - height_gain * with_height[column];
+      state.cov(row, column) =
+          (state.cov(row, column) - side_gain * with_side[column]) - height_gain * with_height[column];
     }
   }
-  state.at = {state.at.x - shift[kSideways] * state.sin_phi, state.at.y + shift[kSideways] * state.cos_phi, state.at.z + shift[kHeight]};
+  state.at = {state.at.x - shift[kSideways] * state.sin_phi, state.at.y + shift[kSideways] * state.cos_phi,
+              state.at.z + shift[kHeight]};
   const Real angle2 = square(shift[kPhi]);
   state.turn(polynomial(angle2, 1.0F, -0.5F, 1.0F / 24), shift[kPhi] * polynomial(angle2, 1.0F, -1.0F / 6));
   state.q_over_pt += shift[kQOverPt];
@@ -112,7 +119,8 @@ SAGITTA_INLINE Real scattering_variance(Real slope, Real q_over_pt2, Real power)
 /// Scattering and mean energy loss in a layer.
 SAGITTA_INLINE void cross_material(TrackState& state, const Crossing& crossing, const Records<Surface>& surface,
                                    Real q_over_pt2, Direction direction, Mask crosses) {
-  const Real variance = select(crosses, scattering_variance(state.slope, q_over_pt2, surface[&Surface::scattering] * crossing.obliquity), 0.0F);
+  const Real variance = select(
+      crosses, scattering_variance(state.slope, q_over_pt2, surface[&Surface::scattering] * crossing.obliquity), 0.0F);
   const Real secant2 = state.slope * state.slope + 1.0F;
   const Real q_by_dip = state.q_over_pt * state.slope;
   const Real var_phi = variance * secant2;
@@ -128,7 +136,8 @@ SAGITTA_INLINE void cross_material(TrackState& state, const Crossing& crossing, 
 
 /// A state at `hit` that heads along the circle of the given q/pT through `other`, which lies further on in
 /// `direction`. Only the error of q/pT is meant; the others are loose, but not so loose that single precision fails.
-SAGITTA_INLINE TrackState start_at(const Job& job, Int hit, Int other, Direction direction, Real q_over_pt, Real var_q_over_pt) {
+SAGITTA_INLINE TrackState start_at(const Job& job, Int hit, Int other, Direction direction, Real q_over_pt,
+                                   Real var_q_over_pt) {
   const Workspace& work = job.work;
   const Point to = hit_at(work, other);
   TrackState state;
@@ -143,7 +152,10 @@ SAGITTA_INLINE TrackState start_at(const Job& job, Int hit, Int other, Direction
   state.slope = (to.z - state.at.z) * per_chord;
   state.bend = job.tables.field.central_bend;
   if (job.tables.field.r_nodes != 0) {
-    state.bend = field_effect(job.tables.field, state, state.moved(chord * (static_cast<float>(direction) / 3), 0.0F, (to.z - state.at.z) * (1.0F / 3))).bend;
+    state.bend =
+        field_effect(job.tables.field, state,
+                     state.moved(chord * (static_cast<float>(direction) / 3), 0.0F, (to.z - state.at.z) * (1.0F / 3)))
+            .bend;
   }
   const Real sine = clamp(state.curvature() * chord * (-0.5F * static_cast<float>(direction)), -0.9F, 0.9F);
   state.turn(sqrt(1.0F - sine * sine), sine);
@@ -153,15 +165,18 @@ SAGITTA_INLINE TrackState start_at(const Job& job, Int hit, Int other, Direction
   const Crossing near(state, near_surface);
   const Crossing far(state, Records(job.tables.surfaces, gather(work.layer, other)));
   const Real secant2 = state.slope * state.slope + 1.0F;
-  const Real var_kink = scattering_variance(state.slope, square(q_over_pt), near_surface[&Surface::scattering]) * secant2;
+  const Real var_kink =
+      scattering_variance(state.slope, square(q_over_pt), near_surface[&Surface::scattering]) * secant2;
   const Real per_chord2 = square(per_chord);
   SAGITTA_UNROLL for (Real& element : state.covariance) element = 0.0F;
   state.cov(kSideways, kSideways) = near.var_side * tuning::kLooseStart;
   state.cov(kHeight, kHeight) = near.var_height * tuning::kLooseStart;
   constexpr float kLinearAngle2 = 0.01F;  // an update must not turn the track further than the filter is linear
   const Real var_phi = (near.var_side + far.var_side) * per_chord2 + var_kink;
-  state.cov(kPhi, kPhi) = min(var_phi * tuning::kLooseStart + square(state.bend * chord) * var_q_over_pt, max(var_phi * 4.0F, kLinearAngle2));
-  state.cov(kSlope, kSlope) = ((near.var_height + far.var_height) * per_chord2 + var_kink * secant2) * tuning::kLooseStart;
+  state.cov(kPhi, kPhi) = min(var_phi * tuning::kLooseStart + square(state.bend * chord) * var_q_over_pt,
+                              max(var_phi * 4.0F, kLinearAngle2));
+  state.cov(kSlope, kSlope) =
+      ((near.var_height + far.var_height) * per_chord2 + var_kink * secant2) * tuning::kLooseStart;
   state.cov(kQOverPt, kQOverPt) = var_q_over_pt;
   return state;
 }

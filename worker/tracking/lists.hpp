@@ -1,4 +1,5 @@
-// The lists that stages append to. A full one is never cut short: it is flagged, and the event is redone with more room.
+// The lists that stages append to. A full one is never cut short: it is flagged, and the event is redone with more
+// room.
 #pragma once
 
 #include <algorithm>
@@ -18,7 +19,9 @@ SAGITTA_INLINE int reserve(const Job& job, int& length, int count, int room) {
 
 SAGITTA_INLINE int seed_count(const Job& job) { return std::min(job.work.tally->seeds, job.seed_room); }
 SAGITTA_INLINE int candidate_count(const Job& job) { return std::min(job.work.tally->candidates, job.candidate_room); }
-SAGITTA_INLINE int new_candidate_count(const Job& job) { return candidate_count(job) - job.work.tally->first_new_candidate; }
+SAGITTA_INLINE int new_candidate_count(const Job& job) {
+  return candidate_count(job) - job.work.tally->first_new_candidate;
+}
 SAGITTA_INLINE int track_count(const Job& job) { return std::min(job.work.tally->tracks, job.track_room); }
 
 SAGITTA_INLINE int* entries_of(const Job& job, int candidate) {

@@ -42,7 +42,7 @@ class Pipeline {
   }
 
   void find_in_space() {
-    for (step_.round = 0; step_.round < tables_.rounds; ++step_.round) {
+    for (step_.round = 0; step_.round != tables_.rounds; ++step_.round) {
       run<BeginRound, AnchoredVote, FollowInwards, FollowOutwards, CollectOverlaps>();
       resolve(2);
     }
@@ -51,7 +51,7 @@ class Pipeline {
   }
 
   void find_in_plane() {
-    for (step_.round = 0; step_.round < kPlanePasses; ++step_.round) {
+    for (step_.round = 0; step_.round != kPlanePasses; ++step_.round) {
       run<BeginRound, ClearPlane, MarkBins, ContinueSectors, WeighOccupancy, PlaneVote>();
       run<PickPlaneHits, CollectOverlaps, ClearSupport, SumSupport, ShareSupport>();
       resolve(3);

@@ -7,7 +7,6 @@
 #include <cstring>
 
 #include "common/model/errors.hpp"
-#include "common/model/limits.hpp"
 #include "common/model/material.hpp"
 #include "common/model/units.hpp"
 #include "worker/tracking/planning/layer_lookup.hpp"
@@ -144,17 +143,16 @@ std::vector<float> strips_for(const std::vector<Link>& links, int layer_count) {
 }
 
 void check(const Detector& detector, const Search& search, const Survey& survey) {
-  if (!(search.min_pt >= limits::kLowestMinPt && search.min_pt <= limits::kHighestMinPt)) {
-    throw SettingsError(fmt::format("--min-pt is {}; it must lie between {} and {} GeV", search.min_pt,
-                                    limits::kLowestMinPt, limits::kHighestMinPt));
-  }
+  search.check();
   if (survey.most_live_crossed < kFewestLayers) {
     throw SettingsError(fmt::format("no track from the beam spot crosses {} live layers of detector '{}'",
                                     kFewestLayers, detector.name));
   }
   if (detector.measures_z && std::ranges::count_if(detector.layers, can_vote) < kFewestLayers) {
-    throw SettingsError(fmt::format("detector '{}' has fewer than {} layers that measure both coordinates to 2% of their radius; "
-                                    "set dimensions = 2 to use the transverse plane alone", detector.name, kFewestLayers));
+    throw SettingsError(
+        fmt::format("detector '{}' has fewer than {} layers that measure both coordinates to 2% of their radius; "
+                    "set dimensions = 2 to use the transverse plane alone",
+                    detector.name, kFewestLayers));
   }
   if (!detector.measures_z && std::ssize(detector.layers) > kMaxPlaneLayers) {
     throw SettingsError(fmt::format("a detector in two dimensions may have at most {} layers", kMaxPlaneLayers));

@@ -9,8 +9,9 @@ namespace sagitta::tracking::SAGITTA_LANES {
 class Road {
  public:
   /// Covers every hit with a chi2 below `gate`, at any depth of the layer.
-  SAGITTA_INLINE Road(const Job& job, const TrackState& state, const Records<Surface>& surface, const Records<LayerGrid>& grid,
-                      const Crossing& crossing, const Expectation& expected, Real depth, float gate)
+  SAGITTA_INLINE Road(const Job& job, const TrackState& state, const Records<Surface>& surface,
+                      const Records<LayerGrid>& grid, const Crossing& crossing, const Expectation& expected, Real depth,
+                      float gate)
       : grid_(grid) {
     constexpr float kWidestTurn = 0.5F;
     const Real side = sqrt(expected.var_side * gate);
@@ -39,7 +40,8 @@ class Road {
     const Int high = min(cells_end_ + kReach, grid_.cells_per_strip);
     const Int strip = grid_.strip_start(first_strip_);
     const Int hits = gather(job.work.cell_start, strip + high) - gather(job.work.cell_start, strip + low);
-    return Real(to_real(max(hits, 1) * grid_.strips) * grid_.cells_per_mm) * per_radius_ / (to_real(high - low) * kTwoPi);
+    return Real(to_real(max(hits, 1) * grid_.strips) * grid_.cells_per_mm) * per_radius_ /
+           (to_real(high - low) * kTwoPi);
   }
 
   /// Calls `visit(hit, present)` until every searching lane has seen its hits.
@@ -49,8 +51,10 @@ class Road {
     while (any(searching)) {
       const Int cells = grid_.strip_start(strip);
       Int hit = gather(job.work.cell_start, cells + first_cell_);
-      const Int end = choose(searching, min(gather(job.work.cell_start, cells + cells_end_), hit + tuning::kMaxHitsPerWindow), hit);
-      if (any(end - hit == tuning::kMaxHitsPerWindow)) Atomics{job.shared}.set_bits(job.work.tally->trouble, kSaturated);
+      const Int end =
+          choose(searching, min(gather(job.work.cell_start, cells + cells_end_), hit + tuning::kMaxHitsPerWindow), hit);
+      if (any(end - hit == tuning::kMaxHitsPerWindow))
+        Atomics{job.shared}.set_bits(job.work.tally->trouble, kSaturated);
       for (Mask present = hit < end; any(present); present = hit < end) {
         visit(choose(present, hit, 0), present);
         hit += 1;

@@ -12,7 +12,7 @@ struct Surface {
   int is_disc;
   int is_live;
   int is_coarse;  ///< its hits say too little about the slope to vote
-  int is_ideal;  ///< hits truly lie on the surface, so their scatter across it is only error
+  int is_ideal;   ///< hits truly lie on the surface, so their scatter across it is only error
   float position;
   float half_thickness;
   float low, high;
@@ -50,15 +50,15 @@ struct FieldGrid {
 /// Where the hits of a neighbouring layer can vote for the pivots of one slice, and how sharp those votes are.
 struct Link {
   int layer;
-  float low, high;         ///< the window in v
-  int half_turn;           ///< and in azimuth, about the pivot
+  float low, high;  ///< the window in v
+  int half_turn;    ///< and in azimuth, about the pivot
   float max_curvature;
-  float var_across;        ///< of the two hits, across the track
+  float var_across;  ///< of the two hits, across the track
   float var_radial;
   float var_z;
-  float var_curvature;     ///< the part that is the same for all votes: the width of the beam
-  float var_field;         ///< relative, from the field's change between the hits
-  float scattering;        ///< variance of the kink in azimuth at the softest momentum
+  float var_curvature;  ///< the part that is the same for all votes: the width of the beam
+  float var_field;      ///< relative, from the field's change between the hits
+  float scattering;     ///< variance of the kink in azimuth at the softest momentum
 };
 
 /// A stretch of a layer whose hits have the same neighbours.

@@ -42,7 +42,7 @@ struct Candidate {
 
 constexpr int hole_entry(int layer) { return -1 - layer; }
 
-enum Trouble : std::uint8_t { kListFull = 1, kSaturated = 2, kCrowdedCell = 4 };
+enum Trouble : std::uint8_t { kListFull = 1, kSaturated = 2, kCrowdedCell = 4, kOutOfTime = 8 };
 
 /// The lengths of the lists. They stay on the device, so no stage waits for the host.
 struct Tally {
@@ -98,17 +98,18 @@ struct Job {
   Workspace work;
   int hit_count;
   int cell_count;
+  int zeroed_words;  ///< from the tally on, which the device clears before the first stage
   int seed_room;
   int candidate_room;
   int track_room;
   int stride;
-  bool shared;      ///< several threads work on it
+  bool shared;  ///< several threads work on it
 };
 
 /// Where in the pipeline a stage runs.
 struct Step {
   int round = 0;
-  int bid = 0;  ///< counts the contests for hits; a later claim beats any earlier one
+  int bid = 0;           ///< counts the contests for hits; a later claim beats any earlier one
   bool is_last = false;  ///< the contest is among all open candidates, not only the round's
 };
 

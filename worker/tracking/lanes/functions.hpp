@@ -25,7 +25,9 @@ SAGITTA_INLINE Real atan_ratio(Real x2) {
 }
 
 /// tan(x) / x from x^2, good to 1e-7 for |x| <= pi/4.
-SAGITTA_INLINE Real tan_ratio(Real x2) { return polynomial(x2, 945.0F, -105.0F, 1.0F) / polynomial(x2, 945.0F, -420.0F, 15.0F); }
+SAGITTA_INLINE Real tan_ratio(Real x2) {
+  return polynomial(x2, 945.0F, -105.0F, 1.0F) / polynomial(x2, 945.0F, -420.0F, 15.0F);
+}
 
 /// An arc's length over its chord, from the square of curvature * chord / 2; good to 6e-4 up to 0.9.
 SAGITTA_INLINE Real arc_ratio(Real x2) { return polynomial(x2, 1.0F, 0.159F, 0.163F, -0.2262F, 0.2976F); }
@@ -45,7 +47,8 @@ SAGITTA_INLINE Real log(Real x) {
   const Int shifted = to_bits(x) + (kOne - kRootHalf);
   const Real mantissa = from_bits((shifted & 0x007FFFFF) + kRootHalf);
   const Real s = (mantissa - 1.0F) / (mantissa + 1.0F);
-  return to_real((shifted >> 23) - 127) * 0.693147181F + s * polynomial(s * s, 2.0F, 2.0F / 3, 2.0F / 5, 2.0F / 7, 2.0F / 9);
+  return to_real((shifted >> 23) - 127) * 0.693147181F +
+         s * polynomial(s * s, 2.0F, 2.0F / 3, 2.0F / 5, 2.0F / 7, 2.0F / 9);
 }
 
 /// A number's bits are nearly linear in its logarithm; these use that and are good to 0.03 in the logarithm.

@@ -20,21 +20,61 @@ using F = hn::Vec<Floats>;
 using I = hn::Vec<Ints>;
 using M = hn::Mask<Floats>;
 
-template <class T> using Tag = hn::Rebind<T, Floats>;
-template <class V> SAGITTA_INLINE auto mask_for(M m) { return hn::RebindMask(hn::DFromV<V>(), m); }
+template <class T>
+using Tag = hn::Rebind<T, Floats>;
+template <class V>
+SAGITTA_INLINE auto mask_for(M m) {
+  return hn::RebindMask(hn::DFromV<V>(), m);
+}
 
-template <class T> SAGITTA_INLINE auto splat(T a) { return hn::Set(Tag<T>(), a); }
-template <class T> SAGITTA_INLINE auto load(const T* from) { return hn::LoadU(Tag<T>(), from); }
-template <class T> SAGITTA_INLINE auto gather(const T* base, I index) { return hn::GatherIndex(Tag<T>(), base, index); }
-template <class V, class T> SAGITTA_INLINE void store(V a, T* to) { hn::StoreU(a, Tag<T>(), to); }
-template <class V> SAGITTA_INLINE V select(M m, V a, V b) { return hn::IfThenElse(mask_for<V>(m), a, b); }
-template <class V> SAGITTA_INLINE V min(V a, V b) { return hn::Min(a, b); }
-template <class V> SAGITTA_INLINE V max(V a, V b) { return hn::Max(a, b); }
-template <class V> SAGITTA_INLINE M less(V a, V b) { return hn::RebindMask(Floats(), hn::Lt(a, b)); }
-template <class V> SAGITTA_INLINE M equal(V a, V b) { return hn::RebindMask(Floats(), hn::Eq(a, b)); }
-template <class V> SAGITTA_INLINE V add(V a, V b) { return hn::Add(a, b); }
-template <class V> SAGITTA_INLINE V sub(V a, V b) { return hn::Sub(a, b); }
-template <class V> SAGITTA_INLINE V mul(V a, V b) { return hn::Mul(a, b); }
+template <class T>
+SAGITTA_INLINE auto splat(T a) {
+  return hn::Set(Tag<T>(), a);
+}
+template <class T>
+SAGITTA_INLINE auto load(const T* from) {
+  return hn::LoadU(Tag<T>(), from);
+}
+template <class T>
+SAGITTA_INLINE auto gather(const T* base, I index) {
+  return hn::GatherIndex(Tag<T>(), base, index);
+}
+template <class V, class T>
+SAGITTA_INLINE void store(V a, T* to) {
+  hn::StoreU(a, Tag<T>(), to);
+}
+template <class V>
+SAGITTA_INLINE V select(M m, V a, V b) {
+  return hn::IfThenElse(mask_for<V>(m), a, b);
+}
+template <class V>
+SAGITTA_INLINE V min(V a, V b) {
+  return hn::Min(a, b);
+}
+template <class V>
+SAGITTA_INLINE V max(V a, V b) {
+  return hn::Max(a, b);
+}
+template <class V>
+SAGITTA_INLINE M less(V a, V b) {
+  return hn::RebindMask(Floats(), hn::Lt(a, b));
+}
+template <class V>
+SAGITTA_INLINE M equal(V a, V b) {
+  return hn::RebindMask(Floats(), hn::Eq(a, b));
+}
+template <class V>
+SAGITTA_INLINE V add(V a, V b) {
+  return hn::Add(a, b);
+}
+template <class V>
+SAGITTA_INLINE V sub(V a, V b) {
+  return hn::Sub(a, b);
+}
+template <class V>
+SAGITTA_INLINE V mul(V a, V b) {
+  return hn::Mul(a, b);
+}
 
 SAGITTA_INLINE F div(F a, F b) { return hn::Div(a, b); }
 SAGITTA_INLINE F neg(F a) { return hn::Neg(a); }
@@ -47,7 +87,9 @@ SAGITTA_INLINE F neg_mul_add(F a, F b, F c) { return hn::NegMulAdd(a, b, c); }
 SAGITTA_INLINE I bit_and(I a, I b) { return hn::And(a, b); }
 SAGITTA_INLINE I bit_or(I a, I b) { return hn::Or(a, b); }
 SAGITTA_INLINE I shift_left(I a, int bits) { return hn::ShiftLeftSame(a, bits); }
-SAGITTA_INLINE I shift_right(I a, int bits) { return hn::BitCast(Ints(), hn::ShiftRightSame(hn::BitCast(Words(), a), bits)); }
+SAGITTA_INLINE I shift_right(I a, int bits) {
+  return hn::BitCast(Ints(), hn::ShiftRightSame(hn::BitCast(Words(), a), bits));
+}
 SAGITTA_INLINE I iota() {
   alignas(64) static constexpr std::int32_t kOrder[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   return hn::Load(Ints(), kOrder);

@@ -90,8 +90,14 @@ struct Real {
   friend SAGITTA_INLINE Mask operator<(Real a, Real b) { return {raw::less(a.v, b.v)}; }
   friend SAGITTA_INLINE Mask operator>(Real a, Real b) { return b < a; }
   friend SAGITTA_INLINE Mask operator==(Real a, Real b) { return {raw::equal(a.v, b.v)}; }
-  template <class Term> SAGITTA_INLINE void operator+=(Term term) { *this = *this + term; }
-  template <class Term> SAGITTA_INLINE void operator-=(Term term) { *this = *this - term; }
+  template <class Term>
+  SAGITTA_INLINE void operator+=(Term term) {
+    *this = *this + term;
+  }
+  template <class Term>
+  SAGITTA_INLINE void operator-=(Term term) {
+    *this = *this - term;
+  }
 };
 
 SAGITTA_INLINE Real load(const float* from) { return Real::of(raw::load(from)); }
@@ -177,7 +183,8 @@ struct Items {
   Int index;
   Mask valid;
 
-  SAGITTA_INLINE Items(int first, int end) : index(min(lane_numbers() + first, end - 1)), valid(first_lanes(end - first)) {}
+  SAGITTA_INLINE Items(int first, int end)
+      : index(min(lane_numbers() + first, end - 1)), valid(first_lanes(end - first)) {}
 };
 
 }  // namespace sagitta::tracking::SAGITTA_LANES

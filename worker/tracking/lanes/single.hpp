@@ -32,16 +32,46 @@ SAGITTA_INLINE To same_bits(From from) {
   return to;
 }
 
-template <class T> SAGITTA_INLINE T splat(T a) { return a; }
-template <class T> SAGITTA_INLINE T load(const T* from) { return *from; }
-template <class T> SAGITTA_INLINE T gather(const T* base, I index) { return base[index]; }
-template <class T> SAGITTA_INLINE void store(T a, T* to) { *to = a; }
-template <class T> SAGITTA_INLINE void compress(T a, M /*keep*/, T* to) { *to = a; }
-template <class T> SAGITTA_INLINE T select(M m, T a, T b) { return m ? a : b; }
-template <class T> SAGITTA_INLINE T min(T a, T b) { return a < b ? a : b; }
-template <class T> SAGITTA_INLINE T max(T a, T b) { return a > b ? a : b; }
-template <class T> SAGITTA_INLINE M less(T a, T b) { return a < b; }
-template <class T> SAGITTA_INLINE M equal(T a, T b) { return a == b; }
+template <class T>
+SAGITTA_INLINE T splat(T a) {
+  return a;
+}
+template <class T>
+SAGITTA_INLINE T load(const T* from) {
+  return *from;
+}
+template <class T>
+SAGITTA_INLINE T gather(const T* base, I index) {
+  return base[index];
+}
+template <class T>
+SAGITTA_INLINE void store(T a, T* to) {
+  *to = a;
+}
+template <class T>
+SAGITTA_INLINE void compress(T a, M /*keep*/, T* to) {
+  *to = a;
+}
+template <class T>
+SAGITTA_INLINE T select(M m, T a, T b) {
+  return m ? a : b;
+}
+template <class T>
+SAGITTA_INLINE T min(T a, T b) {
+  return a < b ? a : b;
+}
+template <class T>
+SAGITTA_INLINE T max(T a, T b) {
+  return a > b ? a : b;
+}
+template <class T>
+SAGITTA_INLINE M less(T a, T b) {
+  return a < b;
+}
+template <class T>
+SAGITTA_INLINE M equal(T a, T b) {
+  return a == b;
+}
 
 SAGITTA_INLINE F add(F a, F b) { return a + b; }
 SAGITTA_INLINE F sub(F a, F b) { return a - b; }

@@ -40,7 +40,8 @@ std::vector<float> cut_axis(std::vector<Footprint> prints, float start, float st
   for (std::size_t i = 0; i < prints.size(); ++i) {
     cut_at(prints[i].reach.low);
     cut_at(prints[i].reach.high);
-    if (i > 0 && prints[i].reach.low < prints[i - 1].reach.high) cut_at((prints[i - 1].core.high + prints[i].core.low) / 2);
+    if (i > 0 && prints[i].reach.low < prints[i - 1].reach.high)
+      cut_at((prints[i - 1].core.high + prints[i].core.low) / 2);
   }
   std::vector<float> middles;
   std::size_t band_start = 0;

@@ -85,7 +85,8 @@ class SliceLinker {
     std::vector<int> found;
     for (const float v : {low_, high_}) {
       for (int step = -kZ0Steps; step <= kZ0Steps; ++step) {
-        const Sightline line = through(point_on(pivot_, v), detector_.beam.z + z0_reach_ * static_cast<float>(step) / kZ0Steps);
+        const Sightline line =
+            through(point_on(pivot_, v), detector_.beam.z + z0_reach_ * static_cast<float>(step) / kZ0Steps);
         for (int layer = index_ + direction; layer >= 0 && layer < std::ssize(detector_.layers); layer += direction) {
           if (!can_vote(detector_.layers[layer]) || !line.crossing(detector_.layers[layer])) continue;
           if (std::ranges::find(found, layer) == found.end()) found.push_back(layer);
@@ -165,14 +166,17 @@ class SliceLinker {
     const float field_there = bending_field((1 + other_r / middle_.r) / 3);
     link.var_field = field_here > 0 ? std::min(square(field_there / field_here - 1), 1.0F) : 0;
 
-    const float var_turn = square(other.sigma_rphi / other_r) + square(pivot_.sigma_rphi / middle_.r) +
-                           (2 * link.scattering + var_impact / square(smaller_r)) * square(gap / std::max(far_r, near_r)) +
-                           link.var_radial * square(softest.curvature / 2);
-    const float turn = std::abs(softest.azimuth_at(far_r) - softest.azimuth_at(near_r)) + tuning::kWindowSigmas * std::sqrt(var_turn);
+    const float var_turn =
+        square(other.sigma_rphi / other_r) + square(pivot_.sigma_rphi / middle_.r) +
+        (2 * link.scattering + var_impact / square(smaller_r)) * square(gap / std::max(far_r, near_r)) +
+        link.var_radial * square(softest.curvature / 2);
+    const float turn =
+        std::abs(softest.azimuth_at(far_r) - softest.azimuth_at(near_r)) + tuning::kWindowSigmas * std::sqrt(var_turn);
     link.half_turn = static_cast<int>(std::min(turn / kTwoPi, 0.2F) * 4294967296.0F);
 
     const float steepness = std::clamp(std::abs(slope()), 0.1F, 100.0F);
-    const float var_z = link.var_z + link.var_radial * square(steepness) + link.scattering * (1 + square(steepness)) * square(gap);
+    const float var_z =
+        link.var_z + link.var_radial * square(steepness) + link.scattering * (1 + square(steepness)) * square(gap);
     const float margin = tuning::kWindowSigmas * std::sqrt(var_z) / (other.is_disc() ? steepness : 1);
     link.low = low - margin;
     link.high = high + margin;
@@ -197,9 +201,11 @@ LinkTable link_layers(const Detector& detector, const Search& search, std::span<
     const auto edge = [&](int slice) { return surface.low + static_cast<float>(slice) / surface.slices_per_mm; };
     for (int slice = 0; slice < surface.slices; ++slice) {
       const bool can_pivot = can_vote(detector.layers[layer]) && detector.measures_z;
-      table.slices.push_back(can_pivot ? SliceLinker(detector, search, layer, edge(slice), edge(slice + 1)).link(table.links)
-                                       : Slice{kNeverPivot, 0, 0, 0, 0, 0});
-      if (table.slices.back().round != kNeverPivot) table.rounds = std::max(table.rounds, table.slices.back().round + 1);
+      table.slices.push_back(can_pivot
+                                 ? SliceLinker(detector, search, layer, edge(slice), edge(slice + 1)).link(table.links)
+                                 : Slice{kNeverPivot, 0, 0, 0, 0, 0});
+      if (table.slices.back().round != kNeverPivot)
+        table.rounds = std::max(table.rounds, table.slices.back().round + 1);
     }
   }
   return table;

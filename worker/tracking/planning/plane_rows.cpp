@@ -12,9 +12,9 @@ namespace sagitta::tracking {
 namespace {
 
 struct PassShape {
-  double coarseness;    // of rows and bins, in the hits' errors
-  double vote_sigmas;   // how far a hit's vote spreads
-  double missing_share; // of the layers
+  double coarseness;     // of rows and bins, in the hits' errors
+  double vote_sigmas;    // how far a hit's vote spreads
+  double missing_share;  // of the layers
 };
 
 constexpr std::array<PassShape, kPlanePasses> kPasses{{{1, 2.5, 0}, {2, 3, 0.1}, {3, 3, 0.3}}};
@@ -28,7 +28,8 @@ std::vector<double> azimuth_errors(const Detector& detector, double max_curvatur
   // The circle takes up most of the kinks; a tenth of their variance stays in the residuals.
   constexpr double kKinkShare = 0.1;
   double var_kinks = 0;
-  for (const Layer& layer : detector.layers) var_kinks += kKinkShare * scattering_power(layer.material) / (min_pt * min_pt);
+  for (const Layer& layer : detector.layers)
+    var_kinks += kKinkShare * scattering_power(layer.material) / (min_pt * min_pt);
   std::vector<double> errors;
   for (const Layer& layer : detector.layers) {
     const double depth = layer.thickness / std::sqrt(12.0) + std::hypot(detector.beam.x, detector.beam.y);
@@ -68,7 +69,8 @@ struct Row {
   /// The step to the next row that moves no layer by more than two of its errors.
   [[nodiscard]] double step(const std::vector<float>& weight) const {
     double steepest = 1;
-    for (int layer = 0; layer < reach; ++layer) steepest = std::max(steepest, std::abs(slope[layer]) * std::sqrt(weight[layer]));
+    for (int layer = 0; layer < reach; ++layer)
+      steepest = std::max(steepest, std::abs(slope[layer]) * std::sqrt(weight[layer]));
     return 2 / steepest;
   }
 };
@@ -83,9 +85,8 @@ PlaneRows plan_plane_pass(const Detector& detector, const Search& search, int pa
     if (layer.is_live()) live_radii.push_back(layer.position);
   }
   const int live = static_cast<int>(live_radii.size());
-  const double max_curvature =
-      std::min(kCurvaturePerTesla * std::abs(detector.field.at(0, 0).bz) / search.min_pt,
-               2 * tuning::kSteepestCrossing / live_radii[std::min(kFewestLayers, live) - 1]);
+  const double max_curvature = std::min(kCurvaturePerTesla * std::abs(detector.field.at(0, 0).bz) / search.min_pt,
+                                        2 * tuning::kSteepestCrossing / live_radii[std::min(kFewestLayers, live) - 1]);
   const auto errors = azimuth_errors(detector, max_curvature, search.min_pt);
 
   PlaneRows rows;
@@ -117,7 +118,8 @@ PlaneRows plan_plane_pass(const Detector& detector, const Search& search, int pa
   }
   for (std::size_t layer = 0; layer < layers.size(); ++layer) {
     for (const Row& row : table) {
-      rows.cells.push_back({static_cast<int>(row.shift[layer] * kTurnsPerRadian), static_cast<float>(row.slope[layer])});
+      rows.cells.push_back(
+          {static_cast<int>(row.shift[layer] * kTurnsPerRadian), static_cast<float>(row.slope[layer])});
       rows.overhang = std::max(rows.overhang, static_cast<int>(std::abs(row.shift[layer]) / bin));
     }
   }

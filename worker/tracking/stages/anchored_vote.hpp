@@ -50,8 +50,10 @@ SAGITTA_INLINE Votes cast_votes(const Job& job, const Pivot& pivot, const Link& 
 
   const Real slope2 = square(votes.slope);
   const Real per_chord2 = square(per_chord);
-  const Real var_kink = min(curvature2 * pivot.slice->softness_per_curvature + pivot.slice->least_softness, 1.0F) * link.scattering;
-  votes.var_curvature = Real(square(per_area)) * (4 * link.var_across) + var_kink * (4 * per_pivot_radius * per_pivot_radius) +
+  const Real var_kink =
+      min(curvature2 * pivot.slice->softness_per_curvature + pivot.slice->least_softness, 1.0F) * link.scattering;
+  votes.var_curvature = Real(square(per_area)) * (4 * link.var_across) +
+                        var_kink * (4 * per_pivot_radius * per_pivot_radius) +
                         (curvature2 * (per_chord2 * link.var_radial + link.var_field) + link.var_curvature);
   votes.var_slope = per_chord2 * (slope2 * link.var_radial + link.var_z) + var_kink * (slope2 * 0.7F + 0.7F);
 
@@ -68,7 +70,8 @@ SAGITTA_INLINE Votes cast_votes(const Job& job, const Pivot& pivot, const Link& 
 /// Goes through the windows of one side of a pivot, an accumulator's worth of votes at a time.
 class Ballot {
  public:
-  SAGITTA_INLINE Ballot(const Link* links, int count, float side) : next_link_(links), links_end_(links + count), side_(side) {}
+  SAGITTA_INLINE Ballot(const Link* links, int count, float side)
+      : next_link_(links), links_end_(links + count), side_(side) {}
 
   /// Returns the number of votes, 0 once all are cast.
   template <int kRoom>
@@ -92,7 +95,8 @@ class Ballot {
   SAGITTA_INLINE bool next_run(const Job& job, const Pivot& pivot) {
     do {
       if (strips_left_ == 0 && !next_window(job, pivot)) return false;
-      const int* starts = job.work.cell_start + grid_->first_cell + static_cast<std::ptrdiff_t>(strip_ * grid_->cells_per_strip);
+      const int* starts =
+          job.work.cell_start + grid_->first_cell + static_cast<std::ptrdiff_t>(strip_ * grid_->cells_per_strip);
       hit_ = starts[first_cell_];
       run_end_ = starts[last_cell_ + 1];
       strip_ = strip_ + 1 == grid_->strips ? 0 : strip_ + 1;
@@ -156,8 +160,8 @@ struct BestPeaks {
 };
 
 template <int kInnerRoom, int kOuterRoom>
-SAGITTA_INLINE void find_peaks(const Accumulator<kInnerRoom>& inner, int inner_count, const Accumulator<kOuterRoom>& outer,
-                               int outer_count, BestPeaks& best) {
+SAGITTA_INLINE void find_peaks(const Accumulator<kInnerRoom>& inner, int inner_count,
+                               const Accumulator<kOuterRoom>& outer, int outer_count, BestPeaks& best) {
   for (int first = 0; first < outer_count; first += kLanes) {
     const Mask valid = first_lanes(outer_count - first);
     const Real curvature = select(valid, load(outer.curvature + first), 0.0F);
@@ -170,7 +174,8 @@ SAGITTA_INLINE void find_peaks(const Accumulator<kInnerRoom>& inner, int inner_c
       const Real both_curvature = var_curvature + inner.var_curvature[vote];
       const Real both_slope = var_slope + inner.var_slope[vote];
       const Real chi2 = (Real(square(curvature - inner.curvature[vote])) * both_slope +
-                         Real(square(slope - inner.slope[vote])) * both_curvature) / (both_curvature * both_slope);
+                         Real(square(slope - inner.slope[vote])) * both_curvature) /
+                        (both_curvature * both_slope);
       partner = choose(chi2 < least, vote, partner);
       least = min(chi2, least);
     }
@@ -199,8 +204,13 @@ struct AnchoredVote {
   SAGITTA_INLINE static void vote_around(const Job& job, int hit, Scratch& inner) {
     const Workspace& work = job.work;
     const Slice& slice = job.tables.slices[work.slice[hit]];
-    const Pivot pivot{hit, static_cast<unsigned>(work.turn[hit]), work.x[hit] - job.tables.beam.x,
-                      work.y[hit] - job.tables.beam.y, work.z[hit], work.radius[hit], &slice};
+    const Pivot pivot{hit,
+                      static_cast<unsigned>(work.turn[hit]),
+                      work.x[hit] - job.tables.beam.x,
+                      work.y[hit] - job.tables.beam.y,
+                      work.z[hit],
+                      work.radius[hit],
+                      &slice};
     const Link* links = job.tables.links + slice.first_link;
     Accumulator<kLanes == 1 ? 1 : 256> outer;
     BestPeaks best;
@@ -215,7 +225,8 @@ struct AnchoredVote {
     const int place = reserve(job, work.tally->seeds, best.count, job.seed_room);
     for (int rank = 0; rank < best.count && place + rank < job.seed_room; ++rank) {
       const Peak& peak = best.peaks[rank];
-      work.seeds[place + rank] = {{peak.inner, hit, peak.outer}, hit * tuning::kPeaksPerPivot + rank, peak.var_curvature};
+      work.seeds[place + rank] = {
+          {peak.inner, hit, peak.outer}, hit * tuning::kPeaksPerPivot + rank, peak.var_curvature};
     }
   }
 };

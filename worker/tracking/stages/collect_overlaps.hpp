@@ -60,7 +60,8 @@ struct CollectOverlaps {
     }
   }
 
-  SAGITTA_INLINE static void search(const Job& job, const TrackState& state, const InwardFit::Entry& entry, Overlaps& found) {
+  SAGITTA_INLINE static void search(const Job& job, const TrackState& state, const InwardFit::Entry& entry,
+                                    Overlaps& found) {
     constexpr float kSensorThickness = 0.15F;  // mm; hits nearer in depth are in one sensor, from two particles
     const Records surface(job.tables.surfaces, entry.layer);
     const Crossing& crossing = entry.crossing;
@@ -70,8 +71,10 @@ struct CollectOverlaps {
     // At the first hit the filter's direction is far better than its loose start admits.
     const float doubt = entry.place == 0 ? 4 / tuning::kLooseStart : 1;
     const Expectation widest(state, crossing, Real(square(thickness * crossing.obliquity)) * doubt);
-    const Road road(job, state, surface, Records(job.work.grids, entry.layer), crossing, widest, thickness, tuning::kOverlapChi2);
-    const Real least_gap2 = select(crossing.is_disc, surface[&Surface::var_z], surface[&Surface::var_r]) * 32.0F + kSensorThickness * kSensorThickness;
+    const Road road(job, state, surface, Records(job.work.grids, entry.layer), crossing, widest, thickness,
+                    tuning::kOverlapChi2);
+    const Real least_gap2 = select(crossing.is_disc, surface[&Surface::var_z], surface[&Surface::var_r]) * 32.0F +
+                            kSensorThickness * kSensorThickness;
     // The error along a long strip is flat, and has no tails to allow for.
     const Real gate = select(surface[&Surface::is_coarse] != 0, tuning::kOverlapChi2 / 3, tuning::kOverlapChi2);
     road.for_each_hit(job, searching, [&](Int hit, Mask there) __attribute__((always_inline)) {
@@ -80,7 +83,8 @@ struct CollectOverlaps {
       there &= (hit != entry.code) & (widest.chi2(rough) < tuning::kOverlapChi2);
       if (none(there)) return;
       const Expectation expected(state, crossing, Real(square(rough.depth)) * doubt);
-      const Real gap = select(crossing.is_disc, point.z - entry.point.z, sqrt(point.radius2()) - sqrt(entry.point.radius2()));
+      const Real gap =
+          select(crossing.is_disc, point.z - entry.point.z, sqrt(point.radius2()) - sqrt(entry.point.radius2()));
       const Real chi2 = expected.chi2(expected.residual(state, crossing, point));
       found.add(hit, chi2, there & (square(gap) > least_gap2) & (chi2 < gate));
     });

@@ -9,7 +9,8 @@
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
-/// A weight's log is kept in Candidate::evidence, plus this to stay positive. Sums are integers, in which order cannot show.
+/// A weight's log is kept in Candidate::evidence, plus this to stay positive. Sums are integers, in which order cannot
+/// show.
 inline constexpr float kLogOfUnitWeight = 14;
 
 struct NewCandidates {
@@ -19,15 +20,20 @@ struct NewCandidates {
 
 struct ClearSupport {
   static constexpr int kItems = kLanes;
-  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return new_candidate_count(job) > 0 ? job.hit_count : 0; }
-  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int /*end*/) { store(Int(1), job.work.support + first); }
+  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) {
+    return new_candidate_count(job) > 0 ? job.hit_count : 0;
+  }
+  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int /*end*/) {
+    store(Int(1), job.work.support + first);
+  }
 };
 
 struct SumSupport : NewCandidates {
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     const int offset = job.work.tally->first_new_candidate;
     const Items items(offset + first, offset + end);
-    const PerLane<int> weight(truncate(rough_exp(clamp(gather(job.work.candidates, &Candidate::evidence, items.index), 0.0F, kLogOfUnitWeight))));
+    const PerLane<int> weight(truncate(
+        rough_exp(clamp(gather(job.work.candidates, &Candidate::evidence, items.index), 0.0F, kLogOfUnitWeight))));
     const Atomics atomics{job.shared};
     for (int lane = 0; lane < end - first; ++lane) {
       const int* entries = entries_of(job, offset + first + lane);

@@ -30,7 +30,8 @@ struct FitTracks {
     const Real secant = sqrt(state.slope * state.slope + 1.0F);
     const Real abs_eta = log(abs(state.slope) + secant);
     const Real eta_by_slope = 1.0F / secant;
-    SAGITTA_UNROLL for (int column = 0; column <= kEta; ++column) state.cov(kEta, column) = state.cov(kEta, column) * eta_by_slope;
+    SAGITTA_UNROLL for (int column = 0; column <= kEta; ++column) state.cov(kEta, column) =
+        state.cov(kEta, column) * eta_by_slope;
     state.cov(kEta, kEta) = state.cov(kEta, kEta) * eta_by_slope;
 
     PerLane<float> parameters[kParameters];

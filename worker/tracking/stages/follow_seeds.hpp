@@ -17,10 +17,12 @@ struct FollowInwards {
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     const Items seeds(first, end);
     const Int hits[3] = {seed_hit(job, seeds.index, 2), seed_hit(job, seeds.index, 1), seed_hit(job, seeds.index, 0)};
-    const Momentum start = momentum_through_beam(job, hits[2], hits[0], gather(job.work.seeds, &Seed::var_curvature, seeds.index));
+    const Momentum start =
+        momentum_through_beam(job, hits[2], hits[0], gather(job.work.seeds, &Seed::var_curvature, seeds.index));
     Follower<kInwards> follower(job, hits, start.q_over_pt, start.variance, seeds.valid);
     follower.follow();
-    const Real evidence = follower.seed_evidence + follower.evidence - follower.trailing_cost + beam_evidence(job, follower.state);
+    const Real evidence =
+        follower.seed_evidence + follower.evidence - follower.trailing_cost + beam_evidence(job, follower.state);
     const Mask survives = follower.sound() & follower.alive() & (evidence > 0.0F);
     if (none(survives)) return;
 
@@ -35,8 +37,8 @@ struct FollowInwards {
       int* entries = entries_of(job, place);
       for (int i = 0; i < 3; ++i) entries[i] = seed.hits[2 - i];
       const int length = 3 + follower.copy_trail(lane, entries + 3, job.tables.longest_path - 3);
-      job.work.candidates[place++] = {evidence_of[lane], q_over_pt[lane], variance[lane], seed.name, first + lane,
-                                      length, 3 + found[lane], Verdict::kOpen};
+      job.work.candidates[place++] = {evidence_of[lane], q_over_pt[lane], variance[lane],  seed.name,
+                                      first + lane,      length,          3 + found[lane], Verdict::kOpen};
     }
   }
 
@@ -44,7 +46,8 @@ struct FollowInwards {
     Real q_over_pt, variance;
   };
 
-  SAGITTA_INLINE static Momentum momentum_through_beam(const Job& job, Int inner_hit, Int outer_hit, Real var_curvature) {
+  SAGITTA_INLINE static Momentum momentum_through_beam(const Job& job, Int inner_hit, Int outer_hit,
+                                                       Real var_curvature) {
     const Tables& tables = job.tables;
     if (!tables.has_field) return {tables.max_q_over_pt, 0.0F};
     const Point inner = hit_at(job.work, inner_hit);
@@ -61,12 +64,14 @@ struct FollowInwards {
       heading.sin_phi = dy * per_chord;
       heading.slope = (outer.z - inner.z) * per_chord;
       // A circle through three points has the mean curvature around their centroid.
-      const Point centroid{(inner.x + outer.x) * (1.0F / 3), (inner.y + outer.y) * (1.0F / 3), (inner.z + outer.z + tables.beam.z) * (1.0F / 3)};
+      const Point centroid{(inner.x + outer.x) * (1.0F / 3), (inner.y + outer.y) * (1.0F / 3),
+                           (inner.z + outer.z + tables.beam.z) * (1.0F / 3)};
       bend = field_effect(tables.field, heading, centroid).bend;
     }
     const Real per_bend = 1.0F / bend;
     const float softest = 2 * tables.max_q_over_pt;
-    return {clamp(curvature * per_bend, -softest, softest), clamp(var_curvature * square(per_bend), 0.0F, softest * softest)};
+    return {clamp(curvature * per_bend, -softest, softest),
+            clamp(var_curvature * square(per_bend), 0.0F, softest * softest)};
   }
 
   /// For or against a track, from how well it points back to the beam spot.
@@ -75,10 +80,11 @@ struct FollowInwards {
     go_to_line(state, beam.x, beam.y);
     const Real impact2 = square(state.left(beam.x - state.at.x, beam.y - state.at.y));
     const Real variance = state.cov(kSideways, kSideways) + beam.sigma_xy * beam.sigma_xy;
-    constexpr float kDecayCost = 3;  // one track in twenty comes from a decay in flight
+    constexpr float kDecayCost = 3;    // one track in twenty comes from a decay in flight
     constexpr float kDecayReach2 = 1;  // mm^2
     const Real across = min(misfit(impact2 / variance), misfit(impact2 / (variance + kDecayReach2)) + kDecayCost);
-    const Real along = misfit(square(state.at.z - beam.z) / (state.cov(kHeight, kHeight) + beam.sigma_z * beam.sigma_z));
+    const Real along =
+        misfit(square(state.at.z - beam.z) / (state.cov(kHeight, kHeight) + beam.sigma_z * beam.sigma_z));
     return 2.0F - across - along;
   }
 };
@@ -105,7 +111,8 @@ struct FollowOutwards {
     }
   }
 
-  SAGITTA_INLINE static void extend(const Job& job, const Items& items, const Int (&hits)[3], Mask can_go_on, int first) {
+  SAGITTA_INLINE static void extend(const Job& job, const Items& items, const Int (&hits)[3], Mask can_go_on,
+                                    int first) {
     const Workspace& work = job.work;
     // The seed's hits are in the inward estimate already; doubling its variance undoes their counting twice.
     Follower<kOutwards> follower(job, hits, gather(work.candidates, &Candidate::q_over_pt, items.index),
@@ -123,7 +130,8 @@ struct FollowOutwards {
     }
   }
 
-  SAGITTA_INLINE static void prepend(const Job& job, const Follower<kOutwards>& follower, int lane, Candidate& candidate, int* entries) {
+  SAGITTA_INLINE static void prepend(const Job& job, const Follower<kOutwards>& follower, int lane,
+                                     Candidate& candidate, int* entries) {
     int* const end = entries + candidate.entries;
     int added = follower.copy_trail(lane, end, job.tables.longest_path - candidate.entries);
     while (added > 0 && end[added - 1] < 0) --added;

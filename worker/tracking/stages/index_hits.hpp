@@ -67,7 +67,8 @@ struct PlaceHits {
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     const Workspace work = job.work;
     if (first == 0) work.tally->hits_outside = job.hit_count - work.cell_start[job.cell_count];
-    for (int hit = first; hit < end; ++hit) work.source[work.cell_start[work.input_cell[hit]] + work.input_arrival[hit]] = hit;
+    for (int hit = first; hit < end; ++hit)
+      work.source[work.cell_start[work.input_cell[hit]] + work.input_arrival[hit]] = hit;
   }
 };
 
@@ -84,13 +85,15 @@ struct OrderCells {
     const Workspace& work = job.work;
     // A cell's second hit sorts it, so that each crowded cell is done once and the others cost nothing.
     const Mask is_second = load(work.input_arrival + first) == 1;
-    for (const int lane : LanesOf(is_second & first_lanes(end - first) & (load(work.input_cell + first) != job.cell_count))) {
+    for (const int lane :
+         LanesOf(is_second & first_lanes(end - first) & (load(work.input_cell + first) != job.cell_count))) {
       const int cell = work.input_cell[first + lane];
       const int begin = work.cell_start[cell];
       for (int next = begin + 1; next < work.cell_start[cell + 1]; ++next) {
         const int hit = work.source[next];
         int place = next;
-        for (; place > begin && key(job, hit) < key(job, work.source[place - 1]); --place) work.source[place] = work.source[place - 1];
+        for (; place > begin && key(job, hit) < key(job, work.source[place - 1]); --place)
+          work.source[place] = work.source[place - 1];
         work.source[place] = hit;
       }
     }
@@ -129,7 +132,8 @@ struct CopyHits {
     store(layer, work.layer + first);
     if (job.tables.measures_z) {
       const Real along = (select(is_disc, r, z) - surface[&Surface::low]) * surface[&Surface::slices_per_mm];
-      const Int slice = surface[&Surface::first_slice] + truncate(clamp(along, 0.0F, to_real(surface[&Surface::slices] - 1)));
+      const Int slice =
+          surface[&Surface::first_slice] + truncate(clamp(along, 0.0F, to_real(surface[&Surface::slices] - 1)));
       store(slice, work.slice + first);
       store(Records(job.tables.slices, slice)[&Slice::round], work.round + first);
     } else {

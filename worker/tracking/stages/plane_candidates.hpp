@@ -55,7 +55,8 @@ struct PickPlaneHits {
     const Int turn = (cell << (32 - plane.bin_bits)) + (1 << (31 - plane.bin_bits));
     const Int reach = gather(plane.reach, row);
     Nearby nearby[kMaxPlaneLayers];
-    for (int layer = 0; layer < tables.layer_count; ++layer) look_up(job, plane, layer, row, turn, reach, nearby[layer]);
+    for (int layer = 0; layer < tables.layer_count; ++layer)
+      look_up(job, plane, layer, row, turn, reach, nearby[layer]);
 
     LineSums line;
     fit_nearest(job, plane, nearby, line, kRoughGate);
@@ -72,13 +73,15 @@ struct PickPlaneHits {
     if (step.round > 0 && any(fits)) fits &= free_evidence(job, plane, nearby) > misfit;
     const Real curvature = gather(plane.curvature, row) + line.curvature;
     if (none(fits)) return;
-    keep(job, nearby, fits, cell, hits, kLogOfUnitWeight - misfit * 0.5F, tables.has_field ? curvature / tables.field.central_bend : Real(tables.max_q_over_pt));
+    keep(job, nearby, fits, cell, hits, kLogOfUnitWeight - misfit * 0.5F,
+         tables.has_field ? curvature / tables.field.central_bend : Real(tables.max_q_over_pt));
   }
 
   /// Before the first fit a track is known only to its cell.
   static constexpr float kRoughGate = 50;
 
-  SAGITTA_INLINE static Real fit_nearest(const Job& job, const PlaneGrid& plane, Nearby* nearby, LineSums& line, float gate) {
+  SAGITTA_INLINE static Real fit_nearest(const Job& job, const PlaneGrid& plane, Nearby* nearby, LineSums& line,
+                                         float gate) {
     LineSums next;
     for (int layer = 0; layer < job.tables.layer_count; ++layer) {
       Nearby& near = nearby[layer];
@@ -92,7 +95,8 @@ struct PickPlaneHits {
     return line.solve(job.tables.has_field);
   }
 
-  SAGITTA_INLINE static void look_up(const Job& job, const PlaneGrid& plane, int layer, Int row, Int turn, Int reach, Nearby& near) {
+  SAGITTA_INLINE static void look_up(const Job& job, const PlaneGrid& plane, int layer, Int row, Int turn, Int reach,
+                                     Nearby& near) {
     const int begin = first_hit_of(job, layer);
     const int end = first_hit_of(job, layer + 1);
     const Records cell(plane.cells + static_cast<std::ptrdiff_t>(layer * plane.rows), row);
@@ -122,17 +126,20 @@ struct PickPlaneHits {
 
   /// The log-odds of a perfect track through the hits that earlier passes left, against the many tries of a pass.
   SAGITTA_INLINE static Real free_evidence(const Job& job, const PlaneGrid& plane, const Nearby* nearby) {
-    Real evidence = -rough_log(static_cast<float>(plane.rows) * static_cast<float>(1 << plane.bin_bits)) + tuning::kPlanePrior;
+    Real evidence =
+        -rough_log(static_cast<float>(plane.rows) * static_cast<float>(1 << plane.bin_bits)) + tuning::kPlanePrior;
     for (int layer = 0; layer < job.tables.layer_count; ++layer) {
       const Int hit = nearby[layer].chosen;
-      const auto left = static_cast<float>(std::max(job.work.tally->marked_bins[layer] / std::max(plane.half_width[layer] >> (31 - plane.bin_bits), 1), 1));
+      const auto left = static_cast<float>(std::max(
+          job.work.tally->marked_bins[layer] / std::max(plane.half_width[layer] >> (31 - plane.bin_bits), 1), 1));
       const Real gain = rough_log(plane.weight[layer] * kTwoPi / (left * left)) * 0.5F;
       evidence += select((hit >= 0) & (gather(job.work.round, max(hit, 0)) != kUsedHit), gain, 0.0F);
     }
     return evidence;
   }
 
-  SAGITTA_INLINE static void keep(const Job& job, const Nearby* nearby, Mask fits, Int cell, Int hits, Real evidence, Real q_over_pt) {
+  SAGITTA_INLINE static void keep(const Job& job, const Nearby* nearby, Mask fits, Int cell, Int hits, Real evidence,
+                                  Real q_over_pt) {
     const int layers = job.tables.layer_count;
     PerLane<int> chosen[kMaxPlaneLayers];
     for (int layer = 0; layer < layers; ++layer) store(nearby[layer].chosen, chosen[layer].of);
@@ -149,7 +156,7 @@ struct PickPlaneHits {
       for (int i = 0; i < length; ++i) entries[i] = chosen[length - 1 - i][lane];
       shortlist(job, place);
       job.work.candidates[place++] = {evidence_of[lane], q_over_pt_of[lane], 0, name[lane], 0, length,
-                                      hit_count[lane], Verdict::kOpen};
+                                      hit_count[lane],   Verdict::kOpen};
     }
   }
 };

@@ -43,7 +43,9 @@ struct MarkBins {
     for (const int lane : LanesOf((load(job.work.round + first) != kUsedHit) & first_lanes(end - first))) {
       const int layer = job.work.layer[first + lane];
       const auto half_width = static_cast<unsigned>(plane.half_width[layer]);
-      const unsigned first_bin = (static_cast<unsigned>(job.work.turn[first + lane]) - half_width + (1U << (dropped_bits - 1))) >> dropped_bits;
+      const unsigned first_bin =
+          (static_cast<unsigned>(job.work.turn[first + lane]) - half_width + (1U << (dropped_bits - 1))) >>
+          dropped_bits;
       int* const words = sector_of(job, plane, layer);
       for (unsigned bin = first_bin, stop = first_bin + (2 * half_width >> dropped_bits); bin != stop; ++bin) {
         atomics.set_bits(words[bin & ((1U << sector_bits) - 1)], static_cast<int>(1U << (bin >> sector_bits & 31)));
@@ -113,7 +115,9 @@ struct PlaneVote {
     int cells[kBefore + kBlock + (kVectors + 1) * kLanes];
   };
 
-  SAGITTA_INLINE static int blocks_per_row(const PlaneGrid& plane) { return std::max(plane.sector_words() / kBlock, 1); }
+  SAGITTA_INLINE static int blocks_per_row(const PlaneGrid& plane) {
+    return std::max(plane.sector_words() / kBlock, 1);
+  }
   SAGITTA_INLINE static int size(const Job& job, Step step) {
     const PlaneGrid& plane = job.tables.planes[step.round];
     return job.work.tally->skip_pass != 0 ? 0 : plane.rows * blocks_per_row(plane);
@@ -147,9 +151,7 @@ struct PlaneVote {
   SAGITTA_INLINE static void sum_layers(const int* const* shifted, int layers, int words, int* cells) {
     for (int word = 0; word < words; word += kVectors * kLanes) {
       Int within[kVectors][kMisses + 1];  // cells that have missed at most so many layers
-      SAGITTA_UNROLL for (auto& counter : within) {
-        SAGITTA_UNROLL for (Int& lit : counter) lit = -1;
-      }
+      SAGITTA_UNROLL for (auto& counter : within) { SAGITTA_UNROLL for (Int& lit : counter) lit = -1; }
       for (int layer = 0; layer < layers; ++layer) {
         SAGITTA_UNROLL for (int vector = 0; vector < kVectors; ++vector) {
           const Int voted = load(shifted[layer] + (word + vector * kLanes));
@@ -159,7 +161,8 @@ struct PlaneVote {
           within[vector][0] = within[vector][0] & voted;
         }
       }
-      SAGITTA_UNROLL for (int vector = 0; vector < kVectors; ++vector) store(within[vector][kMisses], cells + (word + vector * kLanes));
+      SAGITTA_UNROLL for (int vector = 0; vector < kVectors; ++vector)
+          store(within[vector][kMisses], cells + (word + vector * kLanes));
     }
   }
 

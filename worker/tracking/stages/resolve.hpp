@@ -9,7 +9,9 @@ namespace sagitta::tracking::SAGITTA_LANES {
 
 struct Contest {
   static constexpr int kItems = kLanes == 1 ? 1 : 64;
-  SAGITTA_INLINE static int offset(const Job& job, Step step) { return step.is_last ? 0 : job.work.tally->first_new_candidate; }
+  SAGITTA_INLINE static int offset(const Job& job, Step step) {
+    return step.is_last ? 0 : job.work.tally->first_new_candidate;
+  }
   SAGITTA_INLINE static int size(const Job& job, Step step) { return candidate_count(job) - offset(job, step); }
 
   SAGITTA_INLINE static bool enters(const Job& job, const Candidate& candidate, Step step) {
@@ -19,12 +21,14 @@ struct Contest {
 
   SAGITTA_INLINE static std::uint64_t bid_of(const Candidate& candidate, Step step) {
     constexpr float kStepsPerUnit = 8192;
-    const auto rank = static_cast<std::uint64_t>(static_cast<int>(std::clamp(candidate.evidence * kStepsPerUnit, 0.0F, 16777215.0F)));
+    const auto rank =
+        static_cast<std::uint64_t>(static_cast<int>(std::clamp(candidate.evidence * kStepsPerUnit, 0.0F, 16777215.0F)));
     return static_cast<std::uint64_t>(step.bid) << 56 | rank << 32 | static_cast<std::uint32_t>(candidate.name);
   }
 
   SAGITTA_INLINE static int may_share(const Job& job, const Candidate& candidate) {
-    return static_cast<int>(static_cast<float>(candidate.hits) * (job.tables.measures_z ? tuning::kSharedInSpace : tuning::kSharedInPlane));
+    return static_cast<int>(static_cast<float>(candidate.hits) *
+                            (job.tables.measures_z ? tuning::kSharedInSpace : tuning::kSharedInPlane));
   }
 };
 

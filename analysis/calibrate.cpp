@@ -1,0 +1,189 @@
+// A hit's distance from the arc through its two neighbours has a variance that is a sum of known multiples of the
+// three layers' variances and the material's. Each of those is scaled until the residuals that it dominates have a
+// median pull of one; medians shrug off wrong hits.
+#include "analysis/calibrate.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <tuple>
+
+#include "common/model/material.hpp"
+#include "common/model/units.hpp"
+
+namespace sagitta::analysis {
+namespace {
+
+constexpr int kFewestHits = 6;
+constexpr float kNominalMaterial = 0.02F;
+
+struct Residual {
+  double value;
+  double known_variance;
+  std::vector<std::pair<int, double>> terms;  ///< an unknown, and its factor in the variance
+};
+
+struct PlacedHit {
+  double x, y, z;
+  int layer;
+};
+
+/// Discs of one ring share their sensors, and so their resolution.
+int kind_of(const Detector& detector, int layer) {
+  const Layer& own = detector.layers[layer];
+  const auto alike = [&](const Layer& other) {
+    return other.is_disc() && other.low == own.low && other.high == own.high;
+  };
+  return own.is_disc() ? static_cast<int>(std::ranges::find_if(detector.layers, alike) - detector.layers.begin())
+                       : layer;
+}
+
+constexpr int kMaterial = 0;
+constexpr int across(int kind) { return 1 + 2 * kind; }
+constexpr int along(int kind) { return 2 + 2 * kind; }
+
+int nearest_layer(const Detector& detector, double r, double z) {
+  const auto distance = [&](const Layer& layer) {
+    const double v = layer.is_disc() ? r : z;
+    return std::abs((layer.is_disc() ? z : r) - layer.position) + std::max({layer.low - v, v - layer.high, 0.0});
+  };
+  return static_cast<int>(std::ranges::min_element(detector.layers, {}, distance) - detector.layers.begin());
+}
+
+void add_residuals(const Detector& detector, const Track& track, std::span<const PlacedHit, 3> hits,
+                   std::vector<Residual>& residuals) {
+  const auto& [a, b, c] = std::tie(hits[0], hits[1], hits[2]);
+  const double q_over_pt = detector.field.is_zero() ? 0.5 : track.parameters[kQOverPt];
+  const double bend = -double{kCurvaturePerTesla} *
+                      detector.field.at(static_cast<float>(std::hypot(b.x, b.y)), static_cast<float>(b.z)).bz;
+  const double curvature = bend * q_over_pt;
+  const double slope = detector.measures_z ? std::sinh(track.parameters[kEta]) : 0;
+  const double inner = std::hypot(b.x - a.x, b.y - a.y);
+  const double outer = std::hypot(c.x - b.x, c.y - b.y);
+  if (inner < 1 || outer < 1) return;
+  const auto arc = [&](double chord) { return chord * (1 + std::pow(curvature * chord, 2) / 24); };
+  const double share = arc(inner) / (arc(inner) + arc(outer));
+  const double secant = std::hypot(1.0, slope);
+  const double kink = scattering_power(kNominalMaterial) * std::pow(q_over_pt * share * outer, 2) *
+                      (detector.layers[b.layer].is_disc() ? secant / std::max(std::abs(slope), 0.1) : secant);
+  const double sagitta = inner * outer / 2;
+  const double var_curvature =
+      detector.field.is_zero() ? 0 : bend * bend * track.covariance[packed(kQOverPt, kQOverPt)];
+  Residual side{
+      ((c.x - a.x) * (b.y - a.y) - (c.y - a.y) * (b.x - a.x)) / std::hypot(c.x - a.x, c.y - a.y) + curvature * sagitta,
+      var_curvature * sagitta * sagitta,
+      {{kMaterial, kink}}};
+  Residual height{b.z - std::lerp(a.z, c.z, share), 0, {{kMaterial, kink * secant * secant}}};
+  const std::array weights{1 - share, 1.0, share};
+  for (std::size_t i = 0; i < hits.size(); ++i) {
+    const Layer& layer = detector.layers[hits[i].layer];
+    const int kind = kind_of(detector, hits[i].layer);
+    const double weight = weights[i] * weights[i];
+    const double sine2 = std::min(std::pow(curvature * std::hypot(hits[i].x, hits[i].y) / 2, 2), 0.8);
+    side.terms.emplace_back(across(kind), weight * (1 - sine2));
+    height.terms.emplace_back(along(kind), weight * (layer.is_disc() ? slope * slope * (1 - sine2) : 1));
+    if (layer.is_disc()) side.terms.emplace_back(along(kind), weight * sine2);
+    if (!layer.is_disc()) side.known_variance += weight * sine2 * layer.sigma_r * layer.sigma_r;
+    if (!layer.is_disc()) height.known_variance += weight * slope * slope * layer.sigma_r * layer.sigma_r;
+  }
+  residuals.push_back(side);
+  if (detector.measures_z) residuals.push_back(height);
+}
+
+void rescale(std::vector<double>& variances, const std::vector<Residual>& residuals) {
+  constexpr double kMedianPull2 = 0.455;
+  constexpr double kLeastWeight = 3;  // residuals' worth, or the unknown is not measured
+  std::vector<std::vector<std::pair<double, double>>> pulls(variances.size());
+  for (const Residual& residual : residuals) {
+    double variance = residual.known_variance + 1e-12;
+    for (const auto& [unknown, factor] : residual.terms) variance += factor * variances[unknown];
+    for (const auto& [unknown, factor] : residual.terms) {
+      pulls[unknown].emplace_back(residual.value * residual.value / variance,
+                                  std::pow(factor * variances[unknown] / variance, 2));
+    }
+  }
+  for (std::size_t unknown = 0; unknown < variances.size(); ++unknown) {
+    std::ranges::sort(pulls[unknown]);
+    double left = 0;
+    for (const auto& [pull2, weight] : pulls[unknown]) left += weight / 2;
+    if (2 * left < kLeastWeight) continue;
+    const auto median =
+        std::ranges::find_if(pulls[unknown], [&](const auto& pull) { return (left -= pull.second) <= 0; });
+    variances[unknown] *= std::clamp(median->first / kMedianPull2, 0.25, 4.0);
+  }
+}
+
+float median_of(std::vector<float> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+/// d0 = y cos(phi) - x sin(phi) for a beam at (x, y).
+void measure_beam(Detector& detector, const std::vector<const Track*>& tracks) {
+  constexpr float kUsualLength = 55;  // mm; a few events cannot show that it is shorter
+  BeamSpot& beam = detector.beam;
+  for (int iteration = 0; iteration < 20; ++iteration) {
+    std::vector<float> x_moves;
+    std::vector<float> y_moves;
+    for (const Track* track : tracks) {
+      const float sine = std::sin(track->parameters[kPhi]);
+      const float cosine = std::cos(track->parameters[kPhi]);
+      const float miss = track->parameters[kD0] - (beam.y * cosine - beam.x * sine);
+      x_moves.push_back(-miss * sine);
+      y_moves.push_back(miss * cosine);
+    }
+    beam.x += median_of(x_moves);
+    beam.y += median_of(y_moves);
+  }
+  beam.sigma_xy = 0.05F;
+  if (!detector.measures_z) return;
+  std::vector<float> reach(tracks.size());
+  std::ranges::transform(tracks, reach.begin(), [](const Track* track) { return std::abs(track->parameters[kZ0]); });
+  std::ranges::sort(reach);
+  beam.sigma_z = std::max(kUsualLength, reach[reach.size() * 98 / 100] / 3);
+}
+
+}  // namespace
+
+std::size_t calibrate(Detector& detector, std::span<const Hits> events, std::span<const Reconstruction> found) {
+  std::vector<Residual> residuals;
+  std::vector<const Track*> tracks;
+  for (std::size_t event = 0; event < events.size(); ++event) {
+    const Hits& hits = events[event];
+    std::vector<std::vector<PlacedHit>> paths(found[event].tracks.size());
+    found[event].for_each_hit([&](int hit, int track) {
+      const int layer = nearest_layer(detector, std::hypot(hits.x[hit], hits.y[hit]), hits.z[hit]);
+      if (paths[track].empty() || paths[track].back().layer != layer)
+        paths[track].push_back({hits.x[hit], hits.y[hit], hits.z[hit], layer});
+    });
+    for (std::size_t track = 0; track < paths.size(); ++track) {
+      if (std::ssize(paths[track]) < std::min<std::ptrdiff_t>(kFewestHits, std::ssize(detector.layers))) continue;
+      tracks.push_back(&found[event].tracks[track]);
+      for (std::size_t first = 0; first + 3 <= paths[track].size(); ++first) {
+        add_residuals(detector, *tracks.back(), std::span(paths[track]).subspan(first).first<3>(), residuals);
+      }
+    }
+  }
+  constexpr std::size_t kFewestTracks = 20;
+  if (tracks.size() < kFewestTracks) return 0;
+
+  std::vector<double> variances{detector.layers.front().material / kNominalMaterial};
+  for (const Layer& layer : detector.layers)
+    variances.insert(variances.end(), {std::pow(layer.sigma_rphi, 2), std::pow(layer.sigma_along(), 2)});
+  for (int iteration = 0; iteration < 12; ++iteration) rescale(variances, residuals);
+  constexpr float kFinest = 0.01F;  // mm
+  for (int index = 0; index < std::ssize(detector.layers); ++index) {
+    Layer& layer = detector.layers[index];
+    const auto sigma = [&](int unknown) {
+      return std::max(static_cast<float>(std::sqrt(variances[unknown])), kFinest);
+    };
+    layer.sigma_rphi = sigma(across(kind_of(detector, index)));
+    (layer.is_disc() ? layer.sigma_r : layer.sigma_z) = sigma(along(kind_of(detector, index)));
+    layer.material = std::min(static_cast<float>(variances[kMaterial]) * kNominalMaterial, 0.2F);
+  }
+  measure_beam(detector, tracks);
+  return tracks.size();
+}
+
+}  // namespace sagitta::analysis

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+#include "common/model/detector.hpp"
+#include "common/model/event.hpp"
+
+namespace sagitta::analysis {
+
+/// Measures resolutions, material and the beam spot from tracks that were found with a rougher description, and
+/// writes them into it. What the tracks say too little about stays. Returns the number of tracks used.
+std::size_t calibrate(Detector& detector, std::span<const Hits> events, std::span<const Reconstruction> found);
+
+}  // namespace sagitta::analysis

@@ -1,0 +1,128 @@
+#include "analysis/flight.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/model/material.hpp"
+#include "common/model/units.hpp"
+
+namespace sagitta::analysis {
+namespace {
+
+constexpr double kNever = 1e30;
+
+struct Helix {
+  Vector3 at;
+  double phi, slope, q_over_pt;
+  double curvature = 0;
+
+  [[nodiscard]] double radius() const { return std::hypot(at[0], at[1]); }
+  [[nodiscard]] double outwards() const { return at[0] * std::cos(phi) + at[1] * std::sin(phi); }
+  [[nodiscard]] double sideways() const { return at[1] * std::cos(phi) - at[0] * std::sin(phi); }
+
+  [[nodiscard]] Helix after(double path) const {
+    const double half = curvature * path / 2;
+    const double chord = std::abs(half) < 1e-9 ? path : path * std::sin(half) / half;
+    Helix moved = *this;
+    moved.at = {at[0] + chord * std::cos(phi + half), at[1] + chord * std::sin(phi + half), at[2] + slope * path};
+    moved.phi += 2 * half;
+    return moved;
+  }
+
+  /// The transverse path to the outgoing crossing, which may lie behind.
+  [[nodiscard]] double path_to(const Layer& layer, double depth = 0) const {
+    const double position = layer.position + depth;
+    if (layer.is_disc()) return slope == 0 ? kNever : (position - at[2]) / slope;
+    const double gap = position * position - at[0] * at[0] - at[1] * at[1];
+    const double ahead = outwards();
+    const double root = ahead * ahead + gap * (1 + curvature * sideways() - gap * curvature * curvature / 4);
+    if (root <= 0 || ahead + std::sqrt(root) <= 0) return kNever;
+    const double tangent = gap / (ahead + std::sqrt(root));
+    return curvature == 0 ? tangent : 2 * std::atan(curvature * tangent / 2) / curvature;
+  }
+
+  [[nodiscard]] bool is_on(const Layer& layer) const {
+    const double v = layer.is_disc() ? radius() : at[2];
+    return v >= layer.low && v <= layer.high;
+  }
+};
+
+/// Sets the curvature for a step from the field at its middle, and returns the change of the dip angle per path.
+double feel_field(const Field& field, Helix& helix, double step) {
+  const Helix middle = field.is_uniform() ? helix : helix.after(step / 2);
+  const double r = std::max(middle.radius(), 1e-6);
+  const FieldValue value = field.at(static_cast<float>(r), static_cast<float>(middle.at[2]));
+  const double strength = kCurvaturePerTesla * helix.q_over_pt;
+  helix.curvature = -strength * (value.bz - helix.slope * value.br * middle.outwards() / r);
+  return strength * value.br * middle.sideways() / r;
+}
+
+void tilt(Helix& helix, double angle) {
+  if (angle == 0) return;
+  const double dip = std::atan(helix.slope);
+  helix.q_over_pt *= std::cos(dip) / std::cos(dip + angle);
+  helix.slope = std::tan(dip + angle);
+}
+
+/// Returns whether the particle gets through.
+bool cross_material(Helix& helix, const Layer& layer, Random& random) {
+  if (layer.material == 0) return true;
+  const double secant = std::hypot(1.0, helix.slope);
+  const double path =
+      secant / std::max(std::abs(layer.is_disc() ? helix.slope : helix.outwards() / helix.radius()), 0.05);
+  const double momentum = secant / std::abs(helix.q_over_pt);
+  const double beta = momentum / std::hypot(momentum, double{kPionMass});
+  const double angle = std::sqrt(scattering_power(layer.material) * path) / (beta * momentum);
+  const double left = momentum - ionisation_loss(layer.material) * path / (beta * beta * beta);
+  helix.phi += random.gauss(angle * secant);
+  tilt(helix, random.gauss(angle));
+  helix.q_over_pt *= momentum / left;
+  return left > momentum / 2;
+}
+
+void leave_hits(const Helix& helix, const Layer& layer, Random& random,
+                const std::function<void(const Vector3&)>& on_hit) {
+  constexpr double kOverlapChance = 0.15;
+  if (layer.thickness == 0) return on_hit(helix.at);
+  const double side = random.chance(0.5) ? 1 : -1;
+  for (const double sign : {side, -side}) {
+    const double path = helix.path_to(layer, sign * random.flat(0.25, 0.5) * layer.thickness);
+    if (path != kNever && helix.after(path).is_on(layer)) on_hit(helix.after(path).at);
+    if (!random.chance(kOverlapChance)) break;
+  }
+}
+
+}  // namespace
+
+void fly(const Detector& detector, const Particle& particle, Random& random,
+         const std::function<void(int, const Vector3&)>& on_hit) {
+  constexpr double kMapStep = 25;  // mm in space
+  constexpr double kLeastPath = 1e-3;
+  const auto [px, py, pz] = particle.momentum;
+  const double pt = std::hypot(px, py);
+  Helix helix{particle.vertex, std::atan2(py, px), pz / pt, particle.charge / pt};
+  std::vector<bool> is_passed(detector.layers.size());
+  for (bool has_left_beam = false;;) {
+    const double longest = detector.field.is_uniform() ? kNever : kMapStep / std::hypot(1.0, helix.slope);
+    const double tilt_rate = feel_field(detector.field, helix, longest);
+    int next = -1;
+    double path = kNever;
+    for (int index = 0; index < std::ssize(detector.layers); ++index) {
+      const double to_layer = is_passed[index] ? kNever : helix.path_to(detector.layers[index]);
+      if (to_layer > -kLeastPath && to_layer < path) path = to_layer, next = index;
+    }
+    if (next < 0) return;
+    helix = helix.after(std::min(path, longest));
+    tilt(helix, tilt_rate * std::min(path, longest));
+    if (has_left_beam && helix.outwards() < 0) return;
+    has_left_beam = helix.outwards() > 0;
+    if (path > longest) continue;
+    is_passed[next] = true;
+    const Layer& layer = detector.layers[next];
+    if (!helix.is_on(layer) || !has_left_beam) continue;
+    if (layer.is_live()) leave_hits(helix, layer, random, [&](const Vector3& at) { on_hit(next, at); });
+    if (!cross_material(helix, layer, random)) return;
+  }
+}
+
+}  // namespace sagitta::analysis

@@ -1,0 +1,149 @@
+#include "analysis/score.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+#include <unordered_map>
+
+#include "common/files/table_reader.hpp"
+
+namespace sagitta::analysis {
+namespace {
+
+struct ParticleHits {
+  std::size_t count = 0;
+  std::set<std::int64_t> layers;
+};
+
+/// What a track has of the particle that gives it most hits.
+struct Majority {
+  std::int64_t particle = kNoise;
+  std::size_t shared = 0;
+  std::size_t track_hits = 0;
+  double weight = 0;
+
+  [[nodiscard]] bool is_real() const { return particle != kNoise && 2 * shared > track_hits; }
+};
+
+using HitsById = std::unordered_map<std::int64_t, const TrueHit*>;
+
+std::map<std::int64_t, Majority> majorities(const HitsById& truth, const std::vector<Assignment>& found) {
+  std::map<std::int64_t, std::vector<const TrueHit*>> tracks;
+  for (const auto& [hit_id, track_id] : found) {
+    auto& hits = tracks[track_id];
+    if (const auto hit = truth.find(hit_id); hit != truth.end()) hits.push_back(hit->second);
+  }
+  std::map<std::int64_t, Majority> result;
+  for (const auto& [track_id, hits] : tracks) {
+    std::map<std::int64_t, Majority> shares;
+    Majority& best = result[track_id];
+    for (const TrueHit* hit : hits) {
+      Majority& share = shares[hit->particle];
+      share = {hit->particle, share.shared + 1, hits.size(), share.weight + hit->weight};
+      if (share.shared > best.shared) best = share;
+    }
+  }
+  return result;
+}
+
+/// The challenge gives each hit one track; as in the submission file, a shared hit goes to the longer.
+std::vector<Assignment> without_sharing(const std::vector<Assignment>& found) {
+  std::unordered_map<std::int64_t, int> lengths;
+  for (const Assignment& entry : found) ++lengths[entry.track_id];
+  std::unordered_map<std::int64_t, std::int64_t> owners;
+  for (const auto& [hit_id, track_id] : found) {
+    std::int64_t& owner = owners.try_emplace(hit_id, track_id).first->second;
+    if (lengths[track_id] > lengths[owner]) owner = track_id;
+  }
+  std::vector<Assignment> kept;
+  std::ranges::copy_if(found, std::back_inserter(kept),
+                       [&](const Assignment& entry) { return owners[entry.hit_id] == entry.track_id; });
+  return kept;
+}
+
+}  // namespace
+
+std::vector<Assignment> assignments_of(const Hits& hits, const Reconstruction& found) {
+  std::vector<Assignment> all;
+  found.for_each_hit([&](int hit, int track) { all.push_back({hits.id[hit], track + 1}); });
+  return all;
+}
+
+std::vector<Assignment> read_assignments(const std::filesystem::path& path) {
+  TableReader table(path, {{"hit_id", "track_id"}});
+  const int hit = table.column("hit_id");
+  const int track = table.column("track_id");
+  std::vector<Assignment> all;
+  while (table.next_row()) {
+    if (table.integer(track) != 0) all.push_back({table.integer(hit), table.integer(track)});
+  }
+  return all;
+}
+
+void EfficiencyTable::add(double value, bool is_found) {
+  bins[std::max<std::ptrdiff_t>(std::ranges::upper_bound(edges, value) - edges.begin() - 1, 0)].add(is_found);
+}
+
+std::map<std::int64_t, std::int64_t> Score::add(const Truth& truth, const std::vector<Assignment>& found) {
+  ++events;
+  HitsById hits;
+  std::unordered_map<std::int64_t, ParticleHits> particles;
+  double total_weight = 0;
+  for (const TrueHit& hit : truth.hits) {
+    hits[hit.hit_id] = &hit;
+    ++particles[hit.particle].count;
+    particles[hit.particle].layers.insert(hit.layer);
+    total_weight += hit.weight;
+  }
+  const auto matches = [&](const Majority& track) {
+    return track.is_real() && 2 * track.shared > particles[track.particle].count;
+  };
+
+  const auto tracks = majorities(hits, found);
+  std::set<std::int64_t> seen;
+  std::map<std::int64_t, std::int64_t> matched;
+  for (const auto& [track_id, track] : tracks) {
+    if (track.track_hits < 3) {
+      ++unjudged;
+      continue;
+    }
+    fakes.add(!track.is_real());
+    duplicates.add(track.is_real() && !seen.insert(track.particle).second);
+    if (matches(track)) matched.try_emplace(track.particle, track_id);
+  }
+  if (total_weight > 0) {
+    double weight = 0;
+    for (const auto& [track_id, track] : majorities(hits, without_sharing(found)))
+      weight += matches(track) ? track.weight : 0;
+    trackml_scores_.push_back(weight / total_weight);
+  }
+
+  for (const Particle& particle : truth.particles) {
+    if (std::ssize(particles[particle.id].layers) < std::max(cuts_.min_layers, 1)) continue;
+    const double pt = std::hypot(particle.momentum[0], particle.momentum[1]);
+    const double eta = std::abs(std::asinh(particle.momentum[2] / pt));
+    const double radius = std::hypot(particle.vertex[0], particle.vertex[1]);
+    const bool is_stiff = pt >= cuts_.min_pt;
+    const bool is_central = eta <= cuts_.max_eta;
+    const bool is_made_there = radius >= cuts_.min_radius && radius <= cuts_.max_radius;
+    const bool is_found = matched.contains(particle.id);
+    if (is_central && is_made_there) by_pt.add(pt, is_found);
+    if (is_stiff && is_made_there) by_eta.add(eta, is_found);
+    if (is_stiff && is_central) by_radius.add(radius, is_found);
+    if (!is_stiff || !is_central || !is_made_there) continue;
+    efficiency.add(is_found);
+    if (!is_found) continue;
+    const Majority& track = tracks.at(matched.at(particle.id));
+    hit_purity = {hit_purity.part + track.shared, hit_purity.whole + track.track_hits};
+    hit_efficiency = {hit_efficiency.part + track.shared, hit_efficiency.whole + particles[particle.id].count};
+  }
+  return matched;
+}
+
+std::optional<double> Score::trackml_score() const {
+  if (trackml_scores_.empty()) return std::nullopt;
+  return std::reduce(trackml_scores_.begin(), trackml_scores_.end()) / static_cast<double>(trackml_scores_.size());
+}
+
+}  // namespace sagitta::analysis

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/truth.hpp"
+
+namespace sagitta::analysis {
+
+struct Assignment {
+  std::int64_t hit_id;
+  std::int64_t track_id;
+};
+
+std::vector<Assignment> assignments_of(const Hits& hits, const Reconstruction& found);
+/// Throws EventError.
+std::vector<Assignment> read_assignments(const std::filesystem::path& path);
+
+/// The particles that count for the efficiency.
+struct ScoreCuts {
+  double min_pt = 1;  ///< GeV
+  double max_eta = 4;
+  int min_layers = 7;
+  double min_radius = 0;  ///< mm; of production
+  double max_radius = 1;
+};
+
+struct Ratio {
+  std::size_t part = 0;
+  std::size_t whole = 0;
+
+  void add(bool counts) { ++whole, part += counts ? 1 : 0; }
+  [[nodiscard]] double value() const { return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole); }
+};
+
+/// The efficiency in bins of one quantity, with the cut on that quantity left off.
+struct EfficiencyTable {
+  std::string quantity;
+  std::vector<double> edges;  ///< each bin's lower one; the last bin has no end
+  std::vector<Ratio> bins = std::vector<Ratio>(edges.size());
+
+  void add(double value, bool is_found);
+};
+
+/// A track matches a particle when more than half of its hits are the particle's, and it has more than half of the
+/// particle's hits. Hits of unknown particles are left out, and a track left with fewer than three is not judged.
+class Score {
+ public:
+  explicit Score(ScoreCuts cuts = {}) : cuts_(cuts) {}
+
+  /// Returns the track of each particle that has one.
+  std::map<std::int64_t, std::int64_t> add(const Truth& truth, const std::vector<Assignment>& found);
+
+  /// The challenge's score, if the truth has weights: the mean over events of the weight of rightly assigned hits.
+  [[nodiscard]] std::optional<double> trackml_score() const;
+
+  std::size_t events = 0;
+  std::size_t unjudged = 0;
+  Ratio efficiency, fakes, duplicates;
+  Ratio hit_purity, hit_efficiency;  ///< over the hits of the matched particles that pass the cuts
+  EfficiencyTable by_pt{"pT", {0, 0.3, 0.5, 1, 1.5, 2, 3, 5, 10, 30}};
+  EfficiencyTable by_eta{"|eta|", {0, 0.5, 1, 1.5, 2, 2.5, 3, 3.5, 4}};
+  EfficiencyTable by_radius{"radius", {0, 1, 5, 25, 50, 100, 150, 200, 250, 300}};
+
+ private:
+  ScoreCuts cuts_;
+  std::vector<double> trackml_scores_;
+};
+
+}  // namespace sagitta::analysis

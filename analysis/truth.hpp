@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "common/model/event.hpp"
+
+namespace sagitta::analysis {
+
+using Vector3 = std::array<double, 3>;
+
+struct Particle {
+  std::int64_t id = 0;
+  Vector3 vertex{};
+  Vector3 momentum{};
+  int charge = 0;
+};
+
+inline constexpr std::int64_t kNoise = 0;
+
+struct TrueHit {
+  std::int64_t hit_id = 0;
+  std::int64_t particle = kNoise;
+  std::int64_t layer = 0;  ///< any number that tells layers apart
+  float weight = 0;        ///< in the TrackML score
+};
+
+/// A hit that is not listed is of an unknown particle.
+struct Truth {
+  std::vector<Particle> particles;
+  std::vector<TrueHit> hits;
+};
+
+struct SimulatedEvent {
+  Hits hits;
+  Truth truth;  ///< lists the hits in the same order
+};
+
+}  // namespace sagitta::analysis

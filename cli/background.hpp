@@ -1,0 +1,60 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <future>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace sagitta::cli {
+
+/// Threads for reading and writing files, so that the devices never wait for a disk. They start as they are needed.
+class Background {
+ public:
+  /// `on_done` is called after each job's future has become ready.
+  Background(std::size_t most_threads, std::function<void()> on_done)
+      : most_threads_(most_threads), on_done_(std::move(on_done)) {}
+
+  template <class Job>
+  auto start(Job job) {
+    std::packaged_task<decltype(job())()> task(std::move(job));
+    auto future = task.get_future();
+    const std::scoped_lock lock(mutex_);
+    jobs_.emplace_back(std::move(task));
+    if (jobs_.size() > idle_ && threads_.size() < most_threads_)
+      threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
+    has_job_.notify_one();
+    return future;
+  }
+
+ private:
+  void work(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    for (++idle_; has_job_.wait(lock, stop, [&] { return !jobs_.empty(); }) && !stop.stop_requested(); ++idle_) {
+      --idle_;
+      auto job = std::move(jobs_.front());
+      jobs_.pop_front();
+      lock.unlock();
+      job();
+      on_done_();
+      lock.lock();
+    }
+  }
+
+  std::size_t most_threads_;
+  std::function<void()> on_done_;
+  std::mutex mutex_;
+  std::condition_variable_any has_job_;
+  std::deque<std::packaged_task<void()>> jobs_;
+  std::size_t idle_ = 0;
+  std::vector<std::jthread> threads_;
+};
+
+template <class T>
+bool is_ready(const std::future<T>& future) {
+  return future.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+}
+
+}  // namespace sagitta::cli

@@ -1,0 +1,91 @@
+#include <fmt/core.h>
+
+#include "analysis/calibrate.hpp"
+#include "analysis/detector_text.hpp"
+#include "analysis/infer_layers.hpp"
+#include "cli/commands.hpp"
+#include "common/files/detector_file.hpp"
+#include "common/files/event_files.hpp"
+#include "common/files/hits_file.hpp"
+#include "common/model/limits.hpp"
+#include "worker/cpu/cpu_device.hpp"
+
+namespace sagitta::cli {
+namespace {
+
+struct InferOptions {
+  std::vector<std::string> inputs;
+  double tesla = 0;
+};
+
+std::vector<Hits> read_sample(const std::vector<std::string>& inputs) {
+  constexpr std::size_t kEnoughHits = 400'000;
+  std::vector<Hits> events;
+  std::size_t hits = 0;
+  for (const EventFile& file : list_events(std::vector<std::filesystem::path>(inputs.begin(), inputs.end()))) {
+    if (hits < kEnoughHits) hits += events.emplace_back(read_hits(file.path)).size();
+  }
+  return events;
+}
+
+/// Layers come from where the hits lie. Then tracks are found with loose guesses, which their residuals sharpen.
+int infer(const InferOptions& options) {
+  const std::vector<Hits> events = read_sample(options.inputs);
+  Detector detector = analysis::infer_layers(events);
+  detector.field = Field(static_cast<float>(options.tesla));
+  detector.beam = {.sigma_xy = detector.measures_z ? 1.0F : 0, .sigma_z = 80};
+  cpu::CpuDevice device;
+  std::size_t tracks = 0;
+  for (const float min_pt : {1.5F, 1.5F, 1.0F, 1.0F}) {
+    // Going through the text checks that what is printed can be read.
+    const auto plan = std::make_shared<const tracking::Plan>(
+        parse_detector({"the inferred detector", analysis::detector_text(detector)}), Search{min_pt});
+    std::vector<Reconstruction> found(events.size());
+    std::ranges::transform(events, found.begin(),
+                           [&](const Hits& hits) { return device.reconstruct(plan, hits.columns()); });
+    tracks = analysis::calibrate(detector, events, found);
+  }
+  const std::string method =
+      tracks > 0 ? fmt::format("Resolutions, material and the beam spot are measured from {} tracks.", tracks)
+                 : "Too few tracks were found to measure resolutions and material: they are guesses. Check --field.";
+  if (tracks == 0) fmt::print(stderr, "sagitta: {}\n", method);
+  fmt::print(
+      "# Inferred from the hits of {} events; lengths are in mm. Extents reach only as far as hits were seen.\n# "
+      "{}\n{}",
+      events.size(), method, analysis::detector_text(detector));
+  return kAllDone;
+}
+
+}  // namespace
+
+void add_detector(const Command& program) {
+  const Command command =
+      program.subcommand("detector", "List, show or infer detectors", "sagitta detector show trackml > mine.toml");
+  command.subcommand("list", "List the built-in detectors", "sagitta detector list").on_run([] {
+    for (const DetectorText& file : built_in_detectors())
+      fmt::print("{:<10}{}\n", file.name, parse_detector(file).description);
+    return kAllDone;
+  });
+
+  const Command show =
+      command.subcommand("show", "Check a detector and print its file", "sagitta detector show trackml > mine.toml");
+  const auto name = std::make_shared<std::string>();
+  show.option("DETECTOR", "NAME|FILE", *name, "a built-in detector or a detector file").required();
+  show.on_run([=] {
+    const std::string text = load_detector_text(*name);
+    const tracking::Plan checked(parse_detector({*name, text}), {});
+    fmt::print("{}", text);
+    return kAllDone;
+  });
+
+  const Command guess = command.subcommand("infer", "Print a detector file made from hits alone",
+                                           "sagitta detector infer events --field 2 > mine.toml");
+  const auto options = std::make_shared<InferOptions>();
+  guess.option("HITS", "PATH", options->inputs, "hits files, or folders of them").required();
+  guess.option("--field", "TESLA", options->tesla, "the field along z")
+      .required()
+      .within(-limits::kTesla, limits::kTesla);
+  guess.on_run([=] { return infer(*options); });
+}
+
+}  // namespace sagitta::cli

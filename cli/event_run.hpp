@@ -1,0 +1,32 @@
+// From files to files through any Reconstructor. `find` and `feed` are this, so their results cannot differ.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "cli/run_report.hpp"
+#include "cli/shared_options.hpp"
+#include "common/model/reconstructor.hpp"
+#include "worker/tracking/plan.hpp"
+
+namespace sagitta::cli {
+
+struct RunOptions {
+  std::vector<std::string> inputs;
+  std::string out;
+  StreamOptions stream;
+  int repeat = 1;
+  bool force = false;
+  bool resume = false;
+  bool submission = false;
+
+  void add_to(const Command& command);
+};
+
+using ReconstructorMaker = std::function<std::unique_ptr<Reconstructor>(
+    const proto::Settings&, std::shared_ptr<const tracking::Plan>, RunReport&)>;
+
+/// Returns the exit status. Throws SettingsError.
+int run_events(const RunOptions& options, const ReconstructorMaker& make_reconstructor);
+
+}  // namespace sagitta::cli

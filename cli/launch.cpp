@@ -1,0 +1,94 @@
+#include <spdlog/spdlog.h>
+
+#include <csignal>
+#include <thread>
+
+#include "cli/commands.hpp"
+#include "cli/mpi_job.hpp"
+#include "cli/serve_options.hpp"
+#include "cli/supervision.hpp"
+#include "common/system/patience.hpp"
+#include "common/system/signals.hpp"
+
+namespace sagitta::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kWedged = 4s;    // the master speaks twenty times a second
+constexpr auto kStartUp = 60s;  // ssh to many hosts, and MPI_Init
+
+struct Launch : ServeOptions {
+  int workers = 0;
+  std::string hostfile;
+};
+
+enum class Fate : std::uint8_t { kStopped, kInterrupted, kCannotStart, kNeverServed, kFell };
+
+Fate watch_one_job(JobShape shape) {
+  const SupervisionListener listener;
+  shape.serve_arguments.push_back("--supervisor=" + listener.path().string());
+  MpiJob job(shape, listener.folder());
+  SupervisionLine line;
+  AwakeClock clock;
+  bool has_served = false;
+  for (auto last_heard = clock.now(); interrupts() < 2; std::this_thread::sleep_for(20ms)) {
+    const bool has_exited = job.has_exited();
+    if (!line.exists()) line = listener.accept();
+    const std::string words = line.hear();
+    const auto has_said = [&](Word word) { return words.find(static_cast<char>(word)) != std::string::npos; };
+    if (has_said(Word::kCannotStart) || has_said(Word::kDrained)) {
+      job.wait_for_exit(1500ms);
+      return has_said(Word::kDrained) ? Fate::kStopped : Fate::kCannotStart;
+    }
+    has_served = has_served || has_said(Word::kServing);
+    if (!words.empty()) last_heard = clock.now();
+    if (stop_requested() && !line.exists()) return Fate::kStopped;
+    if (stop_requested()) line.say(Word::kPleaseDrain);
+    if (line.has_hung_up() || has_exited || clock.now() - last_heard > (line.exists() ? kWedged : kStartUp)) {
+      spdlog::error("the master {}", line.has_hung_up() || has_exited ? "has ended" : "does not answer");
+      job.wait_for_exit(100ms);  // for its last words
+      return has_served ? Fate::kFell : Fate::kNeverServed;
+    }
+  }
+  return Fate::kInterrupted;
+}
+
+int launch(const Launch& options, std::vector<std::string> serve_arguments) {
+  if (options.workers > 0 && !options.hostfile.empty())
+    throw SettingsError("give --workers for this host or --hostfile for several, not both");
+  options.gate_config().check();
+  const JobShape shape{options.hostfile.empty() ? std::max(options.workers, 1) : 0,
+                       options.hostfile.empty() ? std::vector<std::string>{} : read_hostfile(options.hostfile),
+                       std::move(serve_arguments)};
+  options.start_log();
+  catch_stop_signals(false);
+  // A job that has never worked is set up wrongly. One that has is started again for as long as it takes.
+  bool has_ever_served = false;
+  for (auto pause = 0ms;;) {
+    const Fate fate = watch_one_job(shape);
+    if (fate == Fate::kInterrupted) return 128 + SIGINT;
+    if (fate == Fate::kStopped || stop_requested()) return kAllDone;
+    has_ever_served = has_ever_served || fate == Fate::kFell;
+    if (!has_ever_served) throw SettingsError("the service could not start; the cause is above");
+    pause = fate == Fate::kFell ? 0ms : std::min<std::chrono::milliseconds>(2 * pause + 250ms, 10s);
+    spdlog::warn("starting the service again");
+    for (auto slept = 0ms; slept < pause && !stop_requested(); slept += 50ms) std::this_thread::sleep_for(50ms);
+  }
+}
+
+}  // namespace
+
+void add_launch(const Command& program) {
+  const Command command =
+      program.subcommand("launch", "Start the service under mpirun and keep it alive", "sagitta launch --workers 2");
+  const auto options = std::make_shared<Launch>();
+  command.option("--workers", "N", options->workers, "workers on this host, which divide its cores (default: 1)")
+      .within(1, 4096);
+  command.option("--hostfile", "FILE", options->hostfile,
+                 "hosts, one a line, that each get a worker; the master stays here");
+  options->add_to(command);
+  command.on_run([=] { return launch(*options, command.given_except({"--workers", "--hostfile"})); });
+}
+
+}  // namespace sagitta::cli

@@ -1,0 +1,122 @@
+#include "cli/mpi_job.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <fstream>
+#include <sstream>
+#include <thread>
+
+#include "common/model/errors.hpp"
+#include "common/system/signals.hpp"
+#include "common/wire/mpi_link.hpp"
+
+namespace sagitta::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+Words command_line(const JobShape& shape, const fs::path& scratch) {
+  // The master sleeps most of the time and needs no slot or core of its own; workers bind their own threads.
+  Words words{"mpirun", "--oversubscribe", "--bind-to", "none"};
+  const auto add = [&](const Words& more) { words.insert(words.end(), more.begin(), more.end()); };
+  if (geteuid() == 0) add({"--allow-run-as-root"});
+  // Without these one dead rank, or one lost host, ends all the others.
+  if (MpiLink::library_major() >= 5) {
+    add({"--with-ft", "ulfm"});
+  } else {
+    add({"--enable-recovery", "--mca", "plm_rsh_no_tree_spawn", "1", "--mca", "routed", "direct"});
+    if (shape.hosts.empty())
+      add({"--mca", "orte_tmpdir_base", scratch.string(), "--mca", "btl_vader_backing_directory", scratch.string()});
+  }
+  // Ranks poll at their own pace; yielding inside each poll would only add system calls.
+  add({"--mca", "mpi_yield_when_idle", "0"});
+  // On one host, looking for network hardware only slows the start.
+  if (shape.hosts.empty() && secure_getenv("OMPI_MCA_pml") == nullptr) add({"--mca", "pml", "ob1"});
+  const auto add_ranks = [&](const Words& placement) {
+    add(placement);
+    add({fs::read_symlink("/proc/self/exe").string(), "serve"});
+    add(shape.serve_arguments);
+  };
+  add_ranks({"-np", std::to_string(1 + shape.local_workers), "--host", "localhost"});
+  for (const std::string& host : shape.hosts) add_ranks({":", "-np", "1", "--host", host});
+  return words;
+}
+
+/// This process's own children, among them the orphans of its job.
+std::vector<pid_t> children() {
+  std::vector<pid_t> found;
+  for (const auto& entry : fs::directory_iterator("/proc")) {
+    std::string stat;
+    std::getline(std::ifstream(entry.path() / "stat"), stat, '\0');
+    pid_t pid = 0;
+    pid_t parent = 0;
+    char state = 0;
+    std::istringstream(stat) >> pid;
+    std::istringstream(stat.substr(stat.rfind(')') + 1)) >> state >> parent;
+    if (pid > 0 && parent == getpid()) found.push_back(pid);
+  }
+  return found;
+}
+
+}  // namespace
+
+std::vector<std::string> read_hostfile(const fs::path& path) {
+  std::ifstream file(path);
+  Words hosts;
+  for (std::string line; std::getline(file, line);) {
+    std::string host;
+    std::istringstream(line.substr(0, line.find('#'))) >> host;
+    if (!host.empty() && std::ranges::count(hosts, host) == 0) hosts.push_back(host);
+  }
+  if (hosts.empty()) throw SettingsError(fmt::format("{}: it cannot be read or names no host", path.string()));
+  return hosts;
+}
+
+MpiJob::MpiJob(const JobShape& shape, const fs::path& scratch) {
+  prctl(PR_SET_CHILD_SUBREAPER, 1);  // ranks that outlive mpirun become this process's children
+  Words words = command_line(shape, scratch);
+  std::vector<char*> arguments(words.size() + 1);
+  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+  // In a session of its own the job does not get the terminal's Ctrl-C, on which mpirun would kill it undrained.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  const int error = posix_spawnp(&mpirun_, "mpirun", &actions, &attributes, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  posix_spawnattr_destroy(&attributes);
+  if (error != 0)
+    throw SettingsError(
+        fmt::format("cannot start mpirun: {}; it is in Debian's openmpi-bin", std::generic_category().message(error)));
+}
+
+MpiJob::~MpiJob() {
+  // Killing a parent makes its children this process's, so this goes on until there are none.
+  for (auto left = children(); !left.empty(); left = children()) {
+    for (const pid_t child : left) kill(child, SIGKILL);
+    for (const pid_t child : left) waitpid(child, nullptr, 0);
+  }
+}
+
+bool MpiJob::has_exited() {
+  if (mpirun_ != 0 && waitpid(mpirun_, nullptr, WNOHANG) == mpirun_) mpirun_ = 0;
+  return mpirun_ == 0;
+}
+
+void MpiJob::wait_for_exit(std::chrono::milliseconds patience) {
+  const auto deadline = Clock::now() + patience;
+  while (!has_exited() && Clock::now() < deadline && interrupts() < 2)
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+}
+
+}  // namespace sagitta::cli

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace sagitta::cli {
+
+struct JobShape {
+  int local_workers = 0;
+  std::vector<std::string> hosts;  ///< one worker on each
+  std::vector<std::string> serve_arguments;
+};
+
+/// The first word of each line, as in Open MPI's host files. Throws SettingsError.
+std::vector<std::string> read_hostfile(const std::filesystem::path& path);
+
+/// mpirun and all that it starts. The master is always on this host.
+class MpiJob {
+ public:
+  /// MPI keeps its files in `scratch`, since a job that is killed cannot remove them. Throws SettingsError.
+  MpiJob(const JobShape& shape, const std::filesystem::path& scratch);
+  MpiJob(const MpiJob&) = delete;
+  MpiJob& operator=(const MpiJob&) = delete;
+  MpiJob(MpiJob&&) = delete;
+  MpiJob& operator=(MpiJob&&) = delete;
+  /// Kills every process of the job on this host. Ranks elsewhere end with their daemon, or when they miss the master.
+  ~MpiJob();
+
+  bool has_exited();
+  void wait_for_exit(std::chrono::milliseconds patience);
+
+ private:
+  pid_t mpirun_ = 0;
+};
+
+}  // namespace sagitta::cli

@@ -1,0 +1,102 @@
+#include "analysis/score.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "analysis/truth_files.hpp"
+#include "cli/commands.hpp"
+
+namespace sagitta::cli {
+namespace {
+
+using analysis::Score;
+using Json = nlohmann::ordered_json;
+
+struct ScoreOptions {
+  std::string events;
+  std::string results;
+  analysis::ScoreCuts cuts;
+  bool as_json = false;
+};
+
+void print_json(const Score& score) {
+  Json all{{"events", score.events},
+           {"particles", score.efficiency.whole},
+           {"efficiency", score.efficiency.value()},
+           {"tracks", score.fakes.whole},
+           {"unjudged_tracks", score.unjudged},
+           {"fake_rate", score.fakes.value()},
+           {"duplicate_rate", score.duplicates.value()},
+           {"hit_purity", score.hit_purity.value()},
+           {"hit_efficiency", score.hit_efficiency.value()}};
+  if (const auto official = score.trackml_score()) all["trackml_score"] = *official;
+  for (const auto& [key, table] :
+       {std::pair("by_pt", &score.by_pt), {"by_eta", &score.by_eta}, {"by_radius", &score.by_radius}}) {
+    for (std::size_t bin = 0; bin < table->bins.size(); ++bin) {
+      all[key].push_back(
+          {{"from", table->edges[bin]}, {"particles", table->bins[bin].whole}, {"found", table->bins[bin].part}});
+    }
+  }
+  fmt::print("{}\n", all.dump(2));
+}
+
+void print_text(const Score& score) {
+  const auto line = [](const std::string& name, const analysis::Ratio& ratio, const char* of) {
+    fmt::print("{:<16}{:7.2f}%  {} of {} {}\n", name, 100 * ratio.value(), ratio.part, ratio.whole, of);
+  };
+  line("efficiency", score.efficiency, "particles");
+  line("fakes", score.fakes, "tracks");
+  line("duplicates", score.duplicates, "tracks");
+  line("hit purity", score.hit_purity, "hits");
+  line("hit efficiency", score.hit_efficiency, "hits");
+  if (score.unjudged > 0)
+    fmt::print("{} tracks have fewer than three hits with truth and are not judged\n", score.unjudged);
+  if (const auto official = score.trackml_score()) fmt::print("TrackML score   {:7.4f}\n", *official);
+  for (const auto* table : {&score.by_pt, &score.by_eta, &score.by_radius}) {
+    fmt::print("\nefficiency against {}\n", table->quantity);
+    for (std::size_t bin = 0; bin < table->bins.size(); ++bin) {
+      const std::string end = bin + 1 < table->edges.size() ? fmt::format("to {}", table->edges[bin + 1]) : "and up";
+      if (table->bins[bin].whole > 0)
+        line(fmt::format("  {} {}", table->edges[bin], end), table->bins[bin], "particles");
+    }
+  }
+}
+
+int score(const ScoreOptions& options) {
+  Score total(options.cuts);
+  int status = kAllDone;
+  const std::filesystem::path input = options.events;
+  for (const EventFile& event : list_events({&input, 1})) {
+    try {
+      const auto path = find_table(options.results, event.name, "assignment");
+      if (!path) throw EventError(fmt::format("{} has no {}-assignment.csv", options.results, event.name));
+      total.add(analysis::read_truth(event), analysis::read_assignments(*path));
+    } catch (const EventError& error) {
+      fmt::print(stderr, "sagitta: {}\n", error.what());
+      status = kSomeFailed;
+    }
+  }
+  if (total.events == 0) throw SettingsError("no event has both truth and a result");
+  (options.as_json ? print_json : print_text)(total);
+  return status;
+}
+
+}  // namespace
+
+void add_score(const Command& program) {
+  const Command command = program.subcommand("score", "Compare results with truth", "sagitta score events results");
+  const auto options = std::make_shared<ScoreOptions>();
+  analysis::ScoreCuts& cuts = options->cuts;
+  command.option("EVENTS", "PATH", options->events, "the hits, with their truth beside them").required();
+  command.option("RESULTS", "DIR", options->results, "what find or feed wrote").required();
+  command.option("--min-pt", "GEV", cuts.min_pt, "count particles from this momentum").within(0, 1e6);
+  command.option("--max-eta", "ETA", cuts.max_eta, "and up to this |eta|").within(0, 100);
+  command.option("--min-layers", "N", cuts.min_layers, "with hits in so many layers").within(1, 1000);
+  command.option("--min-radius", "MM", cuts.min_radius, "made at least so far from the z axis").within(0, 1e6);
+  command.option("--max-radius", "MM", cuts.max_radius, "and at most so far").within(0, 1e6);
+  command.flag("--json", options->as_json, "print JSON");
+  command.on_run([=] { return score(*options); });
+}
+
+}  // namespace sagitta::cli

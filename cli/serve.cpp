@@ -1,0 +1,101 @@
+#include <spdlog/spdlog.h>
+
+#include <thread>
+
+#include "cli/commands.hpp"
+#include "cli/serve_options.hpp"
+#include "cli/supervision.hpp"
+#include "common/system/signals.hpp"
+#include "common/system/watchdog.hpp"
+#include "master/master.hpp"
+#include "worker/cores.hpp"
+#include "worker/worker.hpp"
+
+namespace sagitta::cli {
+namespace {
+
+struct Serve : ServeOptions {
+  std::string supervisor;
+};
+
+worker::WorkerConfig worker_config(const Serve& options, Share cores, Share gpus) {
+  const auto choose = [devices = options.devices, gpus](int core_count) {
+    return worker::choose_devices(devices.kind(), devices.threads, core_count, gpus);
+  };
+  return {cores, choose, seconds(options.event_budget)};
+}
+
+struct Exit {
+  int status;
+  bool all_alive;
+};
+
+/// With `embedded`, the worker is a thread of this process.
+Exit be_master(const Serve& options, Link& link, Link* embedded) {
+  SupervisionLine line = options.supervisor.empty() ? SupervisionLine() : SupervisionLine::connect(options.supervisor);
+  std::optional<master::Gate> gate;
+  try {
+    gate.emplace(options.gate_config());
+  } catch (const SettingsError& error) {
+    spdlog::error("{}", error.what());
+    line.say(Word::kCannotStart);
+    return {kWrongCall, false};
+  }
+  std::jthread worker;
+  if (embedded != nullptr)
+    worker = std::jthread([&] { worker::run_worker(*embedded, worker_config(options, {}, {})); });
+  const auto [why, all_alive] = master::run_master(*gate, link, [&](bool is_ready) {
+    line.say(is_ready ? Word::kServing : Word::kStarting);
+    return stop_requested() || !line.hear().empty() || line.has_hung_up();
+  });
+  gate.reset();  // its last replies leave before anyone is told to end this process
+  if (why == master::Ending::kNoWorkers) {
+    spdlog::error("the last worker is lost");
+    return {kSomeFailed, false};
+  }
+  const bool is_drained = why == master::Ending::kDrained;
+  if (is_drained) spdlog::info("stopped");
+  line.say(is_drained ? Word::kDrained : Word::kCannotStart);
+  return {is_drained ? kAllDone : kWrongCall, all_alive};
+}
+
+int serve_alone(const Serve& options) {
+  LocalLinks links;
+  return be_master(options, links.master(), &links.worker()).status;
+}
+
+int serve(const Serve& options) {
+  options.start_log();
+  catch_stop_signals();
+  if (!MpiLink::is_under_launcher()) return serve_alone(options);
+  MpiLink link;
+  Exit exit{kAllDone, true};
+  const Share cores = link.share_of(worker::Cores::describe_mask());
+  const Share gpus = link.share_of(worker::describe_gpus());
+  if (link.workers() == 0) {
+    exit.status = serve_alone(options);
+  } else if (link.rank() == 0) {
+    exit = be_master(options, link, nullptr);
+  } else {
+    const worker::Ending ending = worker::run_worker(link, worker_config(options, cores, gpus));
+    if (ending == worker::Ending::kMasterLost) spdlog::error("worker {} has lost its master and ends", link.rank());
+    exit = {ending == worker::Ending::kMasterLost ? kSomeFailed : kAllDone, ending == worker::Ending::kAllAlive};
+  }
+  const Watchdog bound(std::chrono::seconds(3), "", exit.status);
+  link.finish(exit.all_alive);
+  return exit.status;
+}
+
+}  // namespace
+
+void add_serve(const Command& program) {
+  const Command command =
+      program.subcommand("serve", "Be the service: under mpirun a master and workers, alone both in one",
+                         "mpirun -np 3 --bind-to none sagitta serve");
+  const auto options = std::make_shared<Serve>();
+  options->add_to(command);
+  command.option("--supervisor", "PATH", options->supervisor, "").hidden();
+  command.on_run([=] { return serve(*options); });
+}
+
+}  // namespace sagitta::cli

@@ -1,0 +1,67 @@
+#include "analysis/simulate.hpp"
+
+#include <fmt/core.h>
+
+#include "analysis/truth_files.hpp"
+#include "cli/commands.hpp"
+#include "cli/shared_options.hpp"
+
+namespace sagitta::cli {
+namespace {
+
+struct SimulateOptions {
+  std::string out;
+  StreamOptions stream{"toy"};
+  analysis::SimulationConfig config;
+  int events = 10;
+  int seed = 1;
+  bool force = false;
+};
+
+int simulate(const SimulateOptions& options) {
+  const Detector detector = resolve(options.stream.load(), options.stream.detector).detector;
+  const auto name_of = [](int event) { return fmt::format("event{:09}", event); };
+  for (int event = 0; event < options.events && !options.force; ++event) {
+    if (const auto path = find_table(options.out, name_of(event), "hits"))
+      throw SettingsError(path->string() + " exists; --force overwrites it");
+  }
+  std::filesystem::create_directories(options.out);
+  std::size_t hits = 0;
+  for (int event = 0; event < options.events; ++event) {
+    const auto made = analysis::simulate(detector, options.config,
+                                         static_cast<std::uint64_t>(options.seed) << 32 | static_cast<unsigned>(event));
+    analysis::write_event(options.out, name_of(event), made);
+    hits += made.hits.size();
+  }
+  fmt::print("{} events of detector '{}' with {} hits are in {}\n", options.events, detector.name, hits, options.out);
+  return kAllDone;
+}
+
+}  // namespace
+
+void add_simulate(const Command& program) {
+  const Command command = program.subcommand("simulate", "Write events with truth",
+                                             "sagitta simulate --detector toy --tracks 5000 --out events");
+  const auto options = std::make_shared<SimulateOptions>();
+  analysis::SimulationConfig& config = options->config;
+  command.option("--out", "DIR", options->out, "the folder for the events").required();
+  options->stream.add_detector_to(command);
+  command.option("--events", "N", options->events, "how many events").within(1, 1e9);
+  command.option("--tracks", "N", config.tracks, "prompt tracks in each, flat in q/pT").within(0, 1e6);
+  command.option("--collisions", "N", config.collisions, "vertices that they share (default: one each)").within(0, 1e6);
+  command.option("--min-pt", "GEV", config.min_pt, "the softest track").within(0.01, 1e4);
+  command.option("--pt", "GEV", config.fixed_pt, "give every prompt track this momentum").within(0.01, 1e9);
+  command.option("--max-eta", "ETA", config.max_eta, "tracks are flat in eta up to this").within(0, 8);
+  command.option("--hit-efficiency", "SHARE", config.hit_efficiency, "the chance that a crossing leaves a hit")
+      .within(0, 1);
+  command.option("--noise", "RATIO", config.noise, "noise hits per real hit").within(0, 100);
+  command.option("--displaced-jets", "N", config.displaced_jets, "jets of six tracks from 10 to 200 mm out")
+      .within(0, 1e5);
+  command.option("--strays", "N", config.strays, "lone displaced tracks").within(0, 1e6);
+  command.option("--k0s", "N", config.k0s, "K0S decays to two pions").within(0, 1e5);
+  command.option("--seed", "N", options->seed, "the same seed gives the same events").within(0, 2e9);
+  command.flag("--force", options->force, "overwrite events");
+  command.on_run([=] { return simulate(*options); });
+}
+
+}  // namespace sagitta::cli

@@ -1,0 +1,110 @@
+#include "client/connection.hpp"
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <cstring>
+
+#include "common/files/table_reader.hpp"
+#include "common/model/errors.hpp"
+#include "common/model/reconstructor.hpp"
+#include "common/wire/frames.hpp"
+
+namespace sagitta::client {
+
+Connection::Connection(zmq::context_t& context, std::string endpoint, const std::optional<Credentials>& credentials)
+    : endpoint_(std::move(endpoint)),
+      socket_(context, zmq::socket_type::dealer),
+      monitor_(context, zmq::socket_type::pair) {
+  socket_.set(zmq::sockopt::linger, 0);
+  socket_.set(zmq::sockopt::sndhwm, 0);
+  socket_.set(zmq::sockopt::ipv6, endpoint_.find('[') != std::string::npos);
+  if (credentials) {
+    socket_.set(zmq::sockopt::curve_serverkey, credentials->server_key);
+    socket_.set(zmq::sockopt::curve_publickey, credentials->own.public_key);
+    socket_.set(zmq::sockopt::curve_secretkey, credentials->own.secret_key);
+  }
+  static std::atomic<std::uint64_t> monitors = 0;
+  const std::string address = fmt::format("inproc://sagitta-monitor-{}", ++monitors);
+  zmq_socket_monitor(socket_.handle(), address.c_str(),
+                     ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH |
+                         ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL | ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL);
+  monitor_.set(zmq::sockopt::linger, 0);
+  monitor_.set(zmq::sockopt::rcvhwm, 0);  // ZeroMQ's thread would block on a full monitor
+  monitor_.connect(address);
+  try {
+    despite_signals([&] { socket_.connect(endpoint_); });
+  } catch (const zmq::error_t& error) {
+    throw SettingsError(
+        fmt::format("'{}' is not an endpoint ({}); write it as tcp://HOST:PORT", endpoint_, error.what()));
+  }
+  descriptors_ = {socket_.get(zmq::sockopt::fd), monitor_.get(zmq::sockopt::fd)};
+}
+
+Connection::~Connection() { zmq_socket_monitor(socket_.handle(), nullptr, 0); }
+
+void Connection::send(proto::Request& request) {
+  request.set_version(proto::VERSION_CURRENT);
+  try_send(socket_, frame_of(request));
+}
+
+void Connection::linger() { socket_.set(zmq::sockopt::linger, 200); }
+
+bool Connection::has_input() { return sagitta::has_input(socket_) || sagitta::has_input(monitor_); }
+
+void Connection::read_events() {
+  // A service that is killed fails one handshake; one that cannot read ours fails them all.
+  constexpr int kFailuresOfAWrongKey = 8;
+  zmq::message_t frame;
+  while (try_receive(monitor_, frame)) {
+    std::uint16_t event = 0;
+    std::memcpy(&event, frame.data(), sizeof event);
+    while (frame.more() && try_receive(monitor_, frame)) {
+    }
+    has_shaken_hands_ = has_shaken_hands_ || event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED;
+    has_dropped_ = has_dropped_ || (has_shaken_hands_ && event == ZMQ_EVENT_DISCONNECTED);
+    if (event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH)
+      throw SettingsError(endpoint_ + " does not admit this key; its operator must add it to --clients");
+    if (event == ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL ||
+        (event == ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL && ++failed_handshakes_ >= kFailuresOfAWrongKey)) {
+      throw SettingsError(fmt::format(
+          "the handshake with {} fails: give --key and its --server-key if, and only if, it has keys", endpoint_));
+    }
+  }
+}
+
+std::optional<proto::Reply> Connection::receive() {
+  zmq::message_t frame;
+  if (!try_receive(socket_, frame)) {
+    read_events();
+    // A last reply may have come just before the drop.
+    if (!has_dropped_ || !try_receive(socket_, frame)) return std::nullopt;
+  }
+  proto::Reply reply;
+  if (frame.more() || !reply.ParseFromArray(frame.data(), static_cast<int>(frame.size())))
+    throw SettingsError(endpoint_ + " is not a Sagitta service");
+  return reply;
+}
+
+proto::Reply ask(const std::string& endpoint, const std::optional<Credentials>& credentials, proto::Request request,
+                 Clock::duration patience) {
+  zmq::context_t context;
+  Connection connection(context, endpoint, credentials);
+  connection.send(request);
+  const Wakeup never;
+  for (auto deadline = Clock::now() + patience; Clock::now() < deadline;) {
+    while (auto reply = connection.receive()) {
+      if (reply->has_refusal())
+        throw SettingsError(fmt::format("{} refuses: {}", endpoint, printable(reply->refusal().message(), 1000)));
+      if (!reply->has_heartbeat()) return *std::move(reply);
+      deadline = Clock::now() + std::max<Clock::duration>(patience, std::chrono::seconds(2));
+    }
+    if (connection.has_dropped())
+      throw ServiceError(fmt::format("the service at {} went away before it answered", endpoint));
+    if (!connection.has_input()) never.wait(std::chrono::milliseconds(100), connection.descriptors());
+  }
+  throw ServiceError(
+      fmt::format("no service answers at {} within {:g} s", endpoint, std::chrono::duration<double>(patience).count()));
+}
+
+}  // namespace sagitta::client

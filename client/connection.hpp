@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <zmq.hpp>
+
+#include "common/system/wakeup.hpp"
+#include "common/wire/keys.hpp"
+#include "proto/sagitta.pb.h"
+
+namespace sagitta::client {
+
+/// What a client needs for a service with CURVE.
+struct Credentials {
+  KeyPair own;
+  std::string server_key;
+};
+
+/// One connection to a service. No call waits.
+class Connection {
+ public:
+  /// Throws SettingsError for an endpoint that ZeroMQ cannot parse.
+  Connection(zmq::context_t& context, std::string endpoint, const std::optional<Credentials>& credentials);
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  Connection(Connection&&) = delete;
+  Connection& operator=(Connection&&) = delete;
+  ~Connection();
+
+  /// Sets the version. Credits bound what is sent, so the queue has no limit of its own.
+  void send(proto::Request& request);
+  /// Throws SettingsError if the service does not admit this client.
+  std::optional<proto::Reply> receive();
+  /// Whether the service had answered the handshake and has gone since. What was sent may be lost.
+  [[nodiscard]] bool has_dropped() const { return has_dropped_; }
+  /// Gives what is queued a moment to leave when the connection ends.
+  void linger();
+
+  /// If this is false, the descriptors tell when it may have changed.
+  bool has_input();
+  [[nodiscard]] std::array<int, 2> descriptors() const { return descriptors_; }
+
+ private:
+  void read_events();
+
+  std::string endpoint_;
+  zmq::socket_t socket_;
+  zmq::socket_t monitor_;
+  std::array<int, 2> descriptors_{};
+  bool has_shaken_hands_ = false;
+  bool has_dropped_ = false;
+  int failed_handshakes_ = 0;
+};
+
+/// Sends one request and returns its answer, waiting on while heartbeats come.
+/// Throws ServiceError after `patience` of silence, and SettingsError when refused.
+proto::Reply ask(const std::string& endpoint, const std::optional<Credentials>& credentials, proto::Request request,
+                 Clock::duration patience);
+
+}  // namespace sagitta::client

@@ -1,0 +1,205 @@
+#include "client/feeder.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "common/files/table_reader.hpp"
+#include "common/model/limits.hpp"
+#include "common/wire/convert.hpp"
+
+namespace sagitta::client {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kPing = 1s;
+constexpr auto kSilence = 5s;  // ten of the master's heartbeats
+constexpr auto kRetry = 100ms;
+constexpr std::size_t kLargestBatch = std::size_t{256} << 10;
+/// After two strikes an event goes alone, so that the next three are surely its own.
+constexpr int kStrikesToSuspect = 2;
+constexpr int kStrikesToFail = 5;
+
+}  // namespace
+
+Feeder::Feeder(FeederConfig config) : config_(std::move(config)) {
+  for (const std::string& endpoint : config_.endpoints) {
+    services_.emplace_back().endpoint = endpoint;
+    tend(services_.back(), clock_.now());
+  }
+}
+
+Feeder::~Feeder() {
+  for (Service& service : services_) {
+    if (!service.connection || service.credit.events == 0) continue;
+    proto::Request request;
+    request.mutable_close();
+    service.connection->send(request);
+    service.connection->linger();
+  }
+}
+
+bool Feeder::has_room() const {
+  Load credit;
+  for (const Service& service : services_) credit.add(service.credit);
+  return unanswered_.is_within(credit) || unanswered_.events == 0;
+}
+
+void Feeder::submit(std::uint64_t id, std::shared_ptr<const Hits> hits) {
+  if (hits->size() > limits::kHitsPerEvent) {
+    answers_.push_back(
+        {id, EventError(fmt::format("the event has {} hits; the limit is {}", hits->size(), limits::kHitsPerEvent))});
+    return;
+  }
+  unanswered_.add(waiting_.emplace_back(id, std::move(hits)).weight());
+}
+
+std::vector<Answer> Feeder::collect(std::chrono::milliseconds timeout) {
+  exchange();
+  std::vector<int> descriptors;
+  bool has_input = !answers_.empty();
+  for (Service& service : services_) {
+    if (!service.connection) continue;
+    has_input = has_input || service.connection->has_input();
+    std::ranges::copy(service.connection->descriptors(), std::back_inserter(descriptors));
+  }
+  if (!has_input) {
+    wakeup_.wait(std::min(timeout, kRetry), descriptors);
+    exchange();
+  }
+  return std::exchange(answers_, {});
+}
+
+void Feeder::exchange() {
+  const auto now = clock_.now();
+  for (Service& service : services_) tend(service, now);
+  send_waiting(now);
+  if (std::ranges::any_of(services_,
+                          [](const Service& service) { return service.takes_events || !service.sent.empty(); }))
+    last_served_ = now;
+  if (now - last_served_ > config_.patience && answers_.empty()) {
+    throw ServiceError(fmt::format("no service at {} took events for {:g} s{}", fmt::join(config_.endpoints, " or "),
+                                   config_.patience.count(),
+                                   last_trouble_.empty() ? "; is one running there?" : ": " + last_trouble_));
+  }
+}
+
+void Feeder::tend(Service& service, Clock::time_point now) {
+  proto::Request request;
+  if (!service.connection) {
+    if (now < service.retry_at) return;
+    *request.mutable_open() = config_.stream;
+    service.connection.emplace(context_, service.endpoint, config_.credentials).send(request);
+    service.last_heard = service.last_sent = now;
+  }
+  while (service.connection) {
+    const auto reply = service.connection->receive();
+    if (!reply) break;
+    service.last_heard = now;
+    take_reply(service, *reply, now);
+  }
+  if (!service.connection) return;
+  if (service.connection->has_dropped() || now - service.last_heard > kSilence) {
+    give_up_on(service, service.credit.events > 0 ? "it does not answer" : last_trouble_, nullptr, now);
+  } else if (service.credit.events > 0 && now - service.last_sent > kPing) {
+    request.mutable_ping();
+    service.connection->send(request);
+    service.last_sent = now;
+  }
+}
+
+void Feeder::take_reply(Service& service, const proto::Reply& reply, Clock::time_point now) {
+  if (reply.has_refusal()) take_refusal(service, reply.refusal(), now);
+  if (reply.heartbeat().draining()) service.takes_events = false;
+  if (reply.has_opened()) {
+    service.credit = load_of(reply.opened());
+    service.takes_events = true;
+  }
+  for (const proto::Result& result : reply.results().results()) {
+    auto entry = service.sent.extract(result.id());
+    if (entry.empty()) continue;
+    Event& event = entry.mapped();
+    service.load.remove(event.weight());
+    service.has_suspect = false;
+    if (result.has_not_taken()) {
+      service.takes_events = false;
+      waiting_.push_front(std::move(event));
+    } else {
+      unanswered_.remove(event.weight());
+      answers_.push_back({event.id, outcome_of(result, event.hits->size())});
+    }
+  }
+}
+
+void Feeder::take_refusal(Service& service, const proto::Refusal& refusal, Clock::time_point now) {
+  const std::string message = printable(refusal.message(), 1000);
+  if (refusal.cause() < proto::Refusal::NO_STREAM)
+    throw SettingsError(fmt::format("{} refuses the stream: {}", service.endpoint, message));
+  give_up_on(service, message, &refusal, now);
+}
+
+void Feeder::give_up_on(Service& service, const std::string& why, const proto::Refusal* notice, Clock::time_point now) {
+  last_trouble_ = why;
+  if (service.credit.events > 0)
+    config_.notify(
+        fmt::format("lost {} ({}); {} events will be sent again", service.endpoint, why, service.sent.size()));
+  std::vector<Event> events;
+  for (auto& [id, event] : service.sent) events.push_back(std::move(event));
+  std::ranges::sort(events, std::greater{}, &Event::id);
+  for (Event& event : events) {
+    // A master that had time for a last word has named the events that may be to blame.
+    if (notice == nullptr || std::ranges::count(notice->blamed_ids(), event.id) > 0) ++event.strikes;
+    if (event.strikes < kStrikesToFail) {
+      waiting_.push_front(std::move(event));
+    } else {
+      unanswered_.remove(event.weight());
+      answers_.push_back(
+          {event.id, EventError("the service fell again and again while it had this event; it is not tried again")});
+    }
+  }
+  // A new connection has a new name at the master, so nothing meant for the old stream can reach it.
+  service.connection.reset();
+  service.sent.clear();
+  service.credit = service.load = {};
+  service.takes_events = service.has_suspect = false;
+  service.retry_at = now + kRetry;
+}
+
+Feeder::Service* Feeder::service_for(const Event& event) {
+  const auto use = [](const Service& service) {
+    return static_cast<double>(service.load.events) / static_cast<double>(service.credit.events);
+  };
+  Service* best = nullptr;
+  for (Service& service : services_) {
+    const bool has_room =
+        event.strikes >= kStrikesToSuspect ? service.sent.empty() : service.load.is_within(service.credit);
+    if (service.takes_events && !service.has_suspect && has_room && (best == nullptr || use(service) < use(*best)))
+      best = &service;
+  }
+  return best;
+}
+
+void Feeder::send_waiting(Clock::time_point now) {
+  for (Service* service = nullptr; !waiting_.empty() && (service = service_for(waiting_.front())) != nullptr;
+       waiting_.pop_front()) {
+    Event& event = waiting_.front();
+    proto::Events& batch = *service->batch.mutable_submit();
+    append_event(event.id, event.hits->columns(), batch);
+    batch.set_suspect(service->has_suspect = event.strikes >= kStrikesToSuspect);
+    service->load.add(event.weight());
+    service->sent.emplace(event.id, std::move(event));
+    if (batch.hits().size() >= kLargestBatch) send_batch(*service, now);
+  }
+  for (Service& service : services_) send_batch(service, now);
+}
+
+void Feeder::send_batch(Service& service, Clock::time_point now) {
+  if (service.batch.submit().ids_size() == 0 || !service.connection) return;
+  service.connection->send(service.batch);
+  service.batch.mutable_submit()->Clear();
+  service.last_sent = now;
+}
+
+}  // namespace sagitta::client

@@ -1,0 +1,17 @@
+#include "common/model/detector.hpp"
+
+#include <fmt/core.h>
+
+#include "common/model/errors.hpp"
+#include "common/model/limits.hpp"
+
+namespace sagitta {
+
+void Search::check() const {
+  if (!(min_pt >= limits::kLowestMinPt && min_pt <= limits::kHighestMinPt)) {
+    throw SettingsError(fmt::format("--min-pt is {}; it must lie between {} and {} GeV", min_pt, limits::kLowestMinPt,
+                                    limits::kHighestMinPt));
+  }
+}
+
+}  // namespace sagitta

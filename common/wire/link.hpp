@@ -1,0 +1,84 @@
+#pragma once
+
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "common/system/wakeup.hpp"
+
+namespace sagitta {
+
+/// Messages between the master, rank 0, and its workers. Those from one rank arrive in order, and no call waits.
+class Link {
+ public:
+  struct Packet {
+    int rank;
+    std::string bytes;
+  };
+
+  Link() = default;
+  Link(const Link&) = delete;
+  Link& operator=(const Link&) = delete;
+  Link(Link&&) = delete;
+  Link& operator=(Link&&) = delete;
+  virtual ~Link() = default;
+
+  [[nodiscard]] virtual int workers() const = 0;
+  virtual void send(int rank, std::string bytes) = 0;
+  virtual std::optional<Packet> receive() = 0;
+  /// Whether the transport knows that the rank is dead. Often it does not.
+  [[nodiscard]] virtual bool is_broken(int /*rank*/) const { return false; }
+  /// Whether `receive` must be tried from time to time, since nothing rings the wakeup when a packet comes.
+  [[nodiscard]] virtual bool needs_polling() const = 0;
+  /// Whether a large message is on its way, which moves only while both ends poll.
+  [[nodiscard]] virtual bool is_transferring() const { return false; }
+
+  [[nodiscard]] const Wakeup& wakeup() const { return wakeup_; }
+
+ private:
+  Wakeup wakeup_;
+};
+
+/// A master and one worker in the same process.
+class LocalLinks {
+ public:
+  Link& master() { return master_; }
+  Link& worker() { return worker_; }
+
+ private:
+  class End : public Link {
+   public:
+    End(int rank, End& other) : rank_(rank), other_(other) {}
+
+    [[nodiscard]] int workers() const override { return 1; }
+    [[nodiscard]] bool needs_polling() const override { return false; }
+
+    void send(int /*rank*/, std::string bytes) override {
+      {
+        const std::scoped_lock lock(other_.mutex_);
+        other_.inbox_.push_back({rank_, std::move(bytes)});
+      }
+      other_.wakeup().ring();
+    }
+
+    std::optional<Packet> receive() override {
+      const std::scoped_lock lock(mutex_);
+      if (inbox_.empty()) return std::nullopt;
+      Packet packet = std::move(inbox_.front());
+      inbox_.pop_front();
+      return packet;
+    }
+
+   private:
+    int rank_;
+    End& other_;
+    std::mutex mutex_;
+    std::deque<Packet> inbox_;
+  };
+
+  End master_{0, worker_};
+  End worker_{1, master_};
+};
+
+}  // namespace sagitta

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "proto/sagitta.pb.h"
+
+namespace sagitta::master {
+
+/// Names a connection.
+using Peer = std::string;
+
+struct Incoming {
+  Peer peer;
+  std::string_view bytes;
+  bool has_extra_frames = false;
+  bool may_stop = false;
+};
+
+enum class Delivery : std::uint8_t { kSent, kFull, kGone };
+
+/// The way to the clients. It never waits.
+class ClientPort {
+ public:
+  ClientPort() = default;
+  ClientPort(const ClientPort&) = delete;
+  ClientPort& operator=(const ClientPort&) = delete;
+  ClientPort(ClientPort&&) = delete;
+  ClientPort& operator=(ClientPort&&) = delete;
+  virtual ~ClientPort() = default;
+
+  virtual Delivery send(const Peer& peer, const proto::Reply& reply) = 0;
+};
+
+inline proto::Reply new_reply() {
+  proto::Reply reply;
+  reply.set_version(proto::VERSION_CURRENT);
+  return reply;
+}
+
+}  // namespace sagitta::master

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <unordered_map>
+
+#include "master/roster.hpp"
+#include "master/sessions.hpp"
+
+namespace sagitta::master {
+
+enum class Ending : std::uint8_t { kDrained, kNoWorkers, kCannotStart };
+
+/// The master's answer to every message. It is told the time and never waits, so tests can drive it.
+/// Each event that it accepts gets exactly one Result, unless its stream ends first.
+class Coordinator {
+ public:
+  Coordinator(ClientPort& clients, Link& workers, Clock::time_point now);
+
+  void on_request(const Incoming& incoming, Clock::time_point now);
+  void on_report(const Link::Packet& packet, Clock::time_point now);
+  /// Notices losses, hands out work and sends results. Returns why the service ends, once it does.
+  std::optional<Ending> advance(Clock::time_point now);
+  /// Takes no more events, and ends when those taken are answered.
+  void drain();
+  /// The last word to clients and workers.
+  void finish(Ending ending);
+
+  [[nodiscard]] bool is_ready() const { return roster_.all_reported(); }
+  [[nodiscard]] bool all_alive() const { return roster_.alive() == roster_.size(); }
+  /// Whether something is to be expected soon that no descriptor will announce.
+  [[nodiscard]] bool is_busy() const { return !events_.empty() || sessions_.has_unsent() || !is_ready(); }
+
+ private:
+  /// The master never looks inside `hits`.
+  struct Event {
+    StreamId stream;
+    std::uint64_t id;
+    std::string_view hits;
+    std::shared_ptr<const std::string> owner;
+
+    [[nodiscard]] std::size_t weight() const { return weight_of(hits.size() / kBytesPerHit); }
+  };
+
+  void handle(const Incoming& incoming, Clock::time_point now);
+  void open(const Peer& peer, const proto::Open& request, Clock::time_point now);
+  void submit(Session& session, proto::Events& events);
+  void close(StreamId stream);
+  void report_status(const Peer& peer, Clock::time_point now);
+  void answer(Ticket ticket, proto::Result& outcome);
+  void take_losses(Clock::time_point now);
+  void send_to_clients(Clock::time_point now);
+
+  ClientPort& clients_;
+  Sessions sessions_;
+  Roster roster_;
+  Scheduler scheduler_;
+  std::unordered_map<Ticket, Event> events_;
+  Ticket next_ticket_ = 1;
+  proto::Status totals_;
+  std::set<Peer> stoppers_;
+  std::vector<Ticket> last_lost_;
+  bool cannot_start_ = false;
+  Clock::time_point started_, last_heartbeat_, last_had_events_;
+};
+
+}  // namespace sagitta::master

@@ -1,0 +1,137 @@
+#include "master/gate.hpp"
+
+#include <arpa/inet.h>
+#include <fmt/core.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "common/model/errors.hpp"
+#include "common/model/limits.hpp"
+#include "common/wire/frames.hpp"
+
+namespace sagitta::master {
+namespace {
+
+constexpr std::string_view kOperator = "operator";
+
+bool is_loopback(const std::string& address) {
+  in_addr number{};
+  const std::string ipv4 = address.starts_with("::ffff:") ? address.substr(7) : address;
+  return address == "::1" ||
+         (inet_pton(AF_INET, ipv4.c_str(), &number) == 1 && ntohl(number.s_addr) >> 24 == IN_LOOPBACKNET);
+}
+
+/// ZeroMQ binds to addresses, not to host names.
+std::string bindable(const std::string& endpoint) {
+  constexpr std::string_view kLocalhost = "tcp://localhost:";
+  return endpoint.starts_with(kLocalhost) ? "tcp://127.0.0.1:" + endpoint.substr(kLocalhost.size()) : endpoint;
+}
+
+bool is_local(const std::string& endpoint) {
+  if (endpoint.starts_with("ipc://")) return true;
+  if (!endpoint.starts_with("tcp://")) return false;
+  std::string host = endpoint.substr(6, endpoint.rfind(':') - 6);
+  std::erase_if(host, [](char letter) { return letter == '[' || letter == ']'; });
+  return is_loopback(host);
+}
+
+}  // namespace
+
+void GateConfig::check() const {
+  if (!endpoint.starts_with("tcp://") && !endpoint.starts_with("ipc://")) {
+    throw SettingsError(
+        fmt::format("'{}' is not an endpoint; write it as tcp://127.0.0.1:5555 or ipc://PATH", endpoint));
+  }
+  const bool has_lists = !clients.empty() || !operators.empty();
+  if (keys && !has_lists)
+    throw SettingsError("--key needs the public keys that may connect, in --clients or --operators");
+  if (!keys && has_lists) throw SettingsError("--clients and --operators need the service's own --key");
+  if (!keys && !insecure && !is_local(bindable(endpoint))) {
+    throw SettingsError(
+        fmt::format("other hosts can reach {}, so it needs --key and --clients (see 'sagitta keygen'). "
+                    "On a network where everyone is trusted, --insecure does without",
+                    endpoint));
+  }
+}
+
+Gate::Gate(GateConfig config) : config_(std::move(config)) {
+  config_.check();
+  admissions_.set(zmq::sockopt::linger, 0);
+  admissions_.bind("inproc://zeromq.zap.01");
+  // With a domain even keyless peers go through the handshake, which shuts out ZeroMQ's first wire format. Any
+  // bytes are valid in that one, so a web page could otherwise send requests to a loopback port.
+  router_.set(zmq::sockopt::zap_domain, "sagitta");
+  router_.set(zmq::sockopt::router_mandatory, true);  // or a full queue drops replies silently
+  router_.set(zmq::sockopt::maxmsgsize, static_cast<std::int64_t>(limits::kMessageBytes));
+  router_.set(zmq::sockopt::rcvhwm, 8);
+  router_.set(zmq::sockopt::sndhwm, 32);
+  router_.set(zmq::sockopt::linger, 1000);
+  router_.set(zmq::sockopt::handshake_ivl, 10'000);
+  router_.set(zmq::sockopt::heartbeat_ivl, 5'000);  // finds half-open connections
+  router_.set(zmq::sockopt::heartbeat_timeout, 60'000);
+  router_.set(zmq::sockopt::ipv6, config_.endpoint.find('[') != std::string::npos);
+  if (config_.keys) {
+    router_.set(zmq::sockopt::curve_server, true);
+    router_.set(zmq::sockopt::curve_secretkey, config_.keys->secret_key);
+  }
+  try {
+    router_.bind(bindable(config_.endpoint));
+  } catch (const zmq::error_t& error) {
+    throw SettingsError(fmt::format("cannot listen on {}: {}", config_.endpoint, error.what()));
+  }
+  descriptors_ = {router_.get(zmq::sockopt::fd), admissions_.get(zmq::sockopt::fd)};
+}
+
+/// A request's frames are: version, id, domain, address, routing id, mechanism and, for CURVE, the key (ZeroMQ RFC 27).
+std::optional<std::string> Gate::role_of(const std::vector<std::string>& request) const {
+  const std::string& address = request.at(3);
+  if (!config_.keys)
+    return std::string(is_local(bindable(config_.endpoint)) || is_loopback(address) ? kOperator : "client");
+  std::array<char, 41> key{};
+  if (request.size() != 7 || request[6].size() != 32) return std::nullopt;
+  zmq_z85_encode(key.data(), reinterpret_cast<const std::uint8_t*>(request[6].data()), request[6].size());
+  const auto lists = [&](const std::vector<std::string>& keys) { return std::ranges::count(keys, key.data()) > 0; };
+  if (lists(config_.operators)) return std::string(kOperator);
+  if (lists(config_.clients)) return "client";
+  spdlog::debug("refused the key {} from {}", key.data(), address);
+  return std::nullopt;
+}
+
+void Gate::answer_admissions() {
+  zmq::message_t frame;
+  while (try_receive(admissions_, frame)) {
+    std::vector<std::string> request{frame.to_string()};
+    while (frame.more() && try_receive(admissions_, frame)) request.push_back(frame.to_string());
+    const auto role = role_of(request);
+    const std::array<std::string, 6> reply{"1.0", request.at(1), role ? "200" : "400", "", role.value_or(""), ""};
+    for (const std::string& part : reply) try_send(admissions_, zmq::message_t(part), &part != &reply.back());
+  }
+}
+
+bool Gate::has_input() {
+  answer_admissions();
+  return sagitta::has_input(router_);
+}
+
+std::optional<Incoming> Gate::receive() {
+  zmq::message_t frame;
+  if (!try_receive(router_, frame) || !try_receive(router_, body_)) return std::nullopt;
+  const char* role = zmq_msg_gets(body_.handle(), "User-Id");
+  Incoming incoming{frame.to_string(), body_.to_string_view(), body_.more(), role != nullptr && role == kOperator};
+  for (bool more = body_.more(); more;) more = try_receive(router_, frame) && frame.more();
+  return incoming;
+}
+
+Delivery Gate::send(const Peer& peer, const proto::Reply& reply) {
+  try {
+    if (!try_send(router_, zmq::message_t(peer), true)) return Delivery::kFull;
+    try_send(router_, frame_of(reply));
+    return Delivery::kSent;
+  } catch (const zmq::error_t& error) {
+    if (error.num() != EHOSTUNREACH) throw;
+    return Delivery::kGone;
+  }
+}
+
+}  // namespace sagitta::master

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+#include <zmq.hpp>
+
+#include "common/wire/keys.hpp"
+#include "master/client_port.hpp"
+
+namespace sagitta::master {
+
+struct GateConfig {
+  std::string endpoint;
+  std::optional<KeyPair> keys;         ///< turns CURVE on
+  std::vector<std::string> clients;    ///< public keys that may feed and ask for the status
+  std::vector<std::string> operators;  ///< and those that may stop the service too
+  bool insecure = false;               ///< lets anyone in, on any endpoint
+
+  /// Throws SettingsError if strangers could reach the service without the operator's say.
+  void check() const;
+};
+
+/// The master's ROUTER socket, and the check of who connects to it.
+class Gate : public ClientPort {
+ public:
+  /// Throws SettingsError.
+  explicit Gate(GateConfig config);
+
+  [[nodiscard]] std::string endpoint() const { return router_.get(zmq::sockopt::last_endpoint); }
+  /// The message's bytes last until the next call.
+  std::optional<Incoming> receive();
+  Delivery send(const Peer& peer, const proto::Reply& reply) override;
+
+  /// If this is false, the descriptors tell when it may have changed.
+  bool has_input();
+  [[nodiscard]] const std::array<int, 2>& descriptors() const { return descriptors_; }
+
+ private:
+  void answer_admissions();
+  [[nodiscard]] std::optional<std::string> role_of(const std::vector<std::string>& request) const;
+
+  GateConfig config_;
+  zmq::context_t context_;
+  zmq::socket_t admissions_{context_, zmq::socket_type::rep};
+  zmq::socket_t router_{context_, zmq::socket_type::router};
+  std::array<int, 2> descriptors_{};
+  zmq::message_t body_;
+};
+
+}  // namespace sagitta::master

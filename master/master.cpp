@@ -1,0 +1,57 @@
+#include "master/master.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <cstdlib>
+
+#include "common/system/patience.hpp"
+#include "common/system/watchdog.hpp"
+
+namespace sagitta::master {
+
+MasterEnding run_master(Gate& gate, Link& link, const std::function<bool(bool is_ready)>& wants_drain) {
+  using namespace std::chrono_literals;
+  // Taking turns keeps a flood on one side from starving the other.
+  constexpr int kMessagesPerTurn = 64;
+  constexpr auto kLongestTurn = 5ms;
+  constexpr auto kIdleWait = 50ms;
+
+  Watchdog watchdog(8s, "the master is stuck inside MPI and ends", EXIT_FAILURE);
+  AwakeClock clock;
+  Coordinator coordinator(gate, link, clock.now());
+  bool is_ready = false;
+  for (auto last_traffic = clock.now(), last_asked = last_traffic;; watchdog.feed()) {
+    const auto now = clock.now();
+    int reports = 0;
+    for (std::optional<Link::Packet> packet; reports < kMessagesPerTurn + link.workers() && (packet = link.receive());
+         ++reports) {
+      coordinator.on_report(*packet, now);
+    }
+    // Until every worker is known, a stream's credit and the status would be wrong.
+    if (!is_ready && coordinator.is_ready()) {
+      is_ready = true;
+      spdlog::info("listening on {}", gate.endpoint());
+    }
+    int requests = 0;
+    for (std::optional<Incoming> incoming; is_ready && requests < kMessagesPerTurn && (incoming = gate.receive());) {
+      coordinator.on_request(*incoming, now);
+      ++requests;
+      if (clock.now() - now > kLongestTurn) break;
+    }
+    if (now - last_asked >= kIdleWait) {
+      last_asked = now;
+      if (wants_drain(is_ready)) coordinator.drain();
+    }
+    if (const auto ending = coordinator.advance(now)) {
+      coordinator.finish(*ending);
+      return {*ending, coordinator.all_alive()};
+    }
+    if (reports + requests > 0 || link.is_transferring()) last_traffic = now;
+    if ((gate.has_input() && is_ready) || reports > kMessagesPerTurn) continue;
+    link.wakeup().wait(
+        coordinator.is_busy() ? (link.needs_polling() ? poll_interval(now - last_traffic) : 2ms) : kIdleWait,
+        gate.descriptors());
+  }
+}
+
+}  // namespace sagitta::master

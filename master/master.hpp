@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+
+#include "master/coordinator.hpp"
+#include "master/gate.hpp"
+
+namespace sagitta::master {
+
+struct MasterEnding {
+  Ending why;
+  bool all_alive;
+};
+
+/// Serves clients through the gate with the link's workers, until drained or out of workers.
+/// `wants_drain` is called several times a second, with whether all workers have reported.
+MasterEnding run_master(Gate& gate, Link& link, const std::function<bool(bool is_ready)>& wants_drain);
+
+}  // namespace sagitta::master

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string_view>
+#include <vector>
+
+#include "common/wire/link.hpp"
+#include "master/scheduler.hpp"
+#include "proto/cluster.pb.h"
+
+namespace sagitta::master {
+
+/// What the master knows of its workers, and the orders on their way to them. A worker's number is its rank less one.
+class Roster {
+ public:
+  Roster(Link& link, Clock::time_point now);
+
+  /// Takes note of a report. Returns the worker's credit if it can be given work anew, or has another credit now.
+  std::optional<Load> hear(int worker, const proto::Report& report, Clock::time_point now);
+  /// The workers that have just fallen silent or are known to have died.
+  std::vector<int> take_lost(Clock::time_point now);
+  void count_done(int worker) { members_[worker].status.set_events_done(members_[worker].status.events_done() + 1); }
+
+  [[nodiscard]] bool all_reported() const;
+  [[nodiscard]] int alive() const;
+  [[nodiscard]] int size() const { return static_cast<int>(members_.size()); }
+  void describe(proto::Status& status) const;
+
+  void add_event(int worker, Ticket ticket, std::string_view hits, StreamId stream, const std::string& settings);
+  void forget(StreamId stream);
+  /// One message to each worker that has news or needs a heartbeat.
+  void send_orders(Clock::time_point now);
+  void dismiss();
+
+ private:
+  struct Member {
+    proto::WorkerStatus status;
+    Load credit;
+    bool has_reported = false;
+    Clock::time_point last_heard, last_sent;
+    std::set<StreamId> known_streams;
+    proto::Order order;
+  };
+
+  void send(int worker);
+
+  Link& link_;
+  std::vector<Member> members_;
+};
+
+}  // namespace sagitta::master

@@ -1,0 +1,55 @@
+#include "master/sessions.hpp"
+
+#include <algorithm>
+
+namespace sagitta::master {
+
+Session& Sessions::open(const Peer& peer, Clock::time_point now) {
+  Session& session = sessions_[next_id_];
+  session.id = streams_[peer] = next_id_++;
+  session.peer = peer;
+  session.last_heard = session.last_accepted = now;
+  return session;
+}
+
+void Sessions::close(StreamId stream) {
+  streams_.erase(sessions_.at(stream).peer);
+  sessions_.erase(stream);
+}
+
+Session* Sessions::find(const Peer& peer) {
+  const auto stream = streams_.find(peer);
+  return stream == streams_.end() ? nullptr : find(stream->second);
+}
+
+Session* Sessions::find(StreamId stream) {
+  const auto session = sessions_.find(stream);
+  return session == sessions_.end() ? nullptr : &session->second;
+}
+
+std::vector<StreamId> Sessions::flush(const proto::Reply* heartbeat, Clock::time_point now) {
+  constexpr std::chrono::seconds kExpiry{60};
+  std::vector<StreamId> ended;
+  for (auto& [id, session] : sessions_) {
+    const bool has_results = session.outbox_load.events > 0;
+    if (!has_results && heartbeat == nullptr) continue;
+    const Delivery delivery = port_.send(session.peer, has_results ? session.outbox : *heartbeat);
+    if (delivery == Delivery::kSent) {
+      // A client that waits for results need not speak.
+      if (session.load.events > 0) session.last_heard = now;
+      session.last_accepted = now;
+      session.load = {session.load.events - session.outbox_load.events, session.load.bytes - session.outbox_load.bytes};
+      session.outbox_load = {};
+      session.outbox.clear_results();
+    }
+    if (delivery == Delivery::kGone || now - std::min(session.last_heard, session.last_accepted) > kExpiry)
+      ended.push_back(id);
+  }
+  return ended;
+}
+
+bool Sessions::has_unsent() const {
+  return std::ranges::any_of(sessions_, [](const auto& entry) { return entry.second.outbox_load.events > 0; });
+}
+
+}  // namespace sagitta::master

@@ -1,0 +1,79 @@
+#include "worker/cores.hpp"
+
+#include <hwloc.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <stdexcept>
+
+namespace sagitta::worker {
+namespace {
+
+using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
+
+Bitmap new_bitmap() { return {hwloc_bitmap_alloc(), &hwloc_bitmap_free}; }
+
+/// The part-th of so many near-equal runs of `size` items; never empty, so parts share when they are too many.
+std::pair<int, int> run_of(int part, int parts, int size) {
+  const int first = part * size / parts;
+  return {first, std::max((part + 1) * size / parts, first + 1)};
+}
+
+}  // namespace
+
+struct Cores::State {
+  std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)> topology{nullptr, &hwloc_topology_destroy};
+  std::vector<Bitmap> cores;  ///< neighbours in the list share caches
+  bool is_exclusive = true;
+};
+
+std::string host_name() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  gethostname(name.data(), HOST_NAME_MAX);
+  return name.data();
+}
+
+std::string Cores::describe_mask() {
+  cpu_set_t mask{};
+  sched_getaffinity(0, sizeof mask, &mask);
+  return host_name().append(reinterpret_cast<const char*>(&mask), sizeof mask);
+}
+
+Cores::Cores(Share share) : state_(std::make_unique<State>()) {
+  hwloc_topology_t topology = nullptr;
+  if (hwloc_topology_init(&topology) != 0) throw std::runtime_error("hwloc could not start");
+  state_->topology.reset(topology);
+  const Bitmap allowed = new_bitmap();
+  if (hwloc_topology_load(topology) != 0 || hwloc_get_cpubind(topology, allowed.get(), HWLOC_CPUBIND_THREAD) != 0) {
+    throw std::runtime_error("hwloc could not read the machine's cores");
+  }
+  std::vector<Bitmap> all;
+  const int depth = hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE);
+  for (hwloc_obj_t core = nullptr;
+       (core = hwloc_get_next_obj_covering_cpuset_by_depth(topology, allowed.get(), depth, core)) != nullptr;) {
+    hwloc_bitmap_and(all.emplace_back(new_bitmap()).get(), core->cpuset, allowed.get());
+  }
+  if (all.empty()) throw std::runtime_error("hwloc found no core that this process may use");
+  const auto [first, end] = run_of(share.index, share.count, static_cast<int>(all.size()));
+  std::move(all.begin() + first, all.begin() + end, std::back_inserter(state_->cores));
+  state_->is_exclusive = share.count <= std::ssize(all);
+}
+
+Cores::~Cores() = default;
+
+int Cores::count() const { return static_cast<int>(state_->cores.size()); }
+
+bool Cores::has_one_for_each(int threads) const { return state_->is_exclusive && threads <= count(); }
+
+void Cores::bind(int thread, int threads) const {
+  if (!state_->is_exclusive) return;  // the kernel spreads too many threads better than a fixed rule
+  const Bitmap set = new_bitmap();
+  const auto [first, end] = threads <= count() ? run_of(thread, threads, count()) : std::pair(0, count());
+  for (int core = first; core < end; ++core) hwloc_bitmap_or(set.get(), set.get(), state_->cores[core].get());
+  hwloc_set_cpubind(state_->topology.get(), set.get(), HWLOC_CPUBIND_THREAD);  // unbound is only slower
+}
+
+}  // namespace sagitta::worker

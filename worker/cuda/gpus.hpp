@@ -1,0 +1,23 @@
+// The GPUs of this process. A build links one of: the CUDA code, the same code over the tests' emulator, or
+// no_gpus.cpp.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "worker/tracking/device.hpp"
+
+namespace sagitta::cuda {
+
+struct Gpus {
+  int count = 0;
+  std::string why_none;
+};
+
+Gpus find_gpus();
+/// For the calling thread's use. Throws DeviceError.
+std::unique_ptr<tracking::Device> open_gpu(int index);
+/// The version of CUDA that the program was built with, or "none".
+std::string toolkit_version();
+
+}  // namespace sagitta::cuda

@@ -1,0 +1,82 @@
+// Owners of what the CUDA runtime hands out.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <new>
+#include <string>
+
+#include "worker/tracking/device.hpp"
+
+namespace sagitta::cuda {
+
+/// Exhausted memory leaves the device usable, and throws std::bad_alloc. Any other error throws DeviceError.
+inline void check(cudaError_t status) {
+  if (status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    throw std::bad_alloc();
+  }
+  if (status != cudaSuccess) throw tracking::DeviceError(std::string("CUDA: ") + cudaGetErrorString(status));
+}
+
+enum class Memory : std::uint8_t { kDevice, kPinned };
+
+/// Grows to the largest size asked for, so a steady stream of events allocates nothing.
+template <Memory kWhere>
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  Buffer(Buffer&&) = delete;
+  Buffer& operator=(Buffer&&) = delete;
+  ~Buffer() { release(); }
+
+  /// Growing loses the contents.
+  std::byte* at_least(std::size_t bytes) {
+    if (bytes > size_) {
+      release();
+      const std::size_t size = bytes + bytes / 4;
+      void* data = nullptr;
+      check(kWhere == Memory::kDevice ? cudaMalloc(&data, size) : cudaMallocHost(&data, size));
+      data_ = data;
+      size_ = size;
+    }
+    return static_cast<std::byte*>(data_);
+  }
+
+ private:
+  void release() {
+    if (data_ != nullptr) kWhere == Memory::kDevice ? cudaFree(data_) : cudaFreeHost(data_);
+    data_ = nullptr;
+    size_ = 0;
+  }
+
+  void* data_ = nullptr;
+  std::size_t size_ = 0;
+};
+
+class Stream {
+ public:
+  Stream() { check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking)); }
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  Stream(Stream&&) = delete;
+  Stream& operator=(Stream&&) = delete;
+  ~Stream() { cudaStreamDestroy(stream_); }
+
+  [[nodiscard]] cudaStream_t get() const { return stream_; }
+  void upload(void* device, const void* host, std::size_t bytes) const {
+    check(cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, stream_));
+  }
+  void download(void* host, const void* device, std::size_t bytes) const {
+    check(cudaMemcpyAsync(host, device, bytes, cudaMemcpyDeviceToHost, stream_));
+  }
+  void wait() const { check(cudaStreamSynchronize(stream_)); }
+
+ private:
+  cudaStream_t stream_ = nullptr;
+};
+
+}  // namespace sagitta::cuda

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "common/wire/mpi_link.hpp"
+#include "worker/tracking/device.hpp"
+
+namespace sagitta::worker {
+
+enum class DeviceKind : std::uint8_t { kAuto, kCpu, kCuda };
+
+/// Called on the thread that will use the device.
+using DeviceOpener = std::function<std::unique_ptr<tracking::Device>()>;
+
+struct DeviceChoice {
+  std::vector<DeviceOpener> openers;  ///< one for each thread
+  std::string remark;                 ///< why `auto` uses no GPU
+};
+
+/// One thread for each of this worker's GPUs, and one for each core that is left; `threads` in all unless it is 0.
+/// Throws SettingsError if CUDA is asked for and there is none.
+DeviceChoice choose_devices(DeviceKind kind, int threads, int cores, Share gpu_share);
+
+/// The same for two processes exactly when they see the same GPUs.
+std::string describe_gpus();
+
+}  // namespace sagitta::worker

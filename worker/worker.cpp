@@ -1,0 +1,137 @@
+#include "worker/worker.hpp"
+
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <optional>
+#include <unordered_map>
+
+#include "common/system/patience.hpp"
+#include "common/system/signals.hpp"
+#include "common/system/watchdog.hpp"
+#include "common/wire/convert.hpp"
+#include "proto/cluster.pb.h"
+#include "worker/node.hpp"
+
+namespace sagitta::worker {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kHeartbeat = 250ms;
+constexpr auto kMasterSilence = 10s;
+/// A device that ignores its budget by this much cannot be stopped, except with the process.
+constexpr auto kHungDevice = 10s;
+
+using PlanOrError = std::variant<std::shared_ptr<const tracking::Plan>, EventError>;
+
+PlanOrError make_plan(const std::string& serialised) {
+  proto::Settings settings;
+  settings.ParseFromString(serialised);
+  try {
+    auto [detector, search] = resolve(settings);
+    return std::make_shared<const tracking::Plan>(std::move(detector), search);
+  } catch (const SettingsError& error) {
+    return EventError(error.what());
+  }
+}
+
+class Worker {
+ public:
+  Worker(Link& link, const WorkerConfig& config)
+      : link_(link),
+        cores_(config.core_share),
+        budget_(std::chrono::duration_cast<Clock::duration>(config.event_budget)) {
+    try {
+      const DeviceChoice choice = config.choose_devices(cores_.count());
+      if (!choice.remark.empty()) spdlog::info("{}", choice.remark);
+      node_.emplace(choice.openers, cores_, link.wakeup());
+    } catch (const SettingsError& error) {
+      report_.set_cannot_start(error.what());
+    }
+  }
+
+  Ending run() {
+    Watchdog watchdog(kMasterSilence, "a worker is stuck inside MPI and ends", EXIT_FAILURE);
+    AwakeClock clock;
+    for (auto now = clock.now(), last_heard = now, last_sent = now - kHeartbeat, last_traffic = now;; watchdog.feed()) {
+      const auto before = std::exchange(now, clock.now());
+      while (const auto packet = link_.receive()) {
+        proto::Order order;
+        if (!order.ParseFromString(packet->bytes)) throw std::logic_error("the master's order is malformed");
+        if (order.quit()) return order.all_alive() ? Ending::kAllAlive : Ending::kSomeLost;
+        last_heard = now;
+        if (order.has_events()) last_traffic = now;
+        obey(order);
+      }
+      if (link_.is_broken(0) || now - last_heard > kMasterSilence) return Ending::kMasterLost;
+      if (node_) tend_devices(*node_, now - before);
+      if (report_.results_size() > 0 || link_.is_transferring()) last_traffic = now;
+      if (report_.results_size() > 0 || now - last_sent >= kHeartbeat) {
+        report_.set_wants_drain(stop_requested());
+        link_.send(0, report_.SerializeAsString());
+        report_.Clear();
+        last_sent = now;
+      }
+      link_.wakeup().wait(link_.needs_polling() ? poll_interval(now - last_traffic) : 20ms);
+    }
+  }
+
+ private:
+  void obey(proto::Order& order) {
+    for (const auto& [stream, settings] : order.new_streams()) {
+      // Feeders come and go with the same settings, and a GPU batches only events of one plan.
+      if (settings != last_settings_) last_plan_ = make_plan(last_settings_ = settings);
+      plans_.insert_or_assign(stream, last_plan_);
+    }
+    const proto::Events& events = order.events();
+    const auto bytes = std::make_shared<const std::string>(std::move(*order.mutable_events()->mutable_hits()));
+    std::vector<Task> tasks;
+    std::string_view rest = *bytes;
+    for (int event = 0; event < order.events().ids_size(); ++event) {
+      const std::string_view hits = rest.substr(0, events.hit_counts(event) * kBytesPerHit);
+      rest.remove_prefix(hits.size());
+      const PlanOrError& plan = plans_.at(order.streams(event));
+      if (const auto* error = std::get_if<EventError>(&plan)) {
+        put(Answer{events.ids(event), *error}, *report_.add_results());
+      } else {
+        tasks.push_back({events.ids(event), std::get<0>(plan), columns_in(hits), bytes});
+      }
+    }
+    if (node_) node_->submit(std::move(tasks));
+    for (const std::uint64_t stream : order.closed_streams()) plans_.erase(stream);
+  }
+
+  void tend_devices(Node& node, Clock::duration elapsed) {
+    if (node.charge_time(elapsed, budget_) > budget_ + kHungDevice) {
+      spdlog::critical("a device does not return; this worker ends");
+      std::_Exit(EXIT_FAILURE);
+    }
+    for (const Answer& answer : node.gather()) put(answer, *report_.add_results());
+    if (const int retired = node.devices_retired(); retired != std::exchange(retired_, retired)) {
+      proto::WorkerStatus& status = *report_.mutable_node();
+      status.set_host(host_name());
+      status.set_pid(getpid());
+      status.set_devices_retired(retired);
+      for (const std::string& name : node.device_names()) status.add_devices(name);
+      put(node.credit(), *report_.mutable_credit());
+    }
+  }
+
+  Link& link_;
+  Cores cores_;
+  Clock::duration budget_;
+  std::optional<Node> node_;
+  int retired_ = -1;
+  proto::Report report_;
+  std::unordered_map<std::uint64_t, PlanOrError> plans_;
+  std::string last_settings_;
+  PlanOrError last_plan_ = EventError("the settings name no detector");
+};
+
+}  // namespace
+
+Ending run_worker(Link& link, const WorkerConfig& config) { return Worker(link, config).run(); }
+
+}  // namespace sagitta::worker
