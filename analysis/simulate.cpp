@@ -166,7 +166,7 @@ SimulatedEvent simulate(const Detector& detector, const SimulationConfig& config
   return read_out(detector, Generator(detector, config, random).make(), config, random);
 }
 
-SimulatedEvent simulate(const Detector& detector, std::vector<Particle> particles, std::uint64_t seed) {
+SimulatedEvent simulate_particles(const Detector& detector, std::vector<Particle> particles, std::uint64_t seed) {
   Random random(seed);
   return read_out(detector, std::move(particles), {}, random);
 }

@@ -25,7 +25,7 @@ struct SimulationConfig {
 SimulatedEvent simulate(const Detector& detector, const SimulationConfig& config, std::uint64_t seed);
 
 /// The hits of these particles alone, smeared.
-SimulatedEvent simulate(const Detector& detector, std::vector<Particle> particles, std::uint64_t seed);
+SimulatedEvent simulate_particles(const Detector& detector, std::vector<Particle> particles, std::uint64_t seed);
 
 Particle make_particle(double q_over_pt, double phi, double eta, Vector3 vertex = {});
 

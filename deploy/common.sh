@@ -1,0 +1,35 @@
+# Sourced by the other scripts here.
+# shellcheck shell=bash
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+build_packages=(
+  cmake g++ ninja-build pkg-config
+  libopenmpi-dev openmpi-bin libhwloc-dev libzmq3-dev cppzmq-dev libprotobuf-dev protobuf-compiler
+  libhwy-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libfmt-dev libspdlog-dev libfast-float-dev
+  zlib1g-dev libzstd-dev
+)
+# shellcheck disable=SC2034
+test_packages=(libgtest-dev librapidcheck-dev libboost-context-dev iproute2 zstd)
+
+# Installs what the build needs and the packages named, as far as they are missing.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian or Ubuntu; going on in the hope that these are installed: ${build_packages[*]} $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "${build_packages[@]}" "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# configure PRESET [CMAKE OPTION...]
+configure() {
+  cmake -S "$root" --preset "$@" --log-level=WARNING
+}

@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Checks the format, the scripts, the direction of includes, and all C++ with clang-tidy. It needs the release build.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+folders=(analysis cli client common master tests worker)
+find "${folders[@]}" -regex '.*\.\(cpp\|hpp\|h\|cu\|cuh\)' -print0 | xargs -0 clang-format-19 --dry-run --Werror
+shellcheck --external-sources deploy/*.sh .ci/run
+
+# may_include FOLDER PATTERN: of the project's headers, the folder includes only those that match.
+may_include() {
+  if grep -rnE '^#include "' "$1" | grep -vE "#include \"($2)"; then
+    echo "$1 may include only: $2" >&2
+    exit 1
+  fi
+}
+may_include common/model 'common/model/'
+may_include common 'common/|proto/'
+may_include worker/tracking 'worker/tracking/|common/model/'
+for folder in analysis client master worker; do
+  may_include "$folder" "$folder/|common/|proto/"
+done
+
+# A file that several targets compile is checked once. The emulator's build of the kernels stands for kernels.cu.
+database=$(mktemp -d)
+trap 'rm -rf "$database"' EXIT
+cmake -DFROM=build/release/compile_commands.json -DTO="$database" -P cmake/LintDatabase.cmake
+xargs -a "$database/files" -d '\n' -n 1 -P "$(nproc)" clang-tidy-19 -p "$database" --quiet 2> >(grep -v 'warnings\? generated' >&2)

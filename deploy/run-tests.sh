@@ -1,0 +1,59 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, lints and tests.
+#
+#   deploy/run-tests.sh                   what CI runs
+#   deploy/run-tests.sh address|thread    the suites under the address and undefined-behaviour, or thread, sanitizers
+#   deploy/run-tests.sh fuzz [SECONDS]    libFuzzer on the parsers and the master's message handling
+set -euo pipefail
+# shellcheck source=deploy/common.sh
+source "$(dirname "$0")/common.sh"
+cd "$root"
+
+build() {
+  configure "$@" -DSAGITTA_TESTS=ON
+  cmake --build --preset "$1" --parallel "$(nproc)"
+}
+
+run_suites() {
+  ctest --test-dir "build/$1" --parallel 2 --output-on-failure --no-tests=error "${@:2}"
+}
+
+fuzz() {
+  # A seed's first byte chooses the reader; see tests/fuzz/fuzz.cpp.
+  local corpus=build/fuzz/corpus detector
+  mkdir -p "$corpus"
+  printf '\0hit_id,x,y,z\n1,137,0,1\n2,244,1,2\n3,351,2,3\n4,458,3,4\n5,565,4,5\n' >"$corpus/hits"
+  for detector in common/detectors/*.toml; do
+    { printf '\1' && cat "$detector"; } >"$corpus/${detector##*/}"
+  done
+  printf '\2r,z,br,bz\n0,0,0,2\n9,0,0,2\n0,9,0,2\n9,9,0,2\n' >"$corpus/field"
+  printf '\3\x26\x08\x01\x1a\x0f\x0a\x08AAAAAAAA\x12\x04\0\0\0\0' >"$corpus/requests"
+  build/fuzz/sagitta-fuzz "$corpus" -max_total_time="$1" -timeout=20 -artifact_prefix=build/fuzz/
+}
+
+case ${1:-release} in
+release)
+  install_packages "${test_packages[@]}" clang-format-19 clang-tidy-19 libomp-19-dev shellcheck
+  build release -DCMAKE_COMPILE_WARNING_AS_ERROR=ON
+  deploy/lint.sh
+  run_suites release
+  ;;
+address | thread)
+  install_packages "${test_packages[@]}"
+  build "$1"
+  # Open MPI keeps memory until the process ends. The sanitizers cannot follow the emulator's fibers.
+  export ASAN_OPTIONS=detect_leaks=1 LSAN_OPTIONS=suppressions=$root/tests/support/leaks.supp:print_suppressions=0
+  export TSAN_OPTIONS=suppressions=$root/tests/support/races.supp:halt_on_error=1
+  [[ $1 == address ]] && skipped='^$' || skipped=EmulatedGpu
+  run_suites "$1" --exclude-regex "$skipped"
+  ;;
+fuzz)
+  install_packages "${test_packages[@]}" clang-19 libclang-rt-19-dev libomp-19-dev
+  build fuzz
+  fuzz "${2:-300}"
+  ;;
+*)
+  sed -n '2,6s/^# \?//p' "$0"
+  exit 2
+  ;;
+esac

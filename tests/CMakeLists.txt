@@ -1,0 +1,74 @@
+sagitta_library(sagitta_samples SOURCES support/process.cpp support/samples.cpp PUBLIC sagitta_analysis sagitta_cpu)
+
+if(SAGITTA_HAS_CUDA)
+  add_executable(sagitta-gpu-check gpu_check/main.cpp)
+  target_link_libraries(sagitta-gpu-check PRIVATE sagitta_samples sagitta_gpus)
+  # It is carried to machines that have a driver and nothing else.
+  target_link_options(sagitta-gpu-check PRIVATE -static-libstdc++ -static-libgcc)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libgomp.a OUTPUT_VARIABLE gomp OUTPUT_STRIP_TRAILING_WHITESPACE)
+  if(EXISTS ${gomp})
+    target_link_libraries(sagitta-gpu-check PRIVATE sagitta_cpu ${gomp})
+  endif()
+endif()
+
+add_executable(sagitta-benchmark
+  benchmark/cluster.cpp benchmark/main.cpp benchmark/plain_transform.cpp benchmark/reconstruction.cpp benchmark/service.cpp)
+target_link_libraries(sagitta-benchmark PRIVATE
+  sagitta_samples sagitta_client sagitta_master sagitta_worker sagitta_mpi sagitta_gpus spdlog::spdlog)
+set_source_files_properties(benchmark/plain_transform.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
+
+if(NOT SAGITTA_TESTS)
+  return()
+endif()
+find_package(GTest REQUIRED)
+find_package(Boost REQUIRED COMPONENTS context)
+find_library(RAPIDCHECK rapidcheck REQUIRED)
+
+sagitta_library(sagitta_emulated_gpus
+  SOURCES emulator/emulated_kernels.cpp emulator/emulator.cpp ../worker/cuda/cuda_device.cpp
+  PUBLIC sagitta_tracking
+  PRIVATE Boost::context)
+target_include_directories(sagitta_emulated_gpus BEFORE PRIVATE emulator)
+
+add_executable(sagitta-emulated ../cli/main.cpp)
+target_link_libraries(sagitta-emulated PRIVATE sagitta_cli sagitta_emulated_gpus)
+add_executable(sagitta-gpu-check-emulated gpu_check/main.cpp)
+target_link_libraries(sagitta-gpu-check-emulated PRIVATE sagitta_samples sagitta_emulated_gpus)
+
+add_executable(sagitta-unit-tests
+  analysis/score_test.cpp
+  common/detector_file_test.cpp
+  common/hits_file_test.cpp
+  master/coordinator_test.cpp
+  master/scheduler_test.cpp
+  worker/devices_test.cpp
+  worker/finding_test.cpp
+  worker/fit_test.cpp
+  worker/reference_fit.cpp)
+target_link_libraries(sagitta-unit-tests PRIVATE
+  sagitta_samples sagitta_master sagitta_worker sagitta_emulated_gpus GTest::gtest_main ${RAPIDCHECK})
+
+add_executable(sagitta-service-tests
+  service/commands_test.cpp service/faults_test.cpp service/hosts_test.cpp service/soak_test.cpp service/strangers_test.cpp)
+target_link_libraries(sagitta-service-tests PRIVATE sagitta_samples sagitta_client nlohmann_json::nlohmann_json GTest::gtest_main)
+target_compile_definitions(sagitta-service-tests PRIVATE
+  SAGITTA_PROGRAM="$<TARGET_FILE:sagitta>"
+  SAGITTA_EMULATED_PROGRAM="$<TARGET_FILE:sagitta-emulated>"
+  SAGITTA_SANITIZED=$<IF:$<BOOL:${SAGITTA_SANITIZE}>,true,false>)
+target_compile_options(sagitta-service-tests PRIVATE -O0)  # they only wait for other programs, and build in half the time
+add_dependencies(sagitta-service-tests sagitta sagitta-emulated)
+
+include(GoogleTest)
+foreach(suite sagitta-unit-tests sagitta-service-tests)
+  gtest_discover_tests(${suite} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300 ENVIRONMENT "RC_PARAMS=seed=1")
+endforeach()
+add_test(NAME EmulatedGpu.CheckProgramAgrees COMMAND sagitta-gpu-check-emulated --scale 0.03 --seconds 0)
+
+# Without libFuzzer it is only compiled, so that it is linted and cannot rot.
+if(SAGITTA_SANITIZE MATCHES fuzzer)
+  add_executable(sagitta-fuzz fuzz/fuzz.cpp)
+  target_link_options(sagitta-fuzz PRIVATE -fsanitize=fuzzer)
+else()
+  add_library(sagitta-fuzz OBJECT fuzz/fuzz.cpp)
+endif()
+target_link_libraries(sagitta-fuzz PRIVATE sagitta_samples sagitta_master spdlog::spdlog)

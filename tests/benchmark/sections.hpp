@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace sagitta::testing {
+
+void time_samples();
+void time_files(const std::vector<std::filesystem::path>& inputs, const std::string& detector);
+void time_stages();
+void time_sizes();
+void time_service();
+void simulate_clusters();
+
+/// One rank of the service that `time_service` measures: the real one, with devices that do nothing.
+int serve_empty_work(const std::string& endpoint);
+
+}  // namespace sagitta::testing

@@ -1,0 +1,103 @@
+#include "common/files/detector_file.hpp"
+
+#include <fmt/core.h>
+
+#include "common/files/field_file.hpp"
+#include "common/model/errors.hpp"
+#include "tests/support/files.hpp"
+
+namespace sagitta::testing {
+namespace {
+
+/// Format 1, as users have stored it. It must open in every later version.
+constexpr const char* kFormatOne = R"(format = 1
+name = "mine"
+[field]
+tesla = -2
+[beam]
+x = 1
+sigma_z = 30
+[[barrel]]
+radius = [30, 60]
+z = [-400, 400]
+thickness = 2
+resolution = { rphi = 0.01, z = 0.02 }
+material = 0.01
+[[endcap]]
+z = 500
+r = [30, 200]
+efficiency = 0
+)";
+
+std::string error_with(const std::string& from, const std::string& to) {
+  std::string text = kFormatOne;
+  text.replace(text.find(from), from.size(), to);
+  return message_of<SettingsError>([&] { parse_detector({"d.toml", text}); });
+}
+
+TEST(DetectorFile, FormatOneOpensWhole) {
+  const Detector detector = parse_detector({"d.toml", kFormatOne});
+  EXPECT_EQ(detector.name, "mine");
+  EXPECT_EQ(detector.field.at(0, 0).bz, -2);
+  EXPECT_EQ(detector.beam.x, 1);
+  ASSERT_EQ(detector.layers.size(), 3);
+  EXPECT_EQ(detector.layers[1].position, 60);
+  EXPECT_EQ(detector.layers[1].sigma_z, 0.02F);
+  EXPECT_TRUE(detector.layers[2].is_disc());
+  EXPECT_FALSE(detector.layers[2].is_live());
+}
+
+TEST(DetectorFile, ErrorsNameLineKeyAndCause) {
+  EXPECT_TRUE(
+      has(error_with("thickness", "thicknes"), "d.toml:11: 'thicknes' is not known (did you mean 'thickness'?)"));
+  EXPECT_TRUE(has(error_with("tesla = -2", "tesla = 20000"), "d.toml:4: 'tesla' is 20000"));
+  EXPECT_TRUE(has(error_with("tesla = -2", "tesla = nan"), "must lie between"));
+  EXPECT_TRUE(has(error_with("[30, 60]", "[30, 30]"), "second layer at 30"));
+  EXPECT_TRUE(has(error_with("[-400, 400]", "[400, -400]"), "[from, to]"));
+  EXPECT_TRUE(has(error_with("format = 1", "format = 2"), "upgrade"));
+  EXPECT_TRUE(has(error_with("[beam]", "[beam"), "d.toml:5:"));
+  EXPECT_TRUE(has(error_with("name", std::string(600, '.')), "limit"));
+  EXPECT_EQ(error_with("radius", "Radius"), "");
+}
+
+TEST(DetectorFile, MistypedNameSuggestsTheNearOne) {
+  EXPECT_TRUE(has(message_of<SettingsError>([] { load_detector_text("trakml"); }), "did you mean 'trackml'"));
+}
+
+std::string cartesian_map(double dipole) {
+  std::string text = "x,y,z,bx,by,bz\n";
+  for (int x = -200; x <= 200; x += 100) {
+    for (int y = -200; y <= 200; y += 100) {
+      for (int z = -500; z <= 500; z += 250)
+        text += fmt::format("{},{},{},{},{},{}\n", x, y, z, x * 5e-4, y * 5e-4 + dipole, 2 - z * 1e-3);
+    }
+  }
+  return text;
+}
+
+TEST(FieldFile, CartesianMapOfASolenoidIsRead) {
+  const ScratchFolder folder;
+  const FieldValue value = Field(read_field_map(folder.write("b.csv", cartesian_map(0)))).at(150, 100);
+  EXPECT_NEAR(value.br, 0.075, 1e-6);
+  EXPECT_NEAR(value.bz, 1.9, 1e-6);
+}
+
+TEST(FieldFile, HalfAMapIsMirrored) {
+  const ScratchFolder folder;
+  const Field field(read_field_map(folder.write("b.csv", "r;z;Br;Bz\n0;0;0;2\n100;0;0;2\n0;500;0;1\n100;500;0,2;1\n")));
+  EXPECT_FLOAT_EQ(field.at(100, -500).br, -0.2F);
+  EXPECT_FLOAT_EQ(field.at(0, -250).bz, 1.5F);
+}
+
+TEST(FieldFile, MapsThatWouldMisleadAreRefused) {
+  const ScratchFolder folder;
+  const auto error_in = [&](const std::string& text) {
+    return message_of<SettingsError>([&] { read_field_map(folder.write("b.csv", text)); });
+  };
+  EXPECT_TRUE(has(error_in(cartesian_map(1)), "every azimuth"));
+  EXPECT_TRUE(has(error_in("r,z,br,bz\n0,0,0,2\n100,0,0,2\n0,500,0,1\n"), "fill a grid"));
+  EXPECT_TRUE(has(error_in("r,z,br,bz\n0,0,0,2e4\n100,0,0,2e4\n0,9,0,2e4\n100,9,0,2e4\n"), "tesla"));
+}
+
+}  // namespace
+}  // namespace sagitta::testing

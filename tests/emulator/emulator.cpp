@@ -1,0 +1,151 @@
+#include <cuda_runtime.h>
+
+#include <algorithm>
+#include <boost/context/fiber.hpp>
+#include <boost/context/pooled_fixedsize_stack.hpp>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <numeric>
+#include <random>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "tests/emulator/faults.hpp"
+
+struct EmulatedStream {
+  std::vector<std::function<void()>> work;
+  bool has_failed = false;
+  std::minstd_rand order{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp): a failure must repeat
+};
+
+namespace sagitta::emulator {
+namespace {
+
+namespace context = boost::context;
+
+thread_local context::fiber* scheduler = nullptr;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+
+std::vector<unsigned> shuffled(unsigned count, std::minstd_rand& order) {
+  std::vector<unsigned> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  std::ranges::shuffle(numbers, order);
+  return numbers;
+}
+
+void run_block(const std::vector<unsigned>& threads, const std::function<void()>& body) {
+  thread_local const context::pooled_fixedsize_stack kStacks(std::size_t{64} << 10);
+  std::vector<std::pair<unsigned, context::fiber>> waiting;
+  const auto resume = [&](unsigned thread, context::fiber fiber) {
+    threadIdx = dim3(thread, 0, 0);
+    if (context::fiber blocked = std::move(fiber).resume()) waiting.emplace_back(thread, std::move(blocked));
+  };
+  for (const unsigned thread : threads) {
+    resume(thread,
+           context::fiber(std::allocator_arg, context::pooled_fixedsize_stack(kStacks), [&](context::fiber&& caller) {
+             scheduler = &caller;
+             body();
+             return std::move(caller);
+           }));
+  }
+  while (!waiting.empty()) {
+    for (auto& [thread, fiber] : std::exchange(waiting, {})) resume(thread, std::move(fiber));
+  }
+}
+
+cudaError_t allocate(void** memory, std::size_t bytes) {
+  *memory = ::operator new(bytes, std::align_val_t{256});
+  std::memset(*memory, 0xCD, bytes);
+  return cudaSuccess;
+}
+
+cudaError_t enqueue(cudaStream_t stream, std::function<void()> work) {
+  stream->work.push_back(std::move(work));
+  return stream->has_failed ? cudaErrorLaunchFailure : cudaSuccess;
+}
+
+}  // namespace
+
+std::atomic<std::size_t>& largest_allocation() {
+  static std::atomic<std::size_t> bytes = SIZE_MAX;
+  return bytes;
+}
+
+std::atomic<std::size_t>& allocations() {
+  static std::atomic<std::size_t> count = 0;
+  return count;
+}
+
+}  // namespace sagitta::emulator
+
+// NOLINTBEGIN(readability-identifier-naming,bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+namespace emulator = sagitta::emulator;
+
+void __syncthreads() {
+  boost::context::fiber* const own = emulator::scheduler;
+  *own = std::move(*own).resume();
+  emulator::scheduler = own;
+}
+
+cudaError_t emulate_launch(const cudaLaunchConfig_t& config, std::function<void()> thread) {
+  return emulator::enqueue(config.stream, [config, thread = std::move(thread)] {
+    gridDim = config.gridDim;
+    const auto threads = emulator::shuffled(config.blockDim.x, config.stream->order);
+    for (const unsigned block : emulator::shuffled(gridDim.x * gridDim.y, config.stream->order)) {
+      blockIdx = dim3(block % gridDim.x, block / gridDim.x, 0);
+      emulator::run_block(threads, thread);
+    }
+  });
+}
+
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
+  const std::span floats(static_cast<const float*>(from), kind == cudaMemcpyHostToDevice ? bytes / sizeof(float) : 0);
+  if (std::ranges::count(floats, emulator::kCrashingX) > 0) (void)std::raise(SIGKILL);
+  stream->has_failed = stream->has_failed || std::ranges::count(floats, emulator::kFailingX) > 0;
+  return emulator::enqueue(stream, [=] { std::memcpy(to, from, bytes); });
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  if (stream->has_failed) return cudaErrorLaunchFailure;
+  for (const auto& work : std::exchange(stream->work, {})) work();
+  return cudaSuccess;
+}
+
+cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
+  ++emulator::allocations();
+  return bytes > emulator::largest_allocation() ? cudaErrorMemoryAllocation : emulator::allocate(memory, bytes);
+}
+
+cudaError_t cudaMallocHost(void** memory, std::size_t bytes) { return emulator::allocate(memory, bytes); }
+cudaError_t cudaFreeHost(void* memory) { return cudaFree(memory); }
+
+cudaError_t cudaFree(void* memory) {
+  ::operator delete(memory, std::align_val_t{256});
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
+  *stream = new EmulatedStream;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  delete stream;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  *count = 2;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
+  *properties = {"emulator"};
+  return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int /*device*/) { return cudaSuccess; }
+cudaError_t cudaGetLastError() { return cudaSuccess; }
+const char* cudaGetErrorString(cudaError_t /*error*/) { return "an injected fault"; }
+// NOLINTEND(readability-identifier-naming,bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)

@@ -1,0 +1,67 @@
+// One libFuzzer target for all that reads what others wrote. The first byte chooses the reader.
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <fstream>
+
+#include "common/files/detector_file.hpp"
+#include "common/files/field_file.hpp"
+#include "common/files/hits_file.hpp"
+#include "tests/master/rig.hpp"
+#include "tests/support/samples.hpp"
+#include "worker/cpu/cpu_device.hpp"
+
+namespace sagitta::testing {
+namespace {
+
+void read_and_find(std::string_view text) {
+  static const std::array kPlans{plan_for(detector_named("toy-2d")), plan_for(detector_named("trackml"))};
+  const Hits hits = read_hits("fuzz", bytes_of(text));
+  cpu::CpuDevice().reconstruct(kPlans[text.size() % 2], hits.columns());
+}
+
+void plan_and_find(std::string_view text) {
+  const Detector detector = parse_detector({"fuzz", text});
+  const auto plan = plan_for(detector);
+  cpu::CpuDevice().reconstruct(plan, analysis::simulate(detector, {.tracks = 10}, 1).hits.columns());
+}
+
+void read_map(std::string_view text) {
+  const auto path = std::filesystem::temp_directory_path() / ("sagitta-fuzz-" + std::to_string(getpid()));
+  std::ofstream(path) << text;
+  read_field_map(path);
+}
+
+/// The bytes are requests, each after a byte of length, from a client with an open stream and from one without.
+void handle_requests(std::string_view bytes) {
+  Rig rig;
+  rig.coordinator.on_request({"0", opening().SerializeAsString()}, rig.now);
+  while (!bytes.empty()) {
+    const auto head = static_cast<unsigned char>(bytes.front());
+    const std::string_view message = bytes.substr(1, head / 2);
+    bytes.remove_prefix(1 + message.size());
+    rig.coordinator.on_request({std::to_string(head % 2), message, false, true}, rig.now);
+    rig.pass(std::chrono::milliseconds(head));
+  }
+}
+
+void take_result(std::string_view bytes) {
+  proto::Result result;
+  if (result.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) outcome_of(result, 10);
+}
+
+}  // namespace
+}  // namespace sagitta::testing
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace sagitta::testing;
+  constexpr std::array kReaders{read_and_find, plan_and_find, read_map, handle_requests, take_result};
+  static const bool kIsQuiet = (spdlog::set_level(spdlog::level::off), true);
+  try {
+    if (size > 0 && kIsQuiet) kReaders[data[0] % kReaders.size()]({reinterpret_cast<const char*>(data) + 1, size - 1});
+  } catch (const sagitta::EventError&) {     // NOLINT(bugprone-empty-catch): a refusal is a right answer
+  } catch (const sagitta::SettingsError&) {  // NOLINT(bugprone-empty-catch)
+  }
+  return 0;
+}

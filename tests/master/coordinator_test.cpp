@@ -1,0 +1,86 @@
+#include <gtest/gtest.h>
+
+#include "common/model/limits.hpp"
+#include "tests/master/rig.hpp"
+
+namespace sagitta::testing {
+namespace {
+
+using namespace std::chrono_literals;
+using Cause = proto::Refusal;
+
+class Coordinator : public ::testing::Test, public Rig {
+ protected:
+  void tell(const std::string& peer, const proto::Request& request, bool may_stop = false) {
+    coordinator.on_request({peer, request.SerializeAsString(), false, may_stop}, now);
+  }
+  std::optional<Cause::Cause> refusal_of(const std::string& peer) {
+    const proto::Reply& last = replies[peer].back();
+    return last.has_refusal() ? std::optional(last.refusal().cause()) : std::nullopt;
+  }
+  proto::Status status() {
+    proto::Request request = opening();
+    request.mutable_status();
+    tell("watcher", request);
+    return replies["watcher"].back().status();
+  }
+};
+
+TEST_F(Coordinator, RefusesWhatItCannotTake) {
+  tell("a", submission(1));
+  EXPECT_EQ(refusal_of("a"), Cause::NO_STREAM);
+  tell("a", opening("/etc/passwd"));
+  EXPECT_EQ(refusal_of("a"), Cause::BAD_SETTINGS);
+  tell("a", opening());
+  proto::Request lying = submission(1);
+  lying.mutable_submit()->set_hit_counts(0, 1000);
+  tell("a", lying);
+  EXPECT_EQ(refusal_of("a"), Cause::MALFORMED);
+  lying.mutable_stop();
+  tell("a", lying);
+  EXPECT_EQ(refusal_of("a"), Cause::FORBIDDEN);
+  for (std::size_t stream = 0; stream <= limits::kStreams; ++stream) tell(std::to_string(stream), opening());
+  EXPECT_EQ(refusal_of(std::to_string(limits::kStreams)), Cause::BUSY);
+}
+
+TEST_F(Coordinator, ClientThatNeverReadsGetsNoCreditBackAndExpires) {
+  for (const char* peer : {"deaf", "greedy"}) {
+    tell(peer, opening());
+    delivery[peer] = master::Delivery::kFull;
+    tell(peer, submission(static_cast<int>(replies[peer].back().opened().events())));
+  }
+  for (int turn = 0; turn < 10; ++turn) pass(1s);
+  EXPECT_EQ(status().streams_size(), 2);
+  tell("greedy", submission(1));
+  EXPECT_EQ(status().streams_size(), 1);
+  for (int turn = 0; turn < 60; ++turn) pass(1s);
+  EXPECT_EQ(status().streams_size(), 0);
+}
+
+TEST_F(Coordinator, IdleStreamExpiresUnlessItPings) {
+  tell("idle", opening());
+  tell("pinging", opening());
+  proto::Request ping = opening();
+  ping.mutable_ping();
+  for (int turn = 0; turn < 70; ++turn) tell("pinging", ping), pass(1s);
+  EXPECT_EQ(status().streams_size(), 1);
+  EXPECT_EQ(refusal_of("pinging"), std::nullopt);
+}
+
+TEST_F(Coordinator, DrainAnswersWhatWasTakenAndHandsBackTheRest) {
+  tell("a", opening());
+  tell("a", submission(3));
+  coordinator.drain();
+  tell("a", submission(1));
+  std::optional<master::Ending> ending;
+  for (int turn = 0; turn < 10 && !ending; ++turn) ending = pass(1ms);
+  EXPECT_EQ(ending, master::Ending::kDrained);
+  std::map<int, int> outcomes;
+  for (const proto::Reply& reply : replies["a"]) {
+    for (const proto::Result& result : reply.results().results()) ++outcomes[result.outcome_case()];
+  }
+  EXPECT_EQ(outcomes, (std::map<int, int>{{proto::Result::kTracks, 3}, {proto::Result::kNotTaken, 1}}));
+}
+
+}  // namespace
+}  // namespace sagitta::testing

@@ -1,0 +1,62 @@
+// A coordinator between imaginary clients and one imaginary worker, with time in hand.
+#pragma once
+
+#include <map>
+
+#include "common/wire/convert.hpp"
+#include "master/coordinator.hpp"
+
+namespace sagitta::testing {
+
+class Rig : public master::ClientPort {
+ public:
+  Rig() {
+    proto::Report hello;
+    hello.mutable_node();
+    put(Load{2, 1}, *hello.mutable_credit());
+    coordinator.on_report({1, hello.SerializeAsString()}, now);
+  }
+
+  master::Delivery send(const master::Peer& peer, const proto::Reply& reply) override {
+    if (delivery[peer] == master::Delivery::kSent && !reply.has_heartbeat()) replies[peer].push_back(reply);
+    return delivery[peer];
+  }
+
+  /// Lets time pass, in which the worker answers all that it has been given.
+  std::optional<master::Ending> pass(Clock::duration time) {
+    coordinator.advance(now);
+    proto::Report report;
+    while (const auto packet = links_.worker().receive()) {
+      proto::Order order;
+      order.ParseFromString(packet->bytes);
+      for (const std::uint64_t ticket : order.events().ids())
+        put(Answer{ticket, Reconstruction{}}, *report.add_results());
+    }
+    coordinator.on_report({1, report.SerializeAsString()}, now += time);
+    return coordinator.advance(now);
+  }
+
+ private:
+  LocalLinks links_;
+
+ public:
+  Clock::time_point now;
+  std::map<master::Peer, master::Delivery> delivery;
+  std::map<master::Peer, std::vector<proto::Reply>> replies;
+  master::Coordinator coordinator{*this, links_.master(), now};
+};
+
+inline proto::Request opening(const std::string& detector = "toy") {
+  proto::Request request;
+  request.set_version(proto::VERSION_CURRENT);
+  request.mutable_open()->mutable_settings()->set_detector_name(detector);
+  return request;
+}
+
+inline proto::Request submission(int events, HitColumns hits = {}) {
+  proto::Request request = opening();
+  for (int event = 0; event < events; ++event) append_event(event, hits, *request.mutable_submit());
+  return request;
+}
+
+}  // namespace sagitta::testing

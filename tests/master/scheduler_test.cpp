@@ -1,0 +1,89 @@
+#include "master/scheduler.hpp"
+
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include <set>
+
+namespace sagitta::master {
+namespace {
+
+constexpr std::size_t kWeight = 1024;
+
+TEST(Scheduler, StreamsShareByPriorityHoweverMuchTheyQueue) {
+  Scheduler scheduler;
+  scheduler.set_ready(0, {1, 1});
+  scheduler.open(1, 10);
+  scheduler.open(2, 30);
+  for (Ticket ticket = 0; ticket < 5000; ++ticket) scheduler.submit(1, ticket, kWeight);
+  for (Ticket ticket = 5000; ticket < 5400; ++ticket) scheduler.submit(2, ticket, kWeight);
+  int urgent = 0;
+  for (int turn = 0; turn < 400; ++turn) {
+    const auto assignment = scheduler.assign().at(0);
+    urgent += assignment.ticket >= 5000 ? 1 : 0;
+    scheduler.finish(0, assignment.ticket);
+  }
+  EXPECT_NEAR(urgent, 300, 1);
+}
+
+TEST(Scheduler, EventThatKillsWorkersFailsAndItsNeighboursDoNot) {
+  constexpr Ticket kPoison = 3;
+  Scheduler scheduler;
+  for (int worker = 0; worker < 6; ++worker) scheduler.set_ready(worker, {4, 1});
+  scheduler.open(1, 10);
+  for (Ticket ticket = 0; ticket < 100; ++ticket) scheduler.submit(1, ticket, kWeight);
+  std::vector<Ticket> failed;
+  int done = 0;
+  int losses = 0;
+  for (auto assignments = scheduler.assign(); !assignments.empty(); assignments = scheduler.assign()) {
+    if (const auto poison = std::ranges::find(assignments, kPoison, &Scheduler::Assignment::ticket);
+        poison != assignments.end()) {
+      std::ranges::copy(scheduler.lose(poison->worker).failed, std::back_inserter(failed));
+      ++losses;
+    }
+    for (const auto& [worker, ticket] : assignments) done += scheduler.finish(worker, ticket) ? 1 : 0;
+  }
+  EXPECT_EQ(failed, std::vector{kPoison});
+  EXPECT_EQ(done, 99);
+  EXPECT_EQ(losses, Scheduler::kStrikesToFail);
+}
+
+TEST(Scheduler, WhateverHappensEachEventEndsOnceAndCreditsHold) {
+  EXPECT_TRUE(rc::check([](const std::vector<std::uint16_t>& moves) {
+    constexpr int kWorkers = 3;
+    constexpr std::size_t kCredit = 2;
+    Scheduler scheduler;
+    for (StreamId stream = 0; stream < 2; ++stream) scheduler.open(stream, 10);
+    std::array<std::set<Ticket>, kWorkers> held;
+    std::multiset<Ticket> ended;
+    Ticket submitted = 0;
+    const auto finish_one = [&](int worker) {
+      if (held[worker].empty()) return;
+      RC_ASSERT(scheduler.finish(worker, *held[worker].begin()));
+      RC_ASSERT(!scheduler.finish(worker, *held[worker].begin()));
+      ended.insert(held[worker].extract(held[worker].begin()).value());
+    };
+    const auto assign = [&] {
+      for (const auto& [worker, ticket] : scheduler.assign())
+        RC_ASSERT(held[worker].insert(ticket).second && held[worker].size() <= kCredit);
+    };
+    for (const int move : moves) {
+      const int worker = move / 5 % kWorkers;
+      if (move % 5 < 2) scheduler.submit(move % 5, submitted++, kWeight * (1 + move / 16 % 9), move % 7 == 0);
+      if (move % 5 == 2) finish_one(worker);
+      if (move % 5 == 3) scheduler.set_ready(worker, {kCredit, 1});
+      if (move % 5 == 4) {
+        for (const Ticket ticket : scheduler.lose(worker).failed) ended.insert(ticket);
+        held[worker].clear();
+      }
+      assign();
+    }
+    scheduler.set_ready(0, {kCredit, 1});
+    for (Ticket turn = 0; turn < kWorkers * (submitted + 1); ++turn)
+      assign(), finish_one(static_cast<int>(turn % kWorkers));
+    RC_ASSERT(ended.size() == submitted && std::set(ended.begin(), ended.end()).size() == submitted);
+  }));
+}
+
+}  // namespace
+}  // namespace sagitta::master

@@ -1,0 +1,53 @@
+#include "tests/support/samples.hpp"
+
+#include <algorithm>
+
+#include "common/files/detector_file.hpp"
+
+namespace sagitta::testing {
+
+Detector detector_named(std::string_view name) { return parse_detector(built_in_detector(name)); }
+
+std::shared_ptr<const tracking::Plan> plan_for(const Detector& detector, const Search& search) {
+  return std::make_shared<const tracking::Plan>(detector, search);
+}
+
+bool identical(const Reconstruction& a, const Reconstruction& b) {
+  const auto same_bytes = [](const auto& x, const auto& y) {
+    return std::ranges::equal(std::as_bytes(std::span(x)), std::as_bytes(std::span(y)));
+  };
+  return same_bytes(a.tracks, b.tracks) && a.track_hits == b.track_hits && a.hits_outside == b.hits_outside &&
+         a.saturated == b.saturated;
+}
+
+bool identical(const Outcome& a, const Outcome& b) {
+  if (a.index() != b.index()) return false;
+  if (const auto* found = std::get_if<Reconstruction>(&a)) return identical(*found, std::get<Reconstruction>(b));
+  return std::string_view(std::get<EventError>(a).what()) == std::get<EventError>(b).what();
+}
+
+analysis::SimulatedEvent Sample::simulate(std::uint64_t seed, double scale) const {
+  analysis::SimulationConfig scaled = config;
+  scaled.tracks = static_cast<int>(config.tracks * scale);
+  return analysis::simulate(detector_named(detector), scaled, seed);
+}
+
+const std::vector<Sample>& standard_samples() {
+  static const std::vector<Sample> kSamples{
+      {"paper-500", "toy-2d", {.tracks = 500}},
+      {"paper-1000", "toy-2d", {.tracks = 1000}},
+      {"toy-100", "toy", {.tracks = 100}},
+      {"toy-5000", "toy", {.tracks = 5000}},
+      {"toy-rough", "toy", {.tracks = 3000, .hit_efficiency = 0.95, .noise = 0.2}},
+      // About the hits of 200 collisions, most of them from tracks too soft to be looked for.
+      {"trackml-200",
+       "trackml",
+       {.tracks = 10'000, .collisions = 200, .min_pt = 0.15, .max_eta = 4, .hit_efficiency = 0.98, .noise = 0.15}},
+      {"odd-200",
+       "odd",
+       {.tracks = 10'000, .collisions = 200, .min_pt = 0.15, .max_eta = 3, .hit_efficiency = 0.98, .noise = 0.15}},
+  };
+  return kSamples;
+}
+
+}  // namespace sagitta::testing

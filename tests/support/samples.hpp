@@ -1,0 +1,34 @@
+// Simulated events for tests, the GPU check and the benchmark.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "analysis/score.hpp"
+#include "analysis/simulate.hpp"
+#include "worker/tracking/device.hpp"
+
+namespace sagitta::testing {
+
+Detector detector_named(std::string_view name);
+std::shared_ptr<const tracking::Plan> plan_for(const Detector& detector, const Search& search = {});
+
+/// Bit for bit, NaNs too.
+bool identical(const Reconstruction& a, const Reconstruction& b);
+bool identical(const Outcome& a, const Outcome& b);
+
+struct Sample {
+  std::string name;
+  std::string detector;
+  analysis::SimulationConfig config;
+  Search search;
+
+  /// With this share of the tracks.
+  [[nodiscard]] analysis::SimulatedEvent simulate(std::uint64_t seed, double scale = 1) const;
+};
+
+/// Each kind of pass on each built-in detector, at the usual size.
+const std::vector<Sample>& standard_samples();
+
+}  // namespace sagitta::testing
