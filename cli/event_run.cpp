@@ -131,20 +131,12 @@ class EventRun {
   Background background_{file_threads_, [this] { reconstructor_.wake(); }};
 };
 
-bool holds_results(const fs::path& folder) {
-  std::error_code ignored;
-  const fs::directory_iterator entries(folder, ignored);
-  return std::any_of(begin(entries), end(entries), [](const fs::directory_entry& entry) {
-    return entry.path().string().ends_with("-tracks.csv") || entry.path().string().ends_with("-assignment.csv");
-  });
-}
-
 /// Leaves in `files` the events that are still to do.
 void prepare_folder(const RunOptions& options, const ResultFolder& folder, std::vector<EventFile>& files,
                     RunReport& report) {
   if (options.force && options.resume)
     throw SettingsError("--force does every event again and --resume only the missing ones; choose one");
-  if (!options.force && holds_results(folder.path())) {
+  if (!options.force && folder.holds_results()) {
     if (!options.resume)
       throw SettingsError(
           fmt::format("{} holds results; --force overwrites them, and --resume does what is missing", options.out));
@@ -181,12 +173,12 @@ void RunOptions::add_to(const Command& command) {
 
 int run_events(const RunOptions& options, const ReconstructorMaker& make_reconstructor) {
   const proto::Settings settings = options.stream.load();
-  const StreamSettings resolved = resolve(settings, options.stream.detector);
+  const StreamSettings resolved = resolve(settings, options.stream.detector, options.stream.menu);
   auto plan = std::make_shared<const tracking::Plan>(resolved.detector, resolved.search);
   std::vector<EventFile> files = list_events(std::vector<fs::path>(options.inputs.begin(), options.inputs.end()));
   RunReport report(settings, resolved, files.size(), options.repeat);
   const auto reconstructor = make_reconstructor(settings, std::move(plan), report);
-  const ResultFolder folder(options.out, options.submission);
+  const ResultFolder folder(options.out, resolved.search.menu, options.submission);
   prepare_folder(options, folder, files, report);
 
   catch_stop_signals();

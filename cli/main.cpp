@@ -13,7 +13,7 @@ int main(int argc, char** argv) {
                   sagitta::cuda::toolkit_version());
   return run_program({argv, static_cast<std::size_t>(argc)}, version, [](const Command& program) {
     for (const auto add : {add_find, add_launch, add_serve, add_feed, add_status, add_stop, add_keygen, add_simulate,
-                           add_score, add_detector})
+                           add_score, add_detector, add_menu})
       add(program);
   });
 }

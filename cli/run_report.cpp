@@ -53,6 +53,8 @@ void RunReport::note_done(const std::string& event, const Reconstruction& found)
   ++done_;
   tracks_ += found.tracks.size();
   hits_outside_ += found.hits_outside;
+  accepted_ += found.fired != 0 ? 1 : 0;
+  for (std::size_t line = 0; line < fired_.size(); ++line) fired_[line] += has_fired(found.fired, line) ? 1 : 0;
   if (!found.saturated) return;
   saturated_.push_back(event);
   say(event + " is saturated: too dense to trust, as chance alignments rival its tracks");
@@ -90,11 +92,14 @@ double RunReport::latency_ms(double quantile) const {
 }
 
 std::string RunReport::summary() const {
+  nlohmann::ordered_json lines;
+  for (std::size_t line = 0; line < fired_.size(); ++line) lines[search_.menu[line].name] = fired_[line];
   const nlohmann::ordered_json summary{
       {"format_version", kResultFormat},
       {"program_version", SAGITTA_VERSION},
       {"detector", detector_},
       {"min_pt", std::stod(fmt::format("{}", search_.min_pt))},
+      {"displaced", search_.displaced},
       {"momentum_measured", has_field_},
       {"settings_fingerprint", fingerprint_},
       {"events", events_},
@@ -103,6 +108,8 @@ std::string RunReport::summary() const {
       {"events_failed", failures_},
       {"events_missing", missing()},
       {"events_saturated", saturated_},
+      {"events_accepted", accepted_},
+      {"lines_fired", lines},
       {"tracks", tracks_},
       {"hits_outside_layers", hits_outside_},
       {"repeat", repeat_},
@@ -118,6 +125,10 @@ void RunReport::print_closing() {
     say(fmt::format("{} hits lie on no layer of detector '{}' and were left out", hits_outside_, detector_));
   if (!has_field_) say("there is no field, so tracks are straight and momentum is unmeasured");
   if (missing() > 0) say(fmt::format("{} events were not done; the same command with --resume does them", missing()));
+  std::string lines;
+  for (std::size_t line = 0; line < fired_.size(); ++line)
+    lines += fmt::format("{}{} {}", line == 0 ? "" : ", ", search_.menu[line].name, fired_[line]);
+  if (done_ > 0) fmt::print("{} accepted by the trigger: {}\n", accepted_, lines);
   const auto aside = [](std::size_t count, const char* what) {
     return count > 0 ? fmt::format(", {} {}", count, what) : "";
   };

@@ -42,6 +42,8 @@ class RunReport {
   std::size_t events_;
   int repeat_;
   std::size_t skipped_ = 0, done_ = 0, answers_ = 0, tracks_ = 0, hits_outside_ = 0;
+  std::size_t accepted_ = 0;
+  std::vector<std::size_t> fired_ = std::vector<std::size_t>(search_.menu.size());
   std::map<std::string, std::string> failures_;
   std::vector<std::string> saturated_;
   std::map<int, std::size_t> latencies_;  ///< in bins of one percent, so a long run needs no more memory

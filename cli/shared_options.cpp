@@ -4,6 +4,7 @@
 
 #include "common/files/detector_file.hpp"
 #include "common/files/field_file.hpp"
+#include "common/files/toml_text.hpp"
 #include "common/model/limits.hpp"
 
 namespace sagitta::cli {
@@ -20,12 +21,26 @@ void StreamOptions::add_to(const Command& command) {
   add_detector_to(command);
   command.option("--min-pt", "GEV", min_pt, "the lowest transverse momentum to look for")
       .within(0.05, limits::kHighestMinPt);
+  command.flag("--displaced", displaced, "also look for tracks and vertices away from the beam");
+  command.option("--displaced-radius", "MM", displaced_radius, "how far out they may be made")
+      .within(1, limits::kLength);
+  command.option("--displaced-d0", "MM", displaced_d0, "and by how much they may miss the beam")
+      .within(1, limits::kLength);
+  command.option("--menu", "FILE", menu, "a trigger menu in place of the default one (see 'sagitta menu')");
+  command.option("--keep", "all|accepted|decisions", keep, "which events get their tracks; all get a trigger decision")
+      .one_of({"all", "accepted", "decisions"});
 }
 
 proto::Settings StreamOptions::load() const {
   proto::Settings settings;
   settings.set_detector_toml(load_detector_text(detector));
   settings.set_min_pt(static_cast<float>(min_pt));
+  settings.set_displaced(displaced);
+  settings.set_displaced_radius(static_cast<float>(displaced_radius));
+  settings.set_displaced_d0(static_cast<float>(displaced_d0));
+  // An empty text would stand for the default menu.
+  if (!menu.empty()) settings.set_menu_toml(read_toml_text(menu) + '\n');
+  if (keep != "all") settings.set_keep(keep == "accepted" ? proto::Settings::ACCEPTED : proto::Settings::DECISIONS);
   const std::string_view number = std::string_view(field).substr(field.starts_with('+') ? 1 : 0);
   float tesla = 0;
   if (const auto [end, error] = std::from_chars(number.begin(), number.end(), tesla);

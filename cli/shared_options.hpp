@@ -15,6 +15,11 @@ struct StreamOptions {
   std::string detector;
   std::string field;
   double min_pt = 1;
+  bool displaced = false;
+  double displaced_radius = Search{}.displaced_radius;
+  double displaced_d0 = Search{}.displaced_impact;
+  std::string menu;
+  std::string keep = "all";
 
   void add_detector_to(const Command& command);
   void add_to(const Command& command);

@@ -13,6 +13,10 @@ using Json = nlohmann::ordered_json;
 
 const char* state_of(const proto::WorkerStatus& worker) { return worker.lost() ? "lost" : "ready"; }
 
+std::map<std::string, std::uint64_t> lines_of(const proto::Status& status) {
+  return {status.lines_fired().begin(), status.lines_fired().end()};
+}
+
 void print_json(const proto::Status& status) {
   Json all{{"events_done", status.events_done()},
            {"events_failed", status.events_failed()},
@@ -22,7 +26,8 @@ void print_json(const proto::Status& status) {
            {"draining", status.draining()},
            {"pid", status.pid()},
            {"workers", Json::array()},
-           {"streams", Json::array()}};
+           {"streams", Json::array()},
+           {"lines_fired", lines_of(status)}};
   for (const proto::WorkerStatus& worker : status.workers()) {
     all["workers"].push_back({{"rank", worker.rank()},
                               {"host", worker.host()},
@@ -56,6 +61,8 @@ void print_text(const proto::Status& status) {
                state_of(worker), worker.events_done(), devices,
                worker.devices_retired() > 0 ? fmt::format(", {} retired", worker.devices_retired()) : "");
   }
+  for (const auto& [name, count] : lines_of(status))
+    fmt::print("line {} fired for {} events\n", printable(name), count);
   for (const proto::StreamStatus& stream : status.streams()) {
     fmt::print("stream '{}' ({}, priority {}): {} events done, {} waiting\n", printable(stream.name()),
                printable(stream.detector()), stream.priority(), stream.events_done(), stream.events_waiting());

@@ -1,23 +1,25 @@
 sagitta_library(sagitta_model SOURCES model/detector.cpp model/field.cpp PUBLIC fmt::fmt-header-only)
 
 file(GLOB detector_files CONFIGURE_DEPENDS detectors/*.toml)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${detector_files})
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${detector_files} files/default_menu.toml)
 foreach(path ${detector_files})
   cmake_path(GET path STEM name)
   file(READ ${path} text)
   string(APPEND DETECTOR_LIST "    {\"${name}\", R\"toml(${text})toml\"},\n")
 endforeach()
-configure_file(files/built_in_detectors.cpp.in built_in_detectors.cpp @ONLY)
+file(READ files/default_menu.toml DEFAULT_MENU)
+configure_file(files/built_in_files.cpp.in built_in_files.cpp @ONLY)
 
 sagitta_library(sagitta_files
   SOURCES
-    ${CMAKE_CURRENT_BINARY_DIR}/built_in_detectors.cpp
+    ${CMAKE_CURRENT_BINARY_DIR}/built_in_files.cpp
     files/atomic_file.cpp
     files/detector_file.cpp
     files/event_files.cpp
     files/field_file.cpp
     files/hits_file.cpp
     files/line_reader.cpp
+    files/menu_file.cpp
     files/result_files.cpp
     files/suggest.cpp
     files/table_reader.cpp

@@ -3,6 +3,8 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
+#include <bit>
+
 #include "common/files/table_reader.hpp"
 #include "common/model/limits.hpp"
 #include "common/wire/convert.hpp"
@@ -101,16 +103,20 @@ void Coordinator::open(const Peer& peer, const proto::Open& request, Clock::time
     throw Refused(Cause::OVER_LIMIT,
                   fmt::format("the settings are larger than the limit of {} MiB", limits::kSettingsBytes >> 20));
   }
-  std::string detector;
+  StreamSettings resolved;
   try {
-    detector = resolve(request.settings()).detector.name;
+    resolved = resolve(request.settings());
   } catch (const SettingsError& error) {
     throw Refused(Cause::BAD_SETTINGS, error.what());
   }
   Session& session = sessions_.open(peer, now);
   session.settings = request.settings().SerializeAsString();
   session.status.set_name(printable(request.name()));
-  session.status.set_detector(detector);
+  session.status.set_detector(resolved.detector.name);
+  session.menu = std::move(resolved.search.menu);
+  for (const TriggerLine& line : session.menu) {
+    if (totals_.lines_fired().size() < limits::kCountedLines) (*totals_.mutable_lines_fired())[line.name] += 0;
+  }
   session.status.set_priority(request.priority() == 0 ? kUsualPriority : request.priority());
   // As much again as the workers can hold waits here, so that one stream can keep them all busy.
   session.credit.add(scheduler_.total_credit(), 2);
@@ -188,6 +194,10 @@ void Coordinator::answer(Ticket ticket, proto::Result& outcome) {
   Session* session = sessions_.find(event.stream);
   if (session == nullptr) return;
   session->status.set_events_done(session->status.events_done() + (outcome.has_tracks() ? 1 : 0));
+  for (FiredLines fired = outcome.tracks().fired_lines(); fired != 0; fired &= fired - 1) {
+    const auto counter = totals_.mutable_lines_fired()->find(session->menu.at(std::countr_zero(fired)).name);
+    if (counter != totals_.mutable_lines_fired()->end()) ++counter->second;
+  }
   outcome.set_id(event.id);
   session->add_result(event.id, event.weight()).Swap(&outcome);
 }

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "common/model/menu.hpp"
 #include "common/system/wakeup.hpp"
 #include "master/client_port.hpp"
 #include "master/scheduler.hpp"
@@ -17,6 +18,7 @@ struct Session {
   Peer peer;
   std::string settings;  ///< serialised, as workers get them
   proto::StreamStatus status;
+  Menu menu;
   Load credit;
   Load load;  ///< submitted, and not yet answered into the socket
   proto::Reply outbox = new_reply();

@@ -82,9 +82,7 @@ void read_layers(const TomlSection& section, Layer::Shape shape, bool measures_z
 Detector parse_detector(const DetectorText& file) {
   const toml::table document = parse_toml(file.name, file.toml);
   const TomlSection top(document, file.name);
-  if (const float format = top.number("format", {1, 1e6F}, kDetectorFormat); format != kDetectorFormat) {
-    top.fail("format", fmt::format("is {}, and this Sagitta reads {}; upgrade it", format, kDetectorFormat));
-  }
+  top.require_format(kDetectorFormat);
   top.allow_only({"format", "name", "description", "dimensions", "field", "beam", "barrel", "endcap"});
   Detector detector;
   detector.name = printable(top.text("name", std::filesystem::path(file.name).stem().string()));

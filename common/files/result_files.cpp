@@ -13,6 +13,8 @@ namespace sagitta {
 namespace {
 
 constexpr std::array<std::string_view, kParameters> kNames{"d0", "phi", "q_over_pt", "z0", "eta"};
+/// An event's trigger file is written last and removed first, so it vouches for the others.
+constexpr std::array<std::string_view, 5> kTables{"trigger", "tracks", "vertices", "assignment", "submission"};
 constexpr std::array kColumnOrder{kQOverPt, kPhi, kEta, kD0, kZ0};
 
 class CsvText {
@@ -37,6 +39,8 @@ class CsvText {
     text_.append(digits.data(), end - digits.data());
   }
 
+  void add_one(const char* word) { text_.append(word) += ','; }
+
   std::string text_;
 };
 
@@ -55,13 +59,39 @@ std::string tracks_text(const Reconstruction& found) {
   for (const Parameter parameter : kColumnOrder) header += fmt::format(",sigma_{}", kNames[parameter]);
   for_each_covariance(
       [&](Parameter row, Parameter column) { header += fmt::format(",cov_{}_{}", kNames[row], kNames[column]); });
-  CsvText csv(header);
+  CsvText csv(header + ",vertex_id");
   int track_id = 0;
   for (const Track& track : found.tracks) {
     csv.add(++track_id, track.hit_count, track.chi2, track.ndf, 1 / std::abs(track.parameters[kQOverPt]));
     for (const Parameter parameter : kColumnOrder) csv.add(track.parameters[parameter]);
     for (const Parameter parameter : kColumnOrder) csv.add(std::sqrt(track.covariance[packed(parameter, parameter)]));
     for_each_covariance([&](Parameter row, Parameter column) { csv.add(track.covariance[packed(row, column)]); });
+    csv.add(track.vertex);
+    csv.end_row();
+  }
+  return csv.take();
+}
+
+std::string vertices_text(const Reconstruction& found) {
+  CsvText csv(
+      "vertex_id,kind,x,y,z,tracks,chi2,ndf,sigma_x,sigma_y,sigma_z,cov_x_y,cov_x_z,cov_y_z,sum_pt2,pt,mass,flight,"
+      "significance,in_material");
+  int vertex_id = 0;
+  for (const Vertex& vertex : found.vertices) {
+    csv.add(++vertex_id, vertex.kind == Vertex::Kind::kPrimary ? "primary" : "displaced");
+    csv.add(vertex.position[0], vertex.position[1], vertex.position[2], vertex.tracks, vertex.chi2, vertex.ndf);
+    for (int axis = 0; axis < 3; ++axis) csv.add(std::sqrt(vertex.covariance[packed(axis, axis)]));
+    csv.add(vertex.covariance[packed(0, 1)], vertex.covariance[packed(0, 2)], vertex.covariance[packed(1, 2)]);
+    csv.add(vertex.sum_pt2, vertex.pt, vertex.mass, vertex.flight, vertex.significance, vertex.in_material);
+    csv.end_row();
+  }
+  return csv.take();
+}
+
+std::string trigger_text(const Menu& menu, FiredLines fired) {
+  CsvText csv("line,fired");
+  for (std::size_t line = 0; line < menu.size(); ++line) {
+    csv.add(menu[line].name.c_str(), has_fired(fired, line) ? 1 : 0);
     csv.end_row();
   }
   return csv.take();
@@ -94,34 +124,45 @@ std::string submission_text(std::string_view event, const Hits& hits, const Reco
 
 }  // namespace
 
-std::vector<std::filesystem::path> ResultFolder::paths(std::string_view event) const {
-  std::vector<std::filesystem::path> all;
-  for (const char* table : {"submission", "assignment", "tracks"})
-    all.push_back(folder_ / fmt::format("{}-{}.csv", event, table));
-  return all;
+std::filesystem::path ResultFolder::path_of(std::string_view event, std::string_view table) const {
+  return folder_ / fmt::format("{}-{}.csv", event, table);
+}
+
+bool ResultFolder::holds_results() const {
+  std::error_code ignored;
+  const std::filesystem::directory_iterator entries(folder_, ignored);
+  return std::any_of(begin(entries), end(entries), [](const std::filesystem::directory_entry& entry) {
+    return std::ranges::any_of(kTables, [&](std::string_view table) {
+      return entry.path().string().ends_with(fmt::format("-{}.csv", table));
+    });
+  });
 }
 
 bool ResultFolder::has_all(std::string_view event) const {
-  const auto all = paths(event);
-  return std::all_of(all.begin() + (with_submission_ ? 0 : 1), all.end(),
-                     [](const auto& path) { return exists(path); });
+  const auto has = [&](std::string_view table) { return exists(path_of(event, table)); };
+  return has("trigger") && (!with_submission_ || has("submission") || !has("tracks"));
 }
 
 void ResultFolder::remove_drafts() const { remove_orphaned_drafts(folder_); }
 
 void ResultFolder::write(std::string_view event, const Hits& hits, const Reconstruction& found) const {
-  const auto all = paths(event);
-  const std::array<FileText, 3> files{{{all[0], with_submission_ ? submission_text(event, hits, found) : ""},
-                                       {all[1], assignment_text(hits, found)},
-                                       {all[2], tracks_text(found)}}};
+  std::vector<FileText> files;
+  if (found.is_kept) {
+    if (with_submission_) files.push_back({path_of(event, "submission"), submission_text(event, hits, found)});
+    files.push_back({path_of(event, "assignment"), assignment_text(hits, found)});
+    files.push_back({path_of(event, "vertices"), vertices_text(found)});
+    files.push_back({path_of(event, "tracks"), tracks_text(found)});
+  }
+  files.push_back({path_of(event, "trigger"), trigger_text(menu_, found.fired)});
   std::error_code ignored;
-  if (!with_submission_) std::filesystem::remove(all[0], ignored);  // it would be of an earlier run
-  write_files(std::span(files).subspan(with_submission_ ? 0 : 1));
+  if (!with_submission_)
+    std::filesystem::remove(path_of(event, "submission"), ignored);  // it would be of an earlier run
+  write_files(files);
 }
 
 void ResultFolder::remove(std::string_view event) const {
   std::error_code ignored;
-  for (const auto& path : paths(event)) std::filesystem::remove(path, ignored);
+  for (const std::string_view table : kTables) std::filesystem::remove(path_of(event, table), ignored);
 }
 
 }  // namespace sagitta

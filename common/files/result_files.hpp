@@ -16,11 +16,12 @@ inline constexpr int kResultFormat = 1;
 /// The folder that a run writes to.
 class ResultFolder {
  public:
-  ResultFolder(std::filesystem::path folder, bool with_submission)
-      : folder_(std::move(folder)), with_submission_(with_submission) {}
+  ResultFolder(std::filesystem::path folder, Menu menu, bool with_submission)
+      : folder_(std::move(folder)), menu_(std::move(menu)), with_submission_(with_submission) {}
 
   [[nodiscard]] const std::filesystem::path& path() const { return folder_; }
   [[nodiscard]] std::filesystem::path summary_path() const { return folder_ / "summary.json"; }
+  [[nodiscard]] bool holds_results() const;
   [[nodiscard]] bool has_all(std::string_view event) const;
 
   /// Throws EventError.
@@ -29,9 +30,10 @@ class ResultFolder {
   void remove_drafts() const;
 
  private:
-  [[nodiscard]] std::vector<std::filesystem::path> paths(std::string_view event) const;
+  [[nodiscard]] std::filesystem::path path_of(std::string_view event, std::string_view table) const;
 
   std::filesystem::path folder_;
+  Menu menu_;
   bool with_submission_;
 };
 

@@ -102,6 +102,18 @@ std::string TomlSection::text(std::string_view key, std::optional<std::string> f
   return *std::move(value);
 }
 
+bool TomlSection::flag(std::string_view key) const {
+  if (has(key) && !require(key).is_boolean()) fail(key, "must be true or false");
+  return has(key) && require(key).value_or(false);
+}
+
+void TomlSection::require_format(int version) const {
+  if (const float format = number("format", {1, 1e6F}, static_cast<float>(version));
+      format != static_cast<float>(version)) {
+    fail("format", fmt::format("is {}, and this Sagitta reads {}; upgrade it", format, version));
+  }
+}
+
 TomlSection TomlSection::table(std::string_view key) const {
   const toml::table* inner = require(key).as_table();
   if (inner == nullptr) fail(key, "must be a table");

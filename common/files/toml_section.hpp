@@ -3,12 +3,12 @@
 
 #include <toml++/toml.h>
 
-#include <filesystem>
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "common/files/toml_text.hpp"
 
 namespace sagitta {
 
@@ -16,7 +16,6 @@ struct Range {
   float low, high;
 };
 
-std::string read_toml_text(const std::filesystem::path& path);
 toml::table parse_toml(std::string_view file_name, std::string_view text);
 
 /// Keys may be written in any letter case.
@@ -32,6 +31,10 @@ class TomlSection {
   /// A list, or a number alone.
   [[nodiscard]] std::vector<float> numbers(std::string_view key, Range range) const;
   [[nodiscard]] std::string text(std::string_view key, std::optional<std::string> fallback = std::nullopt) const;
+  /// False unless it is given.
+  [[nodiscard]] bool flag(std::string_view key) const;
+  /// Checks the key `format`, which may be left out.
+  void require_format(int version) const;
   [[nodiscard]] TomlSection table(std::string_view key) const;
   [[nodiscard]] TomlSection table_or_empty(std::string_view key) const;
   /// Each [[key]], or a [key] alone.

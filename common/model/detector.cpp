@@ -12,6 +12,11 @@ void Search::check() const {
     throw SettingsError(fmt::format("--min-pt is {}; it must lie between {} and {} GeV", min_pt, limits::kLowestMinPt,
                                     limits::kHighestMinPt));
   }
+  if (!(displaced_radius >= 1 && displaced_radius <= limits::kLength && displaced_impact >= 1 &&
+        displaced_impact <= limits::kLength)) {
+    throw SettingsError(
+        fmt::format("--displaced-radius and --displaced-d0 must lie between 1 and {} mm", limits::kLength));
+  }
 }
 
 }  // namespace sagitta

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/model/field.hpp"
+#include "common/model/menu.hpp"
 
 namespace sagitta {
 
@@ -50,6 +51,11 @@ struct Detector {
 /// What to look for in a detector.
 struct Search {
   float min_pt = 1;  ///< GeV
+  bool displaced = false;
+  float displaced_radius = 300;  ///< mm; displaced tracks are made within it
+  float displaced_impact = 100;  ///< mm; and pass the beam within this
+  Menu menu;
+  Keep keep = Keep::kAll;
 
   /// Throws SettingsError.
   void check() const;

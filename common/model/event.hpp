@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "common/model/errors.hpp"
+#include "common/model/menu.hpp"
 #include "common/model/track.hpp"
+#include "common/model/vertex.hpp"
 
 namespace sagitta {
 
@@ -40,6 +42,9 @@ struct Reconstruction {
   std::vector<std::int32_t> track_hits;
   std::int32_t hits_outside = 0;  ///< hits that lie on no layer of the detector
   bool saturated = false;         ///< too dense to trust: chance alignments rival the tracks
+  std::vector<Vertex> vertices;   ///< the primary ones, hardest first, and then the displaced ones
+  FiredLines fired = 0;
+  bool is_kept = true;  ///< false if the stream wants only this event's decision
 
   /// Calls `visit(hit, track)` with their positions, for each hit of each track.
   template <class Visit>

@@ -21,6 +21,7 @@ inline constexpr float kHighestMinPt = 1000;  ///< GeV
 inline constexpr std::size_t kMessageBytes = std::size_t{64} << 20;
 inline constexpr std::size_t kSettingsBytes = std::size_t{9} << 20;
 inline constexpr std::size_t kStreams = 128;
+inline constexpr std::size_t kCountedLines = 10'000;  ///< different names of trigger lines in a service's status
 inline constexpr int kHighestPriority = 100;
 
 }  // namespace sagitta::limits

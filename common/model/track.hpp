@@ -22,6 +22,7 @@ struct Track {
   float chi2;
   std::int32_t ndf;
   std::int32_t hit_count;
+  std::int32_t vertex;  ///< counted from 1; 0 for none
 };
 
 }  // namespace sagitta

@@ -2,21 +2,35 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstddef>
 #include <numeric>
 
 #include "common/files/detector_file.hpp"
+#include "common/files/menu_file.hpp"
 #include "common/files/table_reader.hpp"
 
 namespace sagitta {
 
 static_assert(std::endian::native == std::endian::little, "hits travel as the host stores them");
 
-StreamSettings resolve(const proto::Settings& settings, std::string_view source) {
+/// A Vertex is its integers and then its numbers, in the protocol's order.
+constexpr int kVertexIntegers = 4;
+constexpr int kVertexNumbers = 15;
+static_assert(offsetof(Vertex, position) == kVertexIntegers * sizeof(int) &&
+              sizeof(Vertex) == (kVertexIntegers + kVertexNumbers) * sizeof(int));
+
+struct VertexWords {
+  std::array<std::int32_t, kVertexIntegers> integers;
+  std::array<float, kVertexNumbers> numbers;
+};
+
+StreamSettings resolve(const proto::Settings& settings, std::string_view detector_name, std::string_view menu_name) {
   if (settings.detector_case() == proto::Settings::DETECTOR_NOT_SET)
     throw SettingsError("the settings name no detector");
-  StreamSettings resolved{parse_detector(settings.has_detector_name() ? built_in_detector(settings.detector_name())
-                                                                      : DetectorText{source, settings.detector_toml()}),
-                          {}};
+  StreamSettings resolved{
+      parse_detector(settings.has_detector_name() ? built_in_detector(settings.detector_name())
+                                                  : DetectorText{detector_name, settings.detector_toml()}),
+      {}};
   if (settings.has_field_tesla()) resolved.detector.field = Field(settings.field_tesla());
   if (settings.has_field_map()) {
     const proto::FieldMap& map = settings.field_map();
@@ -29,6 +43,13 @@ StreamSettings resolve(const proto::Settings& settings, std::string_view source)
                                              {map.bz().begin(), map.bz().end()}});
   }
   if (settings.min_pt() != 0) resolved.search.min_pt = settings.min_pt();
+  resolved.search.displaced = settings.displaced();
+  if (settings.displaced_radius() != 0) resolved.search.displaced_radius = settings.displaced_radius();
+  if (settings.displaced_d0() != 0) resolved.search.displaced_impact = settings.displaced_d0();
+  resolved.search.menu =
+      parse_menu(menu_name, settings.menu_toml().empty() ? default_menu_text() : settings.menu_toml());
+  if (!proto::Settings::Keep_IsValid(settings.keep())) throw SettingsError("the settings' keep is not known");
+  resolved.search.keep = static_cast<Keep>(settings.keep());
   resolved.search.check();
   return resolved;
 }
@@ -81,7 +102,15 @@ void put(const Answer& answer, proto::Result& result) {
     tracks.add_chi2(track.chi2);
     tracks.add_ndf(track.ndf);
     tracks.add_hit_counts(track.hit_count);
+    tracks.add_vertex_ids(track.vertex);
   }
+  for (const Vertex& vertex : found->vertices) {
+    const auto words = std::bit_cast<VertexWords>(vertex);
+    tracks.mutable_vertices()->mutable_integers()->Add(words.integers.begin(), words.integers.end());
+    tracks.mutable_vertices()->mutable_numbers()->Add(words.numbers.begin(), words.numbers.end());
+  }
+  tracks.set_fired_lines(found->fired);
+  tracks.set_decision_only(!found->is_kept);
   tracks.mutable_hits()->Add(found->track_hits.begin(), found->track_hits.end());
   tracks.set_hits_outside(found->hits_outside);
   tracks.set_saturated(found->saturated);
@@ -92,7 +121,9 @@ Outcome outcome_of(const proto::Result& result, std::size_t hit_count) {
   const proto::Tracks& tracks = result.tracks();
   const std::int64_t count = tracks.chi2_size();
   const auto is_hit = [&](std::int32_t hit) { return hit >= 0 && static_cast<std::size_t>(hit) < hit_count; };
-  if (tracks.parameters_size() != count * kParameters || tracks.covariance_size() != count * kCovarianceSize ||
+  const int vertices = tracks.vertices().numbers_size() / kVertexNumbers;
+  if (tracks.vertex_ids_size() != count || tracks.vertices().integers_size() != vertices * kVertexIntegers ||
+      tracks.parameters_size() != count * kParameters || tracks.covariance_size() != count * kCovarianceSize ||
       tracks.ndf_size() != count || tracks.hit_counts_size() != count || !std::ranges::all_of(tracks.hits(), is_hit) ||
       std::ranges::any_of(tracks.hit_counts(), [](std::int32_t hits) { return hits < 0; }) ||
       std::accumulate(tracks.hit_counts().begin(), tracks.hit_counts().end(), std::int64_t{0}) != tracks.hits_size()) {
@@ -107,7 +138,16 @@ Outcome outcome_of(const proto::Result& result, std::size_t hit_count) {
     track.chi2 = tracks.chi2(index);
     track.ndf = tracks.ndf(index);
     track.hit_count = tracks.hit_counts(index);
+    track.vertex = tracks.vertex_ids(index);
   }
+  for (int index = 0; index < vertices; ++index) {
+    VertexWords words{};
+    std::copy_n(&tracks.vertices().integers().Get(index * kVertexIntegers), kVertexIntegers, words.integers.begin());
+    std::copy_n(&tracks.vertices().numbers().Get(index * kVertexNumbers), kVertexNumbers, words.numbers.begin());
+    found.vertices.push_back(std::bit_cast<Vertex>(words));
+  }
+  found.fired = tracks.fired_lines();
+  found.is_kept = !tracks.decision_only();
   found.track_hits.assign(tracks.hits().begin(), tracks.hits().end());
   found.hits_outside = tracks.hits_outside();
   found.saturated = tracks.saturated();

@@ -16,8 +16,9 @@ struct StreamSettings {
   Search search;
 };
 
-/// Opens no file. `source` names the detector's text in messages. Throws SettingsError.
-StreamSettings resolve(const proto::Settings& settings, std::string_view source = "detector");
+/// Opens no file. The names are those of the two texts in messages. Throws SettingsError.
+StreamSettings resolve(const proto::Settings& settings, std::string_view detector_name = "detector",
+                       std::string_view menu_name = "menu");
 void put(const FieldMap& map, proto::FieldMap& message);
 
 void append_event(std::uint64_t id, HitColumns hits, proto::Events& events);

@@ -17,7 +17,8 @@ bool identical(const Reconstruction& a, const Reconstruction& b) {
     return std::ranges::equal(std::as_bytes(std::span(x)), std::as_bytes(std::span(y)));
   };
   return same_bytes(a.tracks, b.tracks) && a.track_hits == b.track_hits && a.hits_outside == b.hits_outside &&
-         a.saturated == b.saturated;
+         a.saturated == b.saturated && same_bytes(a.vertices, b.vertices) && a.fired == b.fired &&
+         a.is_kept == b.is_kept;
 }
 
 bool identical(const Outcome& a, const Outcome& b) {
@@ -39,6 +40,12 @@ const std::vector<Sample>& standard_samples() {
       {"toy-100", "toy", {.tracks = 100}},
       {"toy-5000", "toy", {.tracks = 5000}},
       {"toy-rough", "toy", {.tracks = 3000, .hit_efficiency = 0.95, .noise = 0.2}},
+      {"toy-displaced", "toy", {.tracks = 2000, .noise = 0.05, .displaced_jets = 8, .strays = 50}, {.displaced = true}},
+      {"plane-displaced", "toy-2d", {.tracks = 200, .displaced_jets = 2, .strays = 10}, {.displaced = true}},
+      {"trackml-displaced",
+       "trackml",
+       {.tracks = 3000, .min_pt = 0.3, .max_eta = 3, .noise = 0.1, .displaced_jets = 8},
+       {.min_pt = 1, .displaced = true}},
       // About the hits of 200 collisions, most of them from tracks too soft to be looked for.
       {"trackml-200",
        "trackml",

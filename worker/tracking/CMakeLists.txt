@@ -1,5 +1,6 @@
 sagitta_library(sagitta_tracking
   SOURCES
+    conclude.cpp
     device.cpp
     job_layout.cpp
     plan.cpp
@@ -7,5 +8,9 @@ sagitta_library(sagitta_tracking
     planning/links.cpp
     planning/plane_rows.cpp
     planning/sightlines.cpp
+    trigger.cpp
+    vertexing/displaced.cpp
+    vertexing/primary.cpp
+    vertexing/vertex_fit.cpp
   PUBLIC sagitta_model)
 set_source_files_properties(device.cpp PROPERTIES COMPILE_OPTIONS -O3)

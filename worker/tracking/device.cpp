@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "common/model/limits.hpp"
+#include "worker/tracking/conclude.hpp"
 #include "worker/tracking/job_layout.hpp"
 #include "worker/tracking/tuning.hpp"
 
@@ -62,58 +63,6 @@ void check_fit(const Plan& plan, HitColumns hits, const Tally& tally) {
   }
 }
 
-void blank(Track& track, Parameter parameter) {
-  track.parameters[parameter] = NAN;
-  for (int other = 0; other < kParameters; ++other) track.covariance[packed(parameter, other)] = NAN;
-}
-
-bool is_sound(const Track& track, const Tables& tables) {
-  float sum = track.chi2;
-  for (const float parameter : track.parameters) sum += parameter;
-  return track.hit_count >= tables.min_hits && std::isfinite(sum);
-}
-
-/// Tracks come in the order in which threads happened to finish; here they get one that follows from the event.
-Reconstruction arrange(const Tables& tables, const RawTracks& raw) {
-  const auto hits_of = [&](int track) {
-    return std::span(raw.hits + static_cast<std::ptrdiff_t>(track) * raw.stride, raw.tracks[track].hit_count);
-  };
-  std::vector<std::uint64_t> order;
-  order.reserve(raw.tally.tracks);
-  std::size_t hit_total = 0;
-  for (int index = 0; index < raw.tally.tracks; ++index) {
-    const Track& track = raw.tracks[index];
-    if (!is_sound(track, tables)) continue;
-    const float key = tables.has_field ? std::abs(track.parameters[kQOverPt]) : track.parameters[kPhi] + 4;
-    order.push_back(std::uint64_t{std::bit_cast<std::uint32_t>(key)} << 32 | static_cast<std::uint32_t>(index));
-    hit_total += track.hit_count;
-  }
-  std::ranges::sort(order, [&](std::uint64_t a, std::uint64_t b) {
-    if (a >> 32 != b >> 32) return a < b;
-    const auto first = static_cast<int>(a);
-    const auto second = static_cast<int>(b);
-    if (const float phi = raw.tracks[first].parameters[kPhi]; phi != raw.tracks[second].parameters[kPhi]) {
-      return phi < raw.tracks[second].parameters[kPhi];
-    }
-    return std::ranges::lexicographical_compare(hits_of(first), hits_of(second));
-  });
-
-  Reconstruction result;
-  result.hits_outside = raw.tally.hits_outside;
-  result.saturated = (raw.tally.trouble & kSaturated) != 0;
-  result.tracks.reserve(order.size());
-  result.track_hits.reserve(hit_total);
-  for (const std::uint64_t entry : order) {
-    const auto index = static_cast<int>(entry);
-    Track& track = result.tracks.emplace_back(raw.tracks[index]);
-    if (!tables.has_field) blank(track, kQOverPt);
-    if (!tables.measures_z) blank(track, kZ0), blank(track, kEta);
-    const auto hits = hits_of(index);
-    result.track_hits.insert(result.track_hits.end(), hits.rbegin(), hits.rend());
-  }
-  return result;
-}
-
 }  // namespace
 
 std::vector<Outcome> Device::reconstruct(const std::shared_ptr<const Plan>& plan, std::span<const HitColumns> events) {
@@ -129,7 +78,8 @@ std::vector<Outcome> Device::reconstruct(const std::shared_ptr<const Plan>& plan
   for (std::size_t event = 0; event < events.size(); ++event) {
     attempt(event, [&] {
       check_hits(*plan, events[event]);
-      if (events[event].size() > 0) waiting.push_back(event);
+      if (events[event].size() > 0) return waiting.push_back(event);
+      outcomes[event] = conclude(*plan, events[event], {});
     });
   }
   constexpr int kGrowthStep = 4;
@@ -149,7 +99,7 @@ std::vector<Outcome> Device::reconstruct(const std::shared_ptr<const Plan>& plan
         if ((raw.tally.trouble & kListFull) != 0) {
           waiting.push_back(batch[place]);
         } else {
-          outcomes[batch[place]] = arrange(plan->tables(), raw);
+          outcomes[batch[place]] = conclude(*plan, hits[place], raw);
         }
       });
     });

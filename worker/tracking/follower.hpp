@@ -15,10 +15,13 @@ template <Direction kDirection>
 class Follower {
  public:
   /// Filters the seeds' hits, which are given in the order of travel.
-  SAGITTA_INLINE Follower(const Job& job, const Int (&seed)[3], Real q_over_pt, Real var_q_over_pt, Mask valid)
+  SAGITTA_INLINE Follower(const Job& job, const Int (&seed)[3], Real q_over_pt, Real var_q_over_pt, Mask valid,
+                          Pass pass)
       : state(start_at(job, seed[0], seed[1], kDirection, q_over_pt, var_q_over_pt)),
         alive_(valid),
         sound_(valid),
+        may_begin_within_(pass == Pass::kDisplaced && kDirection == kInwards ? job.tables.displaced_radius : 0),
+        is_displaced_(pass == Pass::kDisplaced),
         job_(job) {
     for (int place = 0; place < 3; ++place) take_seed_hit(seed[place], place);
     alive_ = sound_;
@@ -54,9 +57,10 @@ class Follower {
 
   TrackState state;
   Real seed_evidence = 0.0F;
-  Real evidence = 0.0F;       ///< of the layers after the seed, up to the last hit
-  Real trailing_cost = 0.0F;  ///< of the holes since
-  Int hits = 0;               ///< after the seed
+  Real evidence = 0.0F;        ///< of the layers after the seed, up to the last hit
+  Real trailing_cost = 0.0F;   ///< of the holes since
+  Real unexcused_cost = 0.0F;  ///< of those where the track must have existed
+  Int hits = 0;                ///< after the seed
 
  private:
   /// Unsure momenta scatter as their error allows, but no more than the softest track that is looked for.
@@ -155,13 +159,21 @@ class Follower {
       residual.side = select(better, tried.side, residual.side);
       residual.height = select(better, tried.height, residual.height);
     });
-    const Real gain = evidence_of(least, expected, road.density(job_) * crossing.obliquity);
-    const Mask take = (best >= 0) & (gain > select(must_hit, -here.hole_cost, 0.0F));
+    Real gain = evidence_of(least, expected, road.density(job_) * crossing.obliquity);
+    Real least_gain = select(must_hit, -here.hole_cost, 0.0F);
+    Mask may_have_begun = all_lanes_if(false);
+    if (is_displaced_) {
+      gain -= select(gather(job_.work.round, max(best, 0)) == kUsedHit, tuning::kUsedHitCost, 0.0F);
+      may_have_begun = crossing.per_radius * may_begin_within_ > 1.0F;
+      least_gain = select(may_have_begun, trailing_cost + tuning::kLeastInnerGain, least_gain);
+    }
+    const Mask take = (best >= 0) & (gain > least_gain);
     update(state, expected, residual, take);
 
     const Mask hole = must_hit & ~take;
     evidence += select(take, gain - trailing_cost, 0.0F);
     trailing_cost = select(take, 0.0F, trailing_cost + select(hole, here.hole_cost, 0.0F));
+    unexcused_cost = select(take, 0.0F, unexcused_cost + select(hole & ~may_have_begun, here.hole_cost, 0.0F));
     hits += one_if(take);
     holes_in_row_ = choose(take, 0, holes_in_row_ + one_if(hole));
     alive_ &= holes_in_row_ <= tuning::kMaxHolesInRow;
@@ -172,6 +184,8 @@ class Follower {
   Int layer_;  ///< of the seed's last hit
   Int holes_in_row_ = 0;
   Real radius_;
+  float may_begin_within_;  ///< the radius
+  bool is_displaced_;
   const Job& job_;
   int steps_ = 0;
   PerLane<int> trail_[limits::kLayers];

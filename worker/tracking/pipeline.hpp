@@ -26,6 +26,10 @@ class Pipeline {
     } else {
       find_in_plane();
     }
+    if (tables_.displaced_rounds > 0) find_displaced();
+    // Doubtful prompt candidates have waited, so that they cannot take a displaced track's hits.
+    step_.is_last = true;
+    if (tables_.measures_z) resolve(3);
     run<FitTracks>();
   }
 
@@ -46,14 +50,23 @@ class Pipeline {
       run<BeginRound, AnchoredVote, FollowInwards, FollowOutwards, CollectOverlaps>();
       resolve(2);
     }
-    step_.is_last = true;
-    resolve(3);
+  }
+
+  void find_displaced() {
+    step_.pass = Pass::kDisplaced;
+    run<ReassignPivots>();
+    for (step_.round = 0; step_.round != tables_.displaced_rounds; ++step_.round) {
+      run<BeginRound, DisplacedVote, FollowInwards, FollowOutwards, CollectOverlaps>();
+      resolve(2);
+    }
   }
 
   void find_in_plane() {
+    step_.pass = Pass::kPlane;
     for (step_.round = 0; step_.round != kPlanePasses; ++step_.round) {
       run<BeginRound, ClearPlane, MarkBins, ContinueSectors, WeighOccupancy, PlaneVote>();
-      run<PickPlaneHits, CollectOverlaps, ClearSupport, SumSupport, ShareSupport>();
+      run<PickPlaneHits, CollectOverlaps>();
+      for (int iteration = 0; iteration < 2; ++iteration) run<ClearSupport, SumSupport, ShareSupport>();
       resolve(3);
     }
   }

@@ -77,7 +77,7 @@ std::vector<Surface> make_surfaces(const Detector& detector) {
         .half_thickness = layer.thickness / 2,
         .low = layer.low,
         .high = layer.high,
-        .margin = kEdgeDoubt + layer.thickness + layer.sigma_along(),
+        .margin = detector.measures_z ? kEdgeDoubt + layer.thickness + layer.sigma_along() : 0,
         .var_rphi = layer.sigma_rphi * layer.sigma_rphi,
         .var_r = layer.sigma_r * layer.sigma_r,
         .var_z = layer.sigma_z * layer.sigma_z,
@@ -161,7 +161,7 @@ void check(const Detector& detector, const Search& search, const Survey& survey)
 
 }  // namespace
 
-Plan::Plan(Detector detector, const Search& search) : detector_(std::move(detector)) {
+Plan::Plan(Detector detector, const Search& search) : detector_(std::move(detector)), search_(search) {
   Survey survey = survey_layers(detector_);
   check(detector_, search, survey);
   detector_.layers = std::move(survey.layers);
@@ -178,6 +178,7 @@ Plan::Plan(Detector detector, const Search& search) : detector_(std::move(detect
   tables_.min_hits = std::min(kFewestLayers + 1, survey.most_live_crossed);
   tables_.measures_z = detector_.measures_z;
   tables_.has_discs = std::ranges::any_of(layers, &Layer::is_disc);
+  tables_.has_coarse = std::ranges::any_of(layers, is_coarse);
   tables_.has_material = std::ranges::any_of(layers, [](const Layer& layer) { return layer.material > 0; });
   tables_.has_overlaps = std::ranges::any_of(layers, [](const Layer& layer) { return layer.thickness > 0; });
   tables_.has_field = !detector_.field.is_zero();
@@ -187,12 +188,16 @@ Plan::Plan(Detector detector, const Search& search) : detector_(std::move(detect
   add_field(detector_, tables_.field, packer);
 
   const std::vector<Surface> surfaces = make_surfaces(detector_);
-  const LinkTable links = link_layers(detector_, search, surfaces);
+  LinkTable links;
+  tables_.rounds = link_layers(detector_, search, surfaces, Pass::kPrompt, links);
+  tables_.slice_count = static_cast<int>(links.slices.size());
+  natural_strips_ = strips_for(links.links, tables_.layer_count);
+  if (search.displaced) tables_.displaced_rounds = link_layers(detector_, search, surfaces, Pass::kDisplaced, links);
+  tables_.displaced_radius = search.displaced_radius;
+  tables_.displaced_impact = search.displaced_impact;
   packer.add(tables_.surfaces, surfaces);
   packer.add(tables_.slices, links.slices);
   packer.add(tables_.links, links.links);
-  tables_.rounds = links.rounds;
-  natural_strips_ = strips_for(links.links, tables_.layer_count);
   for (int pass = 0; pass < kPlanePasses && !detector_.measures_z; ++pass) {
     add_plane(plan_plane_pass(detector_, search, pass), tables_.planes[pass], packer);
   }

@@ -23,6 +23,7 @@ class Plan {
 
   /// With its layers in the order of the tables.
   [[nodiscard]] const Detector& detector() const { return detector_; }
+  [[nodiscard]] const Search& search() const { return search_; }
   [[nodiscard]] const Tables& tables() const { return tables_; }
 
   /// What the tables point to. A device copies it and asks for tables that point into the copy.
@@ -34,6 +35,7 @@ class Plan {
 
  private:
   Detector detector_;
+  Search search_;
   std::vector<std::byte> bytes_;
   Tables tables_{};
   std::vector<float> hit_share_;

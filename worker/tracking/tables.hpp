@@ -53,6 +53,7 @@ struct Link {
   float low, high;  ///< the window in v
   int half_turn;    ///< and in azimuth, about the pivot
   float max_curvature;
+  float max_sine;    ///< of a displaced track's chord to the pivot's radius
   float var_across;  ///< of the two hits, across the track
   float var_radial;
   float var_z;
@@ -107,6 +108,7 @@ struct Tables {
   int min_hits;
   bool measures_z;
   bool has_discs;
+  bool has_coarse;
   bool has_material;
   bool has_overlaps;
   bool has_field;
@@ -117,7 +119,11 @@ struct Tables {
   LayerLookup lookup;
   const Slice* slices;
   const Link* links;
+  int slice_count;  ///< those of the displaced pass follow as many of the prompt pass
   int rounds;
+  int displaced_rounds;
+  float displaced_radius;
+  float displaced_impact;
   PlaneGrid planes[kPlanePasses];
 };
 

@@ -16,6 +16,8 @@ inline constexpr float kWindowSigmas = 3;
 inline constexpr float kPeakChi2 = 12;
 /// A pivot is on one particle, but overlapping modules and chance can give a better peak than its true one.
 inline constexpr int kPeaksPerPivot = 3;
+/// Without the beam a peak has one constraint in place of two, so chance makes more of them.
+inline constexpr int kFreePeaksPerPivot = 6;
 
 /// Wide, because scattering has long tails; the likelihood decides inside it.
 inline constexpr float kRoadChi2 = 30;
@@ -27,6 +29,12 @@ inline constexpr int kMaxHolesInRow = 2;
 /// A sure candidate is accepted in its round; the others wait and compete at the end.
 inline constexpr float kSureEvidence = 16;
 inline constexpr float kLeastEvidence = 10;
+
+/// Displaced tracks are rarer, and there are more ways to try.
+inline constexpr float kDisplacedCost = 3;
+/// Where a displaced track may have begun, a further hit must be worth this; and more if it is another track's.
+inline constexpr float kLeastInnerGain = 1.5F;
+inline constexpr float kUsedHitCost = 3;
 
 /// The share of a track's hits that better tracks may hold too. In the plane alone inner hits are ambiguous.
 inline constexpr float kSharedInSpace = 0.34F;

@@ -106,8 +106,11 @@ struct Job {
   bool shared;  ///< several threads work on it
 };
 
+enum class Pass : std::uint8_t { kPlane, kPrompt, kDisplaced };
+
 /// Where in the pipeline a stage runs.
 struct Step {
+  Pass pass = Pass::kPrompt;
   int round = 0;
   int bid = 0;           ///< counts the contests for hits; a later claim beats any earlier one
   bool is_last = false;  ///< the contest is among all open candidates, not only the round's

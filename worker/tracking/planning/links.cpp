@@ -21,16 +21,44 @@ Point point_on(const Layer& layer, float v, float depth = 0) {
   return layer.is_disc() ? Point{std::max(v, 0.1F), layer.position + depth} : Point{layer.position + depth, v};
 }
 
-/// A circle through the beam, seen along it.
+/// A circle that passes the beam at a distance, seen along it.
 struct Circle {
   float curvature;
+  float impact = 0;
 
   [[nodiscard]] float azimuth_at(float r) const { return std::asin(std::min(curvature * r / 2, 1.0F)); }
-  [[nodiscard]] float path_to(float r) const { return curvature > 0 ? 2 * azimuth_at(r) / curvature : r; }
+  [[nodiscard]] float path_to(float r) const {
+    const float chord = std::sqrt(std::max(r * r - impact * impact, 1.0F));
+    return curvature > 0 ? 2 * azimuth_at(chord) / curvature : chord;
+  }
   [[nodiscard]] float radius_after(float path) const {
-    return curvature > 0 ? 2 * std::sin(std::min(curvature * path, kPi) / 2) / curvature : path;
+    return std::hypot(curvature > 0 ? 2 * std::sin(std::min(curvature * path, kPi) / 2) / curvature : path, impact);
   }
 };
+
+/// Where the tracks of a pass come from.
+struct Origin {
+  float z0_reach;
+  float impact = 0;
+  float least_pivot_radius = 0;
+};
+
+Origin origin_of(const Detector& detector, const Search& search, Pass pass) {
+  Origin origin{tuning::kBeamSigmas * detector.beam.sigma_z};
+  if (pass != Pass::kDisplaced) return origin;
+  float outermost = 0;
+  for (const Layer& layer : detector.layers)
+    outermost = std::max(outermost, can_vote(layer) ? point_on(layer, layer.high).r : 0);
+  // Any z0 within the innermost barrel.
+  const auto innermost =
+      std::ranges::find_if(detector.layers, [](const Layer& layer) { return layer.is_live() && !layer.is_disc(); });
+  if (innermost != detector.layers.end() && detector.measures_z)
+    origin.z0_reach = std::max({origin.z0_reach, -innermost->low, innermost->high});
+  origin.impact = search.displaced_impact;
+  // Every track that is long enough to tell from chance has hits out here, where they are sparse.
+  origin.least_pivot_radius = 0.35F * outermost;
+  return origin;
+}
 
 /// Pivots go from the outside in, where hits are sparse and votes clean. Those of the first three rounds share no
 /// layer, so a missing hit cannot spoil two of them; the last rounds catch what is left.
@@ -42,7 +70,7 @@ int round_for(int layers_beyond) {
 
 class SliceLinker {
  public:
-  SliceLinker(const Detector& detector, const Search& search, int layer, float low, float high)
+  SliceLinker(const Detector& detector, const Search& search, const Origin& origin, int layer, float low, float high)
       : detector_(detector),
         min_pt_(search.min_pt),
         index_(layer),
@@ -50,7 +78,8 @@ class SliceLinker {
         low_(low),
         high_(high),
         middle_(point_on(pivot_, (low + high) / 2)),
-        z0_reach_(tuning::kBeamSigmas * detector.beam.sigma_z) {}
+        z0_reach_(origin.z0_reach),
+        impact_(origin.impact) {}
 
   Slice link(std::vector<Link>& links) const {
     const auto inner = neighbours(-1);
@@ -118,9 +147,9 @@ class SliceLinker {
     const float beam_offset = std::hypot(detector_.beam.x, detector_.beam.y);
     float low = other.high;
     float high = other.low;
-    for (int corner = 0; corner < 32; ++corner) {
+    for (int corner = 0; corner < (impact_ > 0 ? 64 : 32); ++corner) {
       const auto sign = [&](int bit) { return (corner >> bit & 1) != 0 ? 1.0F : -1.0F; };
-      const Circle circle = sign(0) > 0 ? softest : Circle{0};
+      const Circle circle{sign(0) > 0 ? softest.curvature : 0, sign(5) > 0 ? std::min(impact_, 0.8F * middle_.r) : 0};
       const float z0 = detector_.beam.z + sign(1) * z0_reach_;
       const Point pivot = point_on(pivot_, sign(2) > 0 ? high_ : low_, sign(3) * (pivot_.thickness / 2 + beam_offset));
       const float face = other.position + sign(4) * (other.thickness / 2 + beam_offset);
@@ -170,8 +199,13 @@ class SliceLinker {
         square(other.sigma_rphi / other_r) + square(pivot_.sigma_rphi / middle_.r) +
         (2 * link.scattering + var_impact / square(smaller_r)) * square(gap / std::max(far_r, near_r)) +
         link.var_radial * square(softest.curvature / 2);
-    const float turn =
-        std::abs(softest.azimuth_at(far_r) - softest.azimuth_at(near_r)) + tuning::kWindowSigmas * std::sqrt(var_turn);
+    // The sine of a track's angle to the radius is curvature * r / 2 + impact / r, and each part turns its azimuth.
+    const auto impact_turn = [&](float r) {
+      return std::asin(std::min(impact_ / std::max(r, 1.0F), tuning::kSteepestCrossing));
+    };
+    link.max_sine = softest.curvature * std::max(far_r, near_r) / 2 + impact_ / smaller_r + 0.02F;
+    const float turn = std::abs(softest.azimuth_at(far_r) - softest.azimuth_at(near_r)) +
+                       std::abs(impact_turn(far_r) - impact_turn(near_r)) + tuning::kWindowSigmas * std::sqrt(var_turn);
     link.half_turn = static_cast<int>(std::min(turn / kTwoPi, 0.2F) * 4294967296.0F);
 
     const float steepness = std::clamp(std::abs(slope()), 0.1F, 100.0F);
@@ -190,25 +224,28 @@ class SliceLinker {
   float low_, high_;
   Point middle_;
   float z0_reach_;
+  float impact_;
 };
 
 }  // namespace
 
-LinkTable link_layers(const Detector& detector, const Search& search, std::span<const Surface> surfaces) {
-  LinkTable table;
+int link_layers(const Detector& detector, const Search& search, std::span<const Surface> surfaces, Pass pass,
+                LinkTable& table) {
+  const Origin origin = origin_of(detector, search, pass);
+  int rounds = 0;
   for (int layer = 0; layer < std::ssize(surfaces); ++layer) {
     const Surface& surface = surfaces[layer];
     const auto edge = [&](int slice) { return surface.low + static_cast<float>(slice) / surface.slices_per_mm; };
-    for (int slice = 0; slice < surface.slices; ++slice) {
-      const bool can_pivot = can_vote(detector.layers[layer]) && detector.measures_z;
-      table.slices.push_back(can_pivot
-                                 ? SliceLinker(detector, search, layer, edge(slice), edge(slice + 1)).link(table.links)
-                                 : Slice{kNeverPivot, 0, 0, 0, 0, 0});
-      if (table.slices.back().round != kNeverPivot)
-        table.rounds = std::max(table.rounds, table.slices.back().round + 1);
+    for (int index = 0; index < surface.slices; ++index) {
+      const bool can_pivot = can_vote(detector.layers[layer]) && (detector.measures_z || pass == Pass::kDisplaced) &&
+                             point_on(detector.layers[layer], edge(index + 1)).r >= origin.least_pivot_radius;
+      Slice& slice = table.slices.emplace_back(Slice{kNeverPivot, 0, 0, 0, 0, 0});
+      if (can_pivot)
+        slice = SliceLinker(detector, search, origin, layer, edge(index), edge(index + 1)).link(table.links);
+      if (slice.round != kNeverPivot) rounds = std::max(rounds, slice.round + 1);
     }
   }
-  return table;
+  return rounds;
 }
 
 }  // namespace sagitta::tracking

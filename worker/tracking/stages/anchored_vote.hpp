@@ -4,6 +4,9 @@
 // the layers on either side that lies in the pivot's window therefore votes for one point of that plane. Votes are
 // few, so the accumulator lists them with their errors and has no bins to fall between. A peak is an inner and an
 // outer vote that agree.
+//
+// Without the beam line a vote is the direction and slope of the chord to the hit. Two then agree if their directions
+// differ by no more than the softest track turns; the three hits give the curvature.
 #pragma once
 
 #include "worker/tracking/cells.hpp"
@@ -67,7 +70,29 @@ SAGITTA_INLINE Votes cast_votes(const Job& job, const Pivot& pivot, const Link& 
   return votes;
 }
 
+/// The same without the beam line. The chord's angle to the pivot's radius stands in place of the curvature.
+SAGITTA_INLINE Votes cast_free_votes(const Job& job, const Pivot& pivot, const Link& link, float side, int first) {
+  const Workspace& work = job.work;
+  const Real dx = load(work.x + first) - (job.tables.beam.x + pivot.x);
+  const Real dy = load(work.y + first) - (job.tables.beam.y + pivot.y);
+  const Real chord2 = dx * dx + dy * dy;
+  const Real per_chord = side / sqrt(chord2);
+  const Real sine = (dy * pivot.x - dx * pivot.y) * Real(per_chord * (1 / pivot.radius));
+  const Real per_chord2 = square(per_chord);
+  Votes votes;
+  votes.curvature = sine * arc_ratio(min(square(sine), 0.85F));
+  // The softest track takes up a third of a peak's chi2.
+  votes.var_curvature = chord2 * (link.max_curvature * link.max_curvature * 1.5F / tuning::kPeakChi2) +
+                        (per_chord2 * link.var_across + link.scattering);
+  votes.slope = (load(work.z + first) - pivot.z) * per_chord;
+  const Real slope2 = square(votes.slope);
+  votes.var_slope = per_chord2 * (slope2 * link.var_radial + link.var_z) + (slope2 * 0.6F + 0.6F) * link.scattering;
+  votes.valid = (abs(sine) < link.max_sine) & (load(work.round + first) != kUsedHit);
+  return votes;
+}
+
 /// Goes through the windows of one side of a pivot, an accumulator's worth of votes at a time.
+template <Pass kPass>
 class Ballot {
  public:
   SAGITTA_INLINE Ballot(const Link* links, int count, float side)
@@ -78,7 +103,9 @@ class Ballot {
   SAGITTA_INLINE int fill(const Job& job, const Pivot& pivot, Accumulator<kRoom>& into) {
     int filled = 0;
     while (filled < kRoom && (hit_ < run_end_ || next_run(job, pivot))) {
-      const Votes votes = cast_votes(job, pivot, next_link_[-1], side_, hit_);
+      const Link& link = next_link_[-1];
+      const Votes votes = kPass == Pass::kPrompt ? cast_votes(job, pivot, link, side_, hit_)
+                                                 : cast_free_votes(job, pivot, link, side_, hit_);
       const Mask valid = votes.valid & first_lanes(run_end_ - hit_);
       compress(votes.curvature, valid, into.curvature + filled);
       compress(votes.var_curvature, valid, into.var_curvature + filled);
@@ -141,14 +168,15 @@ struct Peak {
 };
 
 /// The sharpest peaks of a pivot, best first and one for each outer hit, in whatever order they are offered.
+template <int kMost>
 struct BestPeaks {
-  Peak peaks[tuning::kPeaksPerPivot];
+  Peak peaks[kMost];
   int count = 0;
 
   SAGITTA_INLINE void offer(const Peak& peak) {
     int place = 0;
     while (place < count && peaks[place].outer != peak.outer) ++place;
-    if (place == tuning::kPeaksPerPivot) --place;
+    if (place == kMost) --place;
     if (place == count) {
       ++count;
     } else if (!peak.beats(peaks[place])) {
@@ -159,9 +187,9 @@ struct BestPeaks {
   }
 };
 
-template <int kInnerRoom, int kOuterRoom>
+template <int kInnerRoom, int kOuterRoom, int kMost>
 SAGITTA_INLINE void find_peaks(const Accumulator<kInnerRoom>& inner, int inner_count,
-                               const Accumulator<kOuterRoom>& outer, int outer_count, BestPeaks& best) {
+                               const Accumulator<kOuterRoom>& outer, int outer_count, BestPeaks<kMost>& best) {
   for (int first = 0; first < outer_count; first += kLanes) {
     const Mask valid = first_lanes(outer_count - first);
     const Real curvature = select(valid, load(outer.curvature + first), 0.0F);
@@ -189,7 +217,9 @@ SAGITTA_INLINE void find_peaks(const Accumulator<kInnerRoom>& inner, int inner_c
 }
 
 /// Makes seeds of the peaks of the round's pivots.
-struct AnchoredVote {
+template <Pass kPass>
+struct VoteAroundPivots {
+  static constexpr int kPeaks = kPass == Pass::kPrompt ? tuning::kPeaksPerPivot : tuning::kFreePeaksPerPivot;
   static constexpr int kItems = kLanes;
   /// On the GPU each thread has one in shared memory; an odd size keeps the threads in different banks.
   using Scratch = Accumulator<kLanes == 1 ? 15 : 256>;
@@ -213,10 +243,10 @@ struct AnchoredVote {
                       &slice};
     const Link* links = job.tables.links + slice.first_link;
     Accumulator<kLanes == 1 ? 1 : 256> outer;
-    BestPeaks best;
-    Ballot inner_ballot(links, slice.inner_links, -1);
+    BestPeaks<kPeaks> best;
+    Ballot<kPass> inner_ballot(links, slice.inner_links, -1);
     while (const int inner_count = inner_ballot.fill(job, pivot, inner)) {
-      Ballot outer_ballot(links + slice.inner_links, slice.outer_links, +1);
+      Ballot<kPass> outer_ballot(links + slice.inner_links, slice.outer_links, +1);
       while (const int outer_count = outer_ballot.fill(job, pivot, outer)) {
         find_peaks(inner, inner_count, outer, outer_count, best);
       }
@@ -225,10 +255,12 @@ struct AnchoredVote {
     const int place = reserve(job, work.tally->seeds, best.count, job.seed_room);
     for (int rank = 0; rank < best.count && place + rank < job.seed_room; ++rank) {
       const Peak& peak = best.peaks[rank];
-      work.seeds[place + rank] = {
-          {peak.inner, hit, peak.outer}, hit * tuning::kPeaksPerPivot + rank, peak.var_curvature};
+      work.seeds[place + rank] = {{peak.inner, hit, peak.outer}, hit * kPeaks + rank, peak.var_curvature};
     }
   }
 };
+
+struct AnchoredVote : VoteAroundPivots<Pass::kPrompt> {};
+struct DisplacedVote : VoteAroundPivots<Pass::kDisplaced> {};
 
 }  // namespace sagitta::tracking::SAGITTA_LANES

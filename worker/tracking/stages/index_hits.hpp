@@ -130,16 +130,26 @@ struct CopyHits {
     store(z, work.z + first);
     store(max(sqrt(square(x - job.tables.beam.x) + square(y - job.tables.beam.y)), 1e-3F), work.radius + first);
     store(layer, work.layer + first);
-    if (job.tables.measures_z) {
-      const Real along = (select(is_disc, r, z) - surface[&Surface::low]) * surface[&Surface::slices_per_mm];
-      const Int slice =
-          surface[&Surface::first_slice] + truncate(clamp(along, 0.0F, to_real(surface[&Surface::slices] - 1)));
-      store(slice, work.slice + first);
-      store(Records(job.tables.slices, slice)[&Slice::round], work.round + first);
-    } else {
-      store(Int(0), work.round + first);
-    }
+    const Real along = (select(is_disc, r, z) - surface[&Surface::low]) * surface[&Surface::slices_per_mm];
+    const Int slice =
+        surface[&Surface::first_slice] + truncate(clamp(along, 0.0F, to_real(surface[&Surface::slices] - 1)));
+    store(slice, work.slice + first);
+    store(Records(job.tables.slices, slice)[&Slice::round], work.round + first);
     store(gather(work.input_turn, source), work.turn + first);
+  }
+};
+
+/// Gives the hits that the prompt passes have left their slices and rounds in the displaced pass.
+struct ReassignPivots {
+  static constexpr int kItems = kLanes;
+  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return indexed_hits(job); }
+
+  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
+    const Workspace& work = job.work;
+    const Int slice = choose(first_lanes(end - first), load(work.slice + first), 0) + job.tables.slice_count;
+    store(slice, work.slice + first);
+    store(choose(load(work.round + first) == kUsedHit, kUsedHit, gather(job.tables.slices, &Slice::round, slice)),
+          work.round + first);
   }
 };
 

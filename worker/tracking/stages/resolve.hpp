@@ -14,8 +14,8 @@ struct Contest {
   }
   SAGITTA_INLINE static int size(const Job& job, Step step) { return candidate_count(job) - offset(job, step); }
 
-  SAGITTA_INLINE static bool enters(const Job& job, const Candidate& candidate, Step step) {
-    const float least = job.tables.measures_z ? tuning::kSureEvidence : tuning::kLeastPlaneWeight;
+  SAGITTA_INLINE static bool enters(const Candidate& candidate, Step step) {
+    const float least = step.pass == Pass::kPlane ? tuning::kLeastPlaneWeight : tuning::kSureEvidence;
     return candidate.verdict == Verdict::kOpen && (step.is_last || candidate.evidence >= least);
   }
 
@@ -26,9 +26,20 @@ struct Contest {
     return static_cast<std::uint64_t>(step.bid) << 56 | rank << 32 | static_cast<std::uint32_t>(candidate.name);
   }
 
-  SAGITTA_INLINE static int may_share(const Job& job, const Candidate& candidate) {
-    return static_cast<int>(static_cast<float>(candidate.hits) *
-                            (job.tables.measures_z ? tuning::kSharedInSpace : tuning::kSharedInPlane));
+  /// Whether few enough of a candidate's hits are lost. A long strip cannot tell close tracks apart, and does not
+  /// count.
+  template <class IsLost>
+  SAGITTA_INLINE static bool keeps_enough(const Job& job, const int* entries, int length, IsLost is_lost) {
+    int hits = 0;
+    int lost = 0;
+    for (int i = 0; i < length; ++i) {
+      if (entries[i] < 0 || (job.tables.has_coarse && job.tables.surfaces[job.work.layer[entries[i]]].is_coarse != 0))
+        continue;
+      ++hits;
+      lost += is_lost(entries[i]) ? 1 : 0;
+    }
+    return static_cast<float>(lost) <=
+           static_cast<float>(hits) * (job.tables.measures_z ? tuning::kSharedInSpace : tuning::kSharedInPlane);
   }
 };
 
@@ -38,12 +49,10 @@ struct ClaimHits : Contest {
     const Atomics atomics{job.shared};
     for (int index = offset(job, step) + first, stop = index + (end - first); index < stop; ++index) {
       Candidate& candidate = work.candidates[index];
-      if (!enters(job, candidate, step)) continue;
+      if (!enters(candidate, step)) continue;
       const int* entries = entries_of(job, index);
       const int length = candidate.entries;
-      int taken = 0;
-      for (int i = 0; i < length; ++i) taken += entries[i] >= 0 && work.round[entries[i]] == kUsedHit ? 1 : 0;
-      if (taken > may_share(job, candidate)) {
+      if (!keeps_enough(job, entries, length, [&](int hit) { return work.round[hit] == kUsedHit; })) {
         candidate.verdict = Verdict::kRejected;
         continue;
       }
@@ -59,12 +68,11 @@ struct AwardHits : Contest {
   SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
     for (int index = offset(job, step) + first, stop = index + (end - first); index < stop; ++index) {
       Candidate& candidate = job.work.candidates[index];
-      if (!enters(job, candidate, step)) continue;
+      if (!enters(candidate, step)) continue;
       const int* entries = entries_of(job, index);
       const std::uint64_t bid = bid_of(candidate, step);
-      int lost = 0;
-      for (int i = 0; i < candidate.entries; ++i) lost += entries[i] >= 0 && job.work.claim[entries[i]] != bid ? 1 : 0;
-      if (lost <= may_share(job, candidate)) accept(job, index, bid);
+      if (keeps_enough(job, entries, candidate.entries, [&](int hit) { return job.work.claim[hit] != bid; }))
+        accept(job, index, bid);
     }
   }
 

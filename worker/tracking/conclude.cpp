@@ -1,0 +1,85 @@
+#include "worker/tracking/conclude.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "worker/tracking/radix_sort.hpp"
+#include "worker/tracking/trigger.hpp"
+#include "worker/tracking/vertexing/vertices.hpp"
+
+namespace sagitta::tracking {
+namespace {
+
+void blank(Track& track, Parameter parameter) {
+  track.parameters[parameter] = NAN;
+  for (int other = 0; other < kParameters; ++other) track.covariance[packed(parameter, other)] = NAN;
+}
+
+bool is_sound(const Track& track, const Tables& tables) {
+  float sum = track.chi2;
+  for (const float parameter : track.parameters) sum += parameter;
+  return track.hit_count >= tables.min_hits && std::isfinite(sum);
+}
+
+/// Tracks come in the order in which threads happened to finish; here they get one that follows from the event.
+Reconstruction arrange(const Tables& tables, const RawTracks& raw) {
+  const auto hits_of = [&](int track) {
+    return std::span(raw.hits + static_cast<std::ptrdiff_t>(track) * raw.stride, raw.tracks[track].hit_count);
+  };
+  std::vector<std::uint64_t> order;
+  order.reserve(raw.tally.tracks);
+  std::size_t hit_total = 0;
+  for (int index = 0; index < raw.tally.tracks; ++index) {
+    const Track& track = raw.tracks[index];
+    if (!is_sound(track, tables)) continue;
+    order.push_back(keyed(tables.has_field ? std::abs(track.parameters[kQOverPt]) : track.parameters[kPhi], index));
+    hit_total += track.hit_count;
+  }
+  sort_by_key(order);
+  for (auto tie = order.begin(); tie != order.end();) {
+    const auto end = std::find_if(tie, order.end(), [&](std::uint64_t entry) { return entry >> 32 != *tie >> 32; });
+    std::sort(tie, end, [&](std::uint64_t a, std::uint64_t b) {
+      return std::ranges::lexicographical_compare(hits_of(static_cast<int>(a)), hits_of(static_cast<int>(b)));
+    });
+    tie = end;
+  }
+
+  Reconstruction result;
+  result.hits_outside = raw.tally.hits_outside;
+  result.saturated = (raw.tally.trouble & kSaturated) != 0;
+  result.tracks.reserve(order.size());
+  result.track_hits.reserve(hit_total);
+  for (const std::uint64_t entry : order) {
+    const auto index = static_cast<int>(entry);
+    Track& track = result.tracks.emplace_back(raw.tracks[index]);
+    track.vertex = 0;
+    if (!tables.has_field) blank(track, kQOverPt);
+    if (!tables.measures_z) blank(track, kZ0), blank(track, kEta);
+    const auto hits = hits_of(index);
+    result.track_hits.insert(result.track_hits.end(), hits.rbegin(), hits.rend());
+  }
+  return result;
+}
+
+void add_vertices(const Plan& plan, HitColumns hits, Reconstruction& found) {
+  const auto displaced =
+      plan.search().displaced ? find_displaced_vertices(plan.detector(), hits, found) : std::vector<Vertex>{};
+  add_primary_vertices(plan.detector(), found);
+  for (Track& track : found.tracks) {
+    if (track.vertex < 0) track.vertex = static_cast<int>(found.vertices.size()) - track.vertex;
+  }
+  found.vertices.insert(found.vertices.end(), displaced.begin(), displaced.end());
+}
+
+}  // namespace
+
+Reconstruction conclude(const Plan& plan, HitColumns hits, const RawTracks& raw) {
+  const Search& search = plan.search();
+  Reconstruction found = arrange(plan.tables(), raw);
+  add_vertices(plan, hits, found);
+  found.fired = decide(search.menu, plan.detector().beam, hits, found);
+  if (search.keep == Keep::kAll || (search.keep == Keep::kAccepted && found.fired != 0)) return found;
+  return {.hits_outside = found.hits_outside, .saturated = found.saturated, .fired = found.fired, .is_kept = false};
+}
+
+}  // namespace sagitta::tracking

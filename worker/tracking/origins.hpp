@@ -1,0 +1,90 @@
+// What a pass assumes of where its tracks come from: a seed's first momentum, and the evidence of a track's aim.
+#pragma once
+
+#include "worker/tracking/follower.hpp"
+
+namespace sagitta::tracking::SAGITTA_LANES {
+
+struct Momentum {
+  Real q_over_pt, variance;
+  Mask is_sought;
+};
+
+/// The circle through three points, as q/pT in the field around their centroid.
+SAGITTA_INLINE Momentum momentum_of_circle(const Tables& tables, const Point& inner, const Point& middle,
+                                           const Point& outer, Real var_curvature) {
+  if (!tables.has_field) return {tables.max_q_over_pt, 0.0F, all_lanes_if(true)};
+  const Point first{middle.x - inner.x, middle.y - inner.y, 0.0F};
+  const Point second{outer.x - middle.x, outer.y - middle.y, 0.0F};
+  const Point both{outer.x - inner.x, outer.y - inner.y, 0.0F};
+  const Real per_chord = 1.0F / max(sqrt(second.radius2()), 1e-3F);
+  const Real curvature = (first.x * second.y - first.y * second.x) * Real(per_chord * 2.0F) /
+                         sqrt(max(first.radius2() * both.radius2(), 1e-6F));
+  Real bend = tables.field.central_bend;
+  if (tables.field.r_nodes != 0) {
+    TrackState heading;
+    heading.cos_phi = second.x * per_chord;
+    heading.sin_phi = second.y * per_chord;
+    heading.slope = (outer.z - middle.z) * per_chord;
+    const Point centroid{(inner.x + middle.x + outer.x) * (1.0F / 3), (inner.y + middle.y + outer.y) * (1.0F / 3),
+                         (inner.z + middle.z + outer.z) * (1.0F / 3)};
+    bend = field_effect(tables.field, heading, centroid).bend;
+  }
+  const Real per_bend = 1.0F / bend;
+  const float softest = 2 * tables.max_q_over_pt;
+  return {clamp(curvature * per_bend, -softest, softest),
+          clamp(var_curvature * square(per_bend), 0.0F, softest * softest), all_lanes_if(true)};
+}
+
+SAGITTA_INLINE Momentum momentum_through_beam(const Job& job, Int inner_hit, Int outer_hit, Real var_curvature) {
+  const BeamSpot& beam = job.tables.beam;
+  return momentum_of_circle(job.tables, {beam.x, beam.y, beam.z}, hit_at(job.work, inner_hit),
+                            hit_at(job.work, outer_hit), var_curvature);
+}
+
+/// The filter meets these hits again, so the error is made loose. They go from the outside in.
+SAGITTA_INLINE Momentum momentum_of_three(const Job& job, const Int (&hits)[3]) {
+  constexpr float kLooseness = 50;
+  const Tables& tables = job.tables;
+  const Point inner = hit_at(job.work, hits[2]);
+  const Point outer = hit_at(job.work, hits[0]);
+  const Records surface(tables.surfaces, gather(job.work.layer, hits[1]));
+  const Real per_span2 = 1.0F / max(square(outer.x - inner.x) + square(outer.y - inner.y), 1.0F);
+  const Real var_curvature = (surface[&Surface::var_rphi] * per_span2 * 96.0F +
+                              surface[&Surface::scattering] * (4 * tables.max_q_over_pt * tables.max_q_over_pt)) *
+                             per_span2;
+  Momentum momentum = momentum_of_circle(tables, inner, hit_at(job.work, hits[1]), outer, var_curvature * kLooseness);
+  momentum.is_sought =
+      abs(momentum.q_over_pt) < sqrt(momentum.variance * (9 / kLooseness)) + 1.05F * tables.max_q_over_pt;
+  return momentum;
+}
+
+/// For or against a track, from how well it points back to the beam spot.
+SAGITTA_INLINE Real beam_evidence(const Job& job, TrackState state) {
+  const BeamSpot& beam = job.tables.beam;
+  go_to_line(state, beam.x, beam.y);
+  const Real impact2 = square(state.left(beam.x - state.at.x, beam.y - state.at.y));
+  const Real variance = state.cov(kSideways, kSideways) + beam.sigma_xy * beam.sigma_xy;
+  constexpr float kDecayCost = 3;    // one track in twenty comes from a decay in flight
+  constexpr float kDecayReach2 = 1;  // mm^2
+  const Real across = min(misfit(impact2 / variance), misfit(impact2 / (variance + kDecayReach2)) + kDecayCost);
+  const Real along = misfit(square(state.at.z - beam.z) / (state.cov(kHeight, kHeight) + beam.sigma_z * beam.sigma_z));
+  return 2.0F - across - along;
+}
+
+/// For or against a displaced track. Its seed's curvature could have been any, not only what the filter was told.
+SAGITTA_INLINE Real free_evidence(const Job& job, TrackState state, const Momentum& start) {
+  constexpr float kNever = -100;
+  const Tables& tables = job.tables;
+  const Mask arrives = go_to_line(state, tables.beam.x, tables.beam.y);
+  const Real past_reach =
+      max(abs(state.left(tables.beam.x - state.at.x, tables.beam.y - state.at.y)) - tables.displaced_impact, 0.0F);
+  const Real told =
+      tables.has_field
+          ? min(rough_log(start.variance * (kPi / 2 / (tables.max_q_over_pt * tables.max_q_over_pt))) * 0.5F, 0.0F)
+          : Real(0.0F);
+  return select(arrives & (square(past_reach) < state.cov(kSideways, kSideways) * 9.0F + 1.0F),
+                told - tuning::kDisplacedCost, kNever);
+}
+
+}  // namespace sagitta::tracking::SAGITTA_LANES

@@ -1,0 +1,86 @@
+#include "worker/tracking/trigger.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "common/model/units.hpp"
+#include "worker/tracking/vertexing/vertices.hpp"
+
+namespace sagitta::tracking {
+namespace {
+
+bool at_least(float value, float cut) { return cut == 0 || value >= cut; }
+float pt_of(const Track& track) { return 1 / std::abs(track.parameters[kQOverPt]); }
+
+/// Tracks from other collisions do not count against it.
+bool is_isolated(const Track& track, const std::vector<Track>& tracks, float max_activity) {
+  constexpr float kCone = 0.3F;
+  constexpr float kSameCollision = 2;  // mm
+  float allowance = max_activity * pt_of(track);
+  for (const Track& other : tracks) {
+    if (&other == &track || std::abs(other.parameters[kZ0] - track.parameters[kZ0]) > kSameCollision) continue;
+    const float phi = std::remainder(other.parameters[kPhi] - track.parameters[kPhi], kTwoPi);
+    const float eta = std::isnan(track.parameters[kEta]) ? 0 : other.parameters[kEta] - track.parameters[kEta];
+    if (phi * phi + eta * eta < kCone * kCone && !((allowance -= pt_of(other)) >= 0)) return false;
+  }
+  return true;
+}
+
+bool passes(const TriggerLine& line, const Track& track, const BeamSpot& beam, const std::vector<Track>& tracks) {
+  return at_least(pt_of(track), line.min_pt) && at_least(static_cast<float>(track.hit_count), line.min_hits) &&
+         (line.max_eta == 0 || std::abs(track.parameters[kEta]) <= line.max_eta) &&
+         (line.min_d0_significance == 0 || std::sqrt(impact_chi2(track, beam)) >= line.min_d0_significance) &&
+         (line.max_activity == 0 || is_isolated(track, tracks, line.max_activity));
+}
+
+bool passes(const TriggerLine& line, const Vertex& vertex) {
+  const bool is_primary = vertex.kind == Vertex::Kind::kPrimary;
+  return is_primary == (line.object == TriggerLine::Object::kPrimaryVertex) &&
+         at_least(static_cast<float>(vertex.tracks), line.min_tracks) &&
+         at_least(is_primary ? std::sqrt(vertex.sum_pt2) : vertex.pt, line.min_pt) &&
+         at_least(vertex.mass, line.min_mass) && at_least(vertex.flight, line.min_flight) &&
+         at_least(vertex.significance, line.min_significance) && !(line.outside_material && vertex.in_material != 0);
+}
+
+bool has_enough(const TriggerLine& line, const BeamSpot& beam, const Reconstruction& found) {
+  int wanted = line.count;
+  if (line.object == TriggerLine::Object::kTrack) {
+    return std::ranges::any_of(
+        found.tracks, [&](const Track& track) { return passes(line, track, beam, found.tracks) && --wanted == 0; });
+  }
+  return std::ranges::any_of(found.vertices,
+                             [&](const Vertex& vertex) { return passes(line, vertex) && --wanted == 0; });
+}
+
+/// The finaliser of SplitMix64.
+std::uint64_t mixed(std::uint64_t value) {
+  value = (value ^ value >> 30) * 0xBF58476D1CE4E5B9;
+  value = (value ^ value >> 27) * 0x94D049BB133111EB;
+  return value ^ value >> 31;
+}
+
+/// The name is mixed in, so that two prescaled lines keep different events.
+std::uint64_t lot_of(HitColumns hits, const std::string& name) {
+  std::uint64_t lot = 0;
+  for (std::size_t hit = 0; hit < hits.size(); ++hit) {
+    lot += mixed(std::uint64_t{std::bit_cast<std::uint32_t>(hits.x[hit])} << 32 |
+                 std::bit_cast<std::uint32_t>(hits.y[hit]));
+  }
+  for (const unsigned char letter : name) lot = mixed(lot + letter);
+  return lot;
+}
+
+}  // namespace
+
+FiredLines decide(const Menu& menu, const BeamSpot& beam, HitColumns hits, const Reconstruction& found) {
+  FiredLines fired = 0;
+  for (std::size_t index = 0; index < menu.size(); ++index) {
+    const TriggerLine& line = menu[index];
+    if (has_enough(line, beam, found) && (line.prescale == 1 || lot_of(hits, line.name) % line.prescale == 0))
+      fired |= FiredLines{1} << index;
+  }
+  return fired;
+}
+
+}  // namespace sagitta::tracking

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "common/model/detector.hpp"
+#include "common/model/event.hpp"
+
+namespace sagitta::tracking {
+
+/// A prescale is drawn from the event's own hits, so no order of events or hits can change a decision.
+FiredLines decide(const Menu& menu, const BeamSpot& beam, HitColumns hits, const Reconstruction& found);
+
+}  // namespace sagitta::tracking

@@ -1,0 +1,203 @@
+// Pairs of tracks that miss the beam and meet are seeds. The seed that most other tracks agree with becomes a vertex.
+#include <algorithm>
+#include <optional>
+
+#include "common/model/units.hpp"
+#include "worker/tracking/vertexing/vertex_fit.hpp"
+#include "worker/tracking/vertexing/vertices.hpp"
+
+namespace sagitta::tracking {
+namespace {
+
+constexpr float kMissesBeamChi2 = 9;
+constexpr double kPairChi2 = 7;     // one degree of freedom
+constexpr double kMemberChi2 = 14;  // two
+constexpr double kLeastSignificance = 4;
+constexpr double kHitSigmas = 4;  // how far a vertex may seem to lie beyond a track's first hit
+
+struct Stray {
+  int track;
+  Trajectory path;
+  Position first_hit;
+  double z_doubt;
+  std::vector<int> partners;
+};
+
+struct Group {
+  FittedVertex vertex;
+  std::vector<int> members;
+};
+
+double radius_of(const Position& point) { return std::sqrt(point[0] * point[0] + point[1] * point[1]); }
+
+double radial_error(const FittedVertex& vertex) {
+  const double r = std::max(radius_of(vertex.at), 1e-3);
+  return std::sqrt(vertex.variance_along({vertex.at[0] / r, vertex.at[1] / r, 0}));
+}
+
+bool is_in_material(const Detector& detector, const FittedVertex& vertex) {
+  constexpr double kSupports = 1;  // mm beside the sensors
+  const double r = radius_of(vertex.at);
+  return std::ranges::any_of(detector.layers, [&](const Layer& layer) {
+    const double depth = std::abs((layer.is_disc() ? vertex.at[2] : r) - layer.position);
+    const double v = layer.is_disc() ? r : vertex.at[2];
+    const double error = layer.is_disc() ? std::sqrt(vertex.covariance[packed(2, 2)]) : radial_error(vertex);
+    return layer.material > 0 && v >= layer.low && v <= layer.high &&
+           depth < layer.thickness / 2 + kSupports + 2 * error;
+  });
+}
+
+class VertexFinder {
+ public:
+  VertexFinder(const Detector& detector, HitColumns hits, Reconstruction& found) : detector_(detector), found_(found) {
+    auto first_hit = found.track_hits.begin();
+    for (int index = 0; index < std::ssize(found.tracks); first_hit += found.tracks[index++].hit_count) {
+      const Track& track = found.tracks[index];
+      if (!(impact_chi2(track, detector.beam) > kMissesBeamChi2)) continue;
+      // A shallow crossing is uncertain along the tracks, and so in z.
+      const double z_doubt = detector.measures_z ? 5 * std::sqrt(track.covariance[packed(kZ0, kZ0)]) + 10 : 1;
+      strays_.push_back({index,
+                         Trajectory(track, detector),
+                         {hits.x[*first_hit], hits.y[*first_hit], hits.z[*first_hit]},
+                         z_doubt,
+                         {}});
+    }
+  }
+
+  std::vector<Vertex> find() {
+    std::vector<Group> groups = seed_pairs();
+    for (Group& group : groups) gather(group);
+    std::ranges::stable_sort(
+        groups, {}, [](const Group& group) { return std::pair(-std::ssize(group.members), group.vertex.chi2); });
+    std::vector<Vertex> vertices;
+    for (Group& group : groups) {
+      if (is_taken(group.members[0]) || is_taken(group.members[1])) continue;
+      refine(group);
+      const auto vertex = describe(group);
+      if (!vertex) continue;
+      vertices.push_back(*vertex);
+      for (const int member : group.members)
+        found_.tracks[strays_[member].track].vertex = -static_cast<int>(vertices.size());
+    }
+    return vertices;
+  }
+
+ private:
+  [[nodiscard]] bool is_taken(int stray) const { return found_.tracks[strays_[stray].track].vertex != 0; }
+
+  [[nodiscard]] bool starts_outside(int stray, const FittedVertex& vertex) const {
+    return radius_of(vertex.at) < radius_of(strays_[stray].first_hit) + kHitSigmas * radial_error(vertex) + 1;
+  }
+
+  [[nodiscard]] FittedVertex fit(const std::vector<int>& members, const Position& start) const {
+    std::vector<const Trajectory*> paths(members.size());
+    std::ranges::transform(members, paths.begin(), [&](int member) { return &strays_[member].path; });
+    return fit_vertex(paths, start);
+  }
+
+  std::vector<Group> seed_pairs() {
+    constexpr double kSlack = 30;  // mm; the error along a shallow crossing
+    std::vector<Group> groups;
+    for (int a = 0; a < std::ssize(strays_); ++a) {
+      for (int b = a + 1; b < std::ssize(strays_); ++b) {
+        const double furthest = std::min(radius_of(strays_[a].first_hit), radius_of(strays_[b].first_hit)) + kSlack;
+        for (Position point : strays_[a].path.meetings(strays_[b].path)) {
+          if (!(radius_of(point) < furthest)) continue;
+          point[2] = strays_[a].path.z_near(point);
+          if (std::abs(point[2] - strays_[b].path.z_near(point)) > strays_[a].z_doubt + strays_[b].z_doubt) continue;
+          const FittedVertex vertex = fit({a, b}, point);
+          if (!(vertex.chi2 < kPairChi2) || !starts_outside(a, vertex) || !starts_outside(b, vertex)) continue;
+          groups.push_back({vertex, {a, b}});
+          strays_[a].partners.push_back(b);
+          strays_[b].partners.push_back(a);
+        }
+      }
+    }
+    return groups;
+  }
+
+  /// Adds the free partners of the members that pass through the vertex.
+  void gather(Group& group) const {
+    for (const int member : std::vector(group.members)) {
+      for (const int other : strays_[member].partners) {
+        if (std::ranges::count(group.members, other) > 0 || is_taken(other)) continue;
+        if (starts_outside(other, group.vertex) && group.vertex.distance_of(strays_[other].path) < kMemberChi2)
+          group.members.push_back(other);
+      }
+    }
+  }
+
+  void drop_misfits(Group& group) const {
+    const auto chi2_of = [&](int member) {
+      const auto pull = strays_[member].path.miss(group.vertex.at).pull;
+      return pull[0] * pull[0] + pull[1] * pull[1];
+    };
+    for (group.vertex = fit(group.members, group.vertex.at); group.members.size() > 2;
+         group.vertex = fit(group.members, group.vertex.at)) {
+      const auto worst = std::ranges::max_element(group.members, {}, chi2_of);
+      // A member has pulled the vertex towards itself, the more so the fewer there are.
+      if (chi2_of(*worst) < kMemberChi2 * (1 - 1.5 / static_cast<double>(group.members.size()))) return;
+      group.members.erase(worst);
+    }
+  }
+
+  void refine(Group& group) const {
+    std::erase_if(group.members, [&](int member) { return is_taken(member); });
+    drop_misfits(group);
+    gather(group);
+    drop_misfits(group);
+  }
+
+  [[nodiscard]] std::optional<Vertex> describe(const Group& group) const {
+    const auto& [at, covariance, chi2] = group.vertex;
+    const auto tracks = static_cast<int>(group.members.size());
+    const int ndf = detector_.measures_z ? 2 * tracks - 3 : tracks - 2;
+    const Position flight{at[0] - detector_.beam.x, at[1] - detector_.beam.y, 0};
+    const double distance = radius_of(flight);
+    const double significance = distance / std::sqrt(group.vertex.variance_along(flight) / (distance * distance) +
+                                                     std::pow(detector_.beam.sigma_xy, 2));
+    Position total{};
+    double energy = 0;
+    double sum_pt2 = 0;
+    for (const int member : group.members) {
+      const Position p = strays_[member].path.miss(at).momentum;
+      for (int i = 0; i < 3; ++i) total[i] += p[i];
+      energy += std::hypot(std::hypot(p[0], p[1], p[2]), double{kPionMass});
+      sum_pt2 += p[0] * p[0] + p[1] * p[1];
+    }
+    // In the plane any two tracks meet, and three often do. Tracks that head back to the beam met by chance.
+    const bool is_plausible = ndf >= (detector_.measures_z ? 1 : 2) && chi2 < kPairChi2 + 2 * (ndf - 1) &&
+                              significance > kLeastSignificance && !(total[0] * flight[0] + total[1] * flight[1] < 0);
+    if (!is_plausible) return std::nullopt;
+    const auto narrow = [](double value) { return static_cast<float>(value); };
+    Vertex vertex{Vertex::Kind::kDisplaced,
+                  tracks,
+                  ndf,
+                  is_in_material(detector_, group.vertex) ? 1 : 0,
+                  {},
+                  {},
+                  narrow(chi2),
+                  narrow(radius_of(total)),
+                  narrow(sum_pt2),
+                  narrow(std::sqrt(energy * energy - total[0] * total[0] - total[1] * total[1] - total[2] * total[2])),
+                  narrow(distance),
+                  narrow(significance)};
+    std::ranges::transform(at, vertex.position.begin(), narrow);
+    std::ranges::transform(covariance, vertex.covariance.begin(), narrow);
+    if (!detector_.measures_z)
+      vertex.position[2] = vertex.covariance[3] = vertex.covariance[4] = vertex.covariance[5] = NAN;
+    return vertex;
+  }
+
+  const Detector& detector_;
+  Reconstruction& found_;
+  std::vector<Stray> strays_;
+};
+
+}  // namespace
+
+std::vector<Vertex> find_displaced_vertices(const Detector& detector, HitColumns hits, Reconstruction& found) {
+  return VertexFinder(detector, hits, found).find();
+}
+
+}  // namespace sagitta::tracking
