@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/model/limits.hpp"
 #include "common/model/material.hpp"
 #include "common/model/units.hpp"
 
@@ -106,7 +107,7 @@ void fly(const Detector& detector, const Particle& particle, Random& random,
     const double longest = detector.field.is_uniform() ? kNever : kMapStep / std::hypot(1.0, helix.slope);
     const double tilt_rate = feel_field(detector.field, helix, longest);
     int next = -1;
-    double path = kNever;
+    double path = 2 * limits::kLength;  // nothing is further
     for (int index = 0; index < std::ssize(detector.layers); ++index) {
       const double to_layer = is_passed[index] ? kNever : helix.path_to(detector.layers[index]);
       if (to_layer > -kLeastPath && to_layer < path) path = to_layer, next = index;

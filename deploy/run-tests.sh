@@ -28,6 +28,7 @@ fuzz() {
   done
   printf '\2r,z,br,bz\n0,0,0,2\n9,0,0,2\n0,9,0,2\n9,9,0,2\n' >"$corpus/field"
   printf '\3\x26\x08\x01\x1a\x0f\x0a\x08AAAAAAAA\x12\x04\0\0\0\0' >"$corpus/requests"
+  { printf '\5' && cat common/files/default_menu.toml; } >"$corpus/menu"
   build/fuzz/sagitta-fuzz "$corpus" -max_total_time="$1" -timeout=20 -artifact_prefix=build/fuzz/
 }
 

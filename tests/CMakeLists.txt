@@ -12,7 +12,8 @@ if(SAGITTA_HAS_CUDA)
 endif()
 
 add_executable(sagitta-benchmark
-  benchmark/cluster.cpp benchmark/main.cpp benchmark/plain_transform.cpp benchmark/reconstruction.cpp benchmark/service.cpp)
+  benchmark/cluster.cpp benchmark/main.cpp benchmark/plain_transform.cpp benchmark/reconstruction.cpp benchmark/service.cpp
+  benchmark/trigger.cpp)
 target_link_libraries(sagitta-benchmark PRIVATE
   sagitta_samples sagitta_client sagitta_master sagitta_worker sagitta_mpi sagitta_gpus spdlog::spdlog)
 set_source_files_properties(benchmark/plain_transform.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
@@ -42,6 +43,7 @@ add_executable(sagitta-unit-tests
   master/coordinator_test.cpp
   master/scheduler_test.cpp
   worker/devices_test.cpp
+  worker/displaced_test.cpp
   worker/finding_test.cpp
   worker/fit_test.cpp
   worker/reference_fit.cpp)

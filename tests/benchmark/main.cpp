@@ -11,6 +11,7 @@ int run_benchmark(int argc, char** argv) {
   app.add_subcommand("samples", "the whole chain against the plain 2048 x 2048 transform")->callback(time_samples);
   app.add_subcommand("stages", "where the time goes, and the fit's time per track")->callback(time_stages);
   app.add_subcommand("sizes", "time and memory from 100 to 50,000 tracks")->callback(time_sizes);
+  app.add_subcommand("trigger", "the displaced-vertex line's acceptance, and the K0S mass")->callback(measure_trigger);
   app.add_subcommand("service", "the master's rate and latency with empty work")->callback(time_service);
   app.add_subcommand("cluster", "the scheduler in a simulation of up to 64 nodes")->callback(simulate_clusters);
 
@@ -30,7 +31,8 @@ int run_benchmark(int argc, char** argv) {
       ->add_option("ENDPOINT", endpoint);
   CLI11_PARSE(app, argc, argv);
   if (app.get_subcommands().empty()) {
-    for (const auto section : {time_sizes, time_samples, time_stages, time_service, simulate_clusters}) section();
+    for (const auto section : {time_sizes, time_samples, time_stages, measure_trigger, time_service, simulate_clusters})
+      section();
   }
   return status;
 }

@@ -10,6 +10,7 @@ void time_samples();
 void time_files(const std::vector<std::filesystem::path>& inputs, const std::string& detector);
 void time_stages();
 void time_sizes();
+void measure_trigger();
 void time_service();
 void simulate_clusters();
 

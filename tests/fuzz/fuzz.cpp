@@ -7,6 +7,7 @@
 #include "common/files/detector_file.hpp"
 #include "common/files/field_file.hpp"
 #include "common/files/hits_file.hpp"
+#include "common/files/menu_file.hpp"
 #include "tests/master/rig.hpp"
 #include "tests/support/samples.hpp"
 #include "worker/cpu/cpu_device.hpp"
@@ -22,9 +23,11 @@ void read_and_find(std::string_view text) {
 
 void plan_and_find(std::string_view text) {
   const Detector detector = parse_detector({"fuzz", text});
-  const auto plan = plan_for(detector);
+  const auto plan = plan_for(detector, {.displaced = true});
   cpu::CpuDevice().reconstruct(plan, analysis::simulate(detector, {.tracks = 10}, 1).hits.columns());
 }
+
+void read_menu(std::string_view text) { parse_menu("fuzz", text); }
 
 void read_map(std::string_view text) {
   const auto path = std::filesystem::temp_directory_path() / ("sagitta-fuzz-" + std::to_string(getpid()));
@@ -56,7 +59,7 @@ void take_result(std::string_view bytes) {
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace sagitta::testing;
-  constexpr std::array kReaders{read_and_find, plan_and_find, read_map, handle_requests, take_result};
+  constexpr std::array kReaders{read_and_find, plan_and_find, read_map, handle_requests, take_result, read_menu};
   static const bool kIsQuiet = (spdlog::set_level(spdlog::level::off), true);
   try {
     if (size > 0 && kIsQuiet) kReaders[data[0] % kReaders.size()]({reinterpret_cast<const char*>(data) + 1, size - 1});

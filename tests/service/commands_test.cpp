@@ -109,6 +109,27 @@ TEST_F(Commands, SaturatedEventIsMarkedOnTheTerminalAndInTheSummary) {
   EXPECT_EQ(nlohmann::json::parse(text_of(folder_ / "out/summary.json"))["events_saturated"].size(), 1);
 }
 
+TEST_F(Commands, StreamMayKeepOnlyAcceptedEventsOrDecisionsAndLinesAreCounted) {
+  ASSERT_EQ(run({kSagitta, "simulate", "--out", folder_ / "events", "--events", "5", "--tracks", "100"}).status, 0);
+  ASSERT_EQ(
+      run({kSagitta, "simulate", "--out", folder_ / "events", "--events", "2", "--displaced-jets", "3", "--force"})
+          .status,
+      0);
+  const std::string menu =
+      folder_.write("menu.toml", "[[line]]\nname = 'decay'\nobject = 'displaced_vertex'\nmin_tracks = 4\n");
+  launch(2);
+  for (const auto& [keep, files] : {std::pair("all", 20), {"accepted", 11}, {"decisions", 5}}) {
+    const Words settings{"--displaced", "--menu", menu, "--keep", keep, "--force"};
+    ASSERT_EQ(run(find("expected") + settings).status, 0);
+    Process feeder(feed("fed") + settings);
+    expect_success(feeder, "fed");
+    EXPECT_EQ(tables_in(folder_ / "fed").size(), files);
+    EXPECT_EQ(text_of(folder_ / "fed/event000000001-trigger.csv"), "line,fired\ndecay,1\n");
+    EXPECT_EQ(nlohmann::json::parse(text_of(folder_ / "fed/summary.json"))["lines_fired"]["decay"], 2);
+  }
+  EXPECT_EQ(status()["lines_fired"]["decay"], 6);
+}
+
 class Efficiency : public ServiceTest {
  protected:
   double of(const std::string& events, const Words& settings, const Words& cuts = {}) {

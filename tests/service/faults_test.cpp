@@ -101,12 +101,12 @@ TEST_F(Faults, FeederWithoutAServiceGivesUpAndSaysSo) {
 TEST_F(Faults, KilledFeederIsForgottenAndResumeDoesOnlyTheRest) {
   launch(1);
   const auto feeder = busy_feeder();
-  ASSERT_TRUE(eventually([&] { return std::filesystem::exists(folder_ / "fed/event000000001-tracks.csv"); }));
+  ASSERT_TRUE(eventually([&] { return std::filesystem::exists(folder_ / "fed/event000000001-trigger.csv"); }));
   feeder->signal(SIGKILL);
   ASSERT_TRUE(eventually([&] { return status()["streams"].empty() && status()["events_waiting"] == 0; }));
   const int before = status()["events_done"];
   const auto written = std::ranges::count_if(tables_in(folder_ / "fed"),
-                                             [](const auto& table) { return table.first.ends_with("-tracks.csv"); });
+                                             [](const auto& table) { return table.first.ends_with("-trigger.csv"); });
   Process resumed(feed("fed") + Words{"--resume"});
   expect_success(resumed, "fed");
   EXPECT_EQ(status()["events_done"], before + 30 - written);

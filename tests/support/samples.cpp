@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "common/files/detector_file.hpp"
+#include "common/files/menu_file.hpp"
+#include "worker/cpu/cpu_device.hpp"
 
 namespace sagitta::testing {
 
@@ -25,6 +27,38 @@ bool identical(const Outcome& a, const Outcome& b) {
   if (a.index() != b.index()) return false;
   if (const auto* found = std::get_if<Reconstruction>(&a)) return identical(*found, std::get<Reconstruction>(b));
   return std::string_view(std::get<EventError>(a).what()) == std::get<EventError>(b).what();
+}
+
+analysis::Ratio displaced_vertex_acceptance(int jets, int events) {
+  const Detector toy = detector_named("toy");
+  const auto plan = plan_for(toy, {.displaced = true, .menu = parse_menu("default", default_menu_text())});
+  cpu::CpuDevice device;
+  analysis::Ratio accepted;
+  for (int event = 0; event < events; ++event) {
+    const Hits hits =
+        analysis::simulate(toy, {.tracks = 2000, .noise = 0.05, .displaced_jets = jets}, 2 * event + jets).hits;
+    accepted.add(has_fired(device.reconstruct(plan, hits.columns()).fired, 0));
+  }
+  return accepted;
+}
+
+std::vector<float> kaon_masses(std::string_view detector, int events) {
+  const Detector chosen = detector_named(detector);
+  const auto plan = plan_for(chosen, {.min_pt = 0.5F, .displaced = true});
+  cpu::CpuDevice device;
+  std::vector<float> masses;
+  for (int event = 0; event < events; ++event) {
+    const Hits hits =
+        analysis::simulate(
+            chosen, {.tracks = 200, .collisions = 10, .min_pt = 0.5, .hit_efficiency = 0.98, .noise = 0.1, .k0s = 10},
+            event)
+            .hits;
+    for (const Vertex& vertex : device.reconstruct(plan, hits.columns()).vertices) {
+      if (vertex.kind == Vertex::Kind::kDisplaced && vertex.tracks == 2) masses.push_back(vertex.mass);
+    }
+  }
+  std::ranges::sort(masses);
+  return masses;
 }
 
 analysis::SimulatedEvent Sample::simulate(std::uint64_t seed, double scale) const {

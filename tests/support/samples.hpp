@@ -18,6 +18,11 @@ std::shared_ptr<const tracking::Plan> plan_for(const Detector& detector, const S
 bool identical(const Reconstruction& a, const Reconstruction& b);
 bool identical(const Outcome& a, const Outcome& b);
 
+/// The share of toy events of 2000 prompt tracks and so many displaced jets that the default menu's first line accepts.
+analysis::Ratio displaced_vertex_acceptance(int jets, int events);
+/// The masses of the two-track vertices of events with K0S decays, sorted.
+std::vector<float> kaon_masses(std::string_view detector, int events);
+
 struct Sample {
   std::string name;
   std::string detector;

@@ -101,7 +101,8 @@ TEST_P(EachDetector, ReversedFieldDeadLayerAndShiftedBeam) {
 
 TEST_P(EachDetector, ZeroFieldGivesStraightTracksWithoutMomentum) {
   detector_.field = Field(0);
-  const auto event = analysis::simulate(detector_, {.tracks = 100}, 3);
+  // Straight tracks in the plane differ only in azimuth, so few fit into it.
+  const auto event = analysis::simulate(detector_, {.tracks = detector_.measures_z ? 100 : 20}, 3);
   EXPECT_GE(score_of(detector_, event).efficiency.value(), 0.97);
   for (const Track& track : find(detector_, event.hits).tracks) EXPECT_TRUE(std::isnan(track.parameters[kQOverPt]));
 }

@@ -32,7 +32,8 @@ std::vector<Fitted> fit_sample(const Detector& detector, const analysis::Simulat
   for (const auto& [id, track_id] : analysis::Score().add(event.truth, analysis::assignments_of(event.hits, found))) {
     const auto& [unused, v, p, charge] = event.truth.particles[id - 1];
     const double pt = std::hypot(p[0], p[1]);
-    Fitted fitted{{(v[1] * p[0] - v[0] * p[1]) / pt, std::atan2(p[1], p[0]), charge / pt, v[2], std::asinh(p[2] / pt)},
+    Fitted fitted{{(v[1] * p[0] - v[0] * p[1]) / pt, std::atan2(p[1], p[0]), charge / pt,
+                   v[2] - (v[0] * p[0] + v[1] * p[1]) * p[2] / (pt * pt), std::asinh(p[2] / pt)},
                   found.tracks[track_id - 1],
                   {}};
     if (!detector.layers.front().is_live()) fitted.hits.push_back({0, false, {}});

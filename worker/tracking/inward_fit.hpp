@@ -18,9 +18,10 @@ class InwardFit {
     const Crossing& crossing;
   };
 
-  SAGITTA_INLINE InwardFit(const Job& job, Int candidate, Mask valid)
-      : job_(job), entries_(job.work.candidate_entries), first_entry_(candidate * job.stride) {
-    const Int length = gather(job.work.candidates, &Candidate::entries, candidate);
+  /// The first `skipped` entries are left out.
+  SAGITTA_INLINE InwardFit(const Job& job, Int candidate, Mask valid, Int skipped = 0)
+      : job_(job), entries_(job.work.candidate_entries), first_entry_(candidate * job.stride + skipped) {
+    const Int length = gather(job.work.candidates, &Candidate::entries, candidate) - skipped;
     length_ = choose(valid, length, 0);
     const Real q_over_pt = gather(job.work.candidates, &Candidate::q_over_pt, candidate);
     q_over_pt2_ = square(q_over_pt);

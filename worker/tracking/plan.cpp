@@ -71,7 +71,7 @@ std::vector<Surface> make_surfaces(const Detector& detector) {
     surfaces.push_back({
         .is_disc = layer.is_disc() ? 1 : 0,
         .is_live = layer.is_live() ? 1 : 0,
-        .is_coarse = is_coarse(layer) ? 1 : 0,
+        .is_coarse = detector.measures_z && is_coarse(layer) ? 1 : 0,
         .is_ideal = layer.thickness == 0 ? 1 : 0,
         .position = layer.position,
         .half_thickness = layer.thickness / 2,
@@ -178,7 +178,7 @@ Plan::Plan(Detector detector, const Search& search) : detector_(std::move(detect
   tables_.min_hits = std::min(kFewestLayers + 1, survey.most_live_crossed);
   tables_.measures_z = detector_.measures_z;
   tables_.has_discs = std::ranges::any_of(layers, &Layer::is_disc);
-  tables_.has_coarse = std::ranges::any_of(layers, is_coarse);
+  tables_.has_coarse = detector_.measures_z && std::ranges::any_of(layers, is_coarse);
   tables_.has_material = std::ranges::any_of(layers, [](const Layer& layer) { return layer.material > 0; });
   tables_.has_overlaps = std::ranges::any_of(layers, [](const Layer& layer) { return layer.thickness > 0; });
   tables_.has_field = !detector_.field.is_zero();

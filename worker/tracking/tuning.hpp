@@ -44,7 +44,7 @@ inline constexpr float kPlaneHitChi2 = 14;
 /// The log of the tracks that a later pass over the plane may expect, times the cells that each lights.
 inline constexpr float kPlanePrior = 2;
 /// The log of the weight, of at most 14, below which others explain a candidate's hits too well for it to compete.
-inline constexpr float kLeastPlaneWeight = 11;
+inline constexpr float kLeastPlaneWeight = 11.5F;
 /// Cells of the plane that chance alone may light, per track of the event, before the result is marked saturated.
 inline constexpr float kTrustedPeaksPerTrack = 20;
 /// With so many lit no track can be told from chance, and none is returned.

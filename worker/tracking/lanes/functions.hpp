@@ -1,8 +1,6 @@
 // Elementary functions as polynomials, because those of the C and CUDA libraries differ in their last bits.
 #pragma once
 
-#include <cstring>
-
 #include "common/model/units.hpp"
 #include "worker/tracking/lanes/lanes.hpp"
 
@@ -56,12 +54,6 @@ inline constexpr float kLogPerBit = 0.693147181F / (1 << 23);
 inline constexpr float kLogOffset = 88;
 SAGITTA_INLINE Real rough_log(Real x) { return to_real(to_bits(x)) * kLogPerBit - kLogOffset; }
 SAGITTA_INLINE Real rough_exp(Real x) { return from_bits(truncate((x + kLogOffset) * (1 / kLogPerBit))); }
-SAGITTA_INLINE float rough_log_of_count(int count) {
-  const auto number = static_cast<float>(static_cast<unsigned>(count));
-  int bits = 0;
-  memcpy(&bits, &number, sizeof bits);
-  return static_cast<float>(bits) * kLogPerBit - kLogOffset;
-}
 
 /// An azimuth as an integer of which 2^32 make a turn, so that sums and differences wrap by themselves.
 SAGITTA_INLINE Int to_turn(Real radians) { return truncate(clamp(radians, -kPi, kPi) * ((1 << 30) / kTwoPi)) << 2; }

@@ -37,7 +37,20 @@ SAGITTA_INLINE auto load(const T* from) {
 }
 template <class T>
 SAGITTA_INLINE auto gather(const T* base, I index) {
+#if HWY_TARGET == HWY_AVX2
+  // Eight loads measure no slower than the instruction, and up to a third quicker where gathers come together.
+  alignas(32) std::int32_t at[8];
+  hn::Store(index, Ints(), at);
+  asm("" : "+m"(at));  // or GCC extracts the lanes one by one
+  const auto all = [&](int lane) { return hn::BitCast(Floats(), splat(base[at[lane]])).raw; };
+  const __m256 low =
+      _mm256_blend_ps(_mm256_blend_ps(all(0), all(1), 0x02), _mm256_blend_ps(all(2), all(3), 0x08), 0x0C);
+  const __m256 high =
+      _mm256_blend_ps(_mm256_blend_ps(all(4), all(5), 0x20), _mm256_blend_ps(all(6), all(7), 0x80), 0xC0);
+  return hn::BitCast(Tag<T>(), F{_mm256_blend_ps(low, high, 0xF0)});
+#else
   return hn::GatherIndex(Tag<T>(), base, index);
+#endif
 }
 template <class V, class T>
 SAGITTA_INLINE void store(V a, T* to) {

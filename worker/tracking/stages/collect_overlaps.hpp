@@ -54,7 +54,8 @@ struct CollectOverlaps {
       Candidate& candidate = job.work.candidates[index_of[lane]];
       candidate.hits += written[lane] - candidate.entries;
       candidate.entries = written[lane];
-      if (fabsf(q_over_pt[lane]) < 4 * job.tables.max_q_over_pt) candidate.q_over_pt = q_over_pt[lane];
+      const bool is_coarse = job.tables.surfaces[job.work.layer[completed[lane][0]]].is_coarse != 0;
+      if (!is_coarse && fabsf(q_over_pt[lane]) < 4 * job.tables.max_q_over_pt) candidate.q_over_pt = q_over_pt[lane];
       int* entries = entries_of(job, index_of[lane]);
       for (int i = 0; i < written[lane]; ++i) entries[i] = completed[lane][i];
     }

@@ -36,6 +36,7 @@ struct SumSupport : NewCandidates {
         rough_exp(clamp(gather(job.work.candidates, &Candidate::evidence, items.index), 0.0F, kLogOfUnitWeight))));
     const Atomics atomics{job.shared};
     for (int lane = 0; lane < end - first; ++lane) {
+      if (job.work.candidates[offset + first + lane].verdict != Verdict::kOpen) continue;
       const int* entries = entries_of(job, offset + first + lane);
       for (int i = 0, length = job.work.candidates[offset + first + lane].entries; i < length; ++i) {
         if (entries[i] >= 0) atomics.add(job.work.support[entries[i]], weight[lane]);
@@ -46,15 +47,22 @@ struct SumSupport : NewCandidates {
 
 struct ShareSupport : NewCandidates {
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
-    const int offset = job.work.tally->first_new_candidate;
-    for (int index = offset + first; index < offset + end; ++index) {
-      Candidate& candidate = job.work.candidates[index];
-      const int* entries = entries_of(job, index);
-      float log_support = 0;
-      for (int i = 0; i < candidate.entries; ++i) {
-        if (entries[i] >= 0) log_support += rough_log_of_count(job.work.support[entries[i]]);
-      }
-      candidate.evidence += kLogOfUnitWeight - log_support / static_cast<float>(candidate.hits);
+    const Workspace& work = job.work;
+    const int offset = work.tally->first_new_candidate;
+    const Items items(offset + first, offset + end);
+    const Int length = gather(work.candidates, &Candidate::entries, items.index);
+    const Int entries = items.index * job.stride;
+    Real log_support = 0.0F;
+    for (int place = 0; any(length > place); ++place) {
+      const Int entry = choose(length > place, gather(work.candidate_entries + place, entries), -1);
+      log_support += select(entry >= 0, rough_log(abs(to_real(gather(work.support, max(entry, 0))))), 0.0F);
+    }
+    const PerLane<float> change(kLogOfUnitWeight -
+                                log_support / to_real(gather(work.candidates, &Candidate::hits, items.index)));
+    for (int lane = 0; lane < end - first; ++lane) {
+      Candidate& candidate = work.candidates[offset + first + lane];
+      candidate.evidence += change[lane];
+      candidate.verdict = candidate.evidence < tuning::kLeastPlaneWeight ? Verdict::kRejected : candidate.verdict;
     }
   }
 };

@@ -13,8 +13,14 @@ struct FitTracks {
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     const Workspace& work = job.work;
     const Items tracks(first, end);
-    InwardFit fit(job, gather(work.accepted, tracks.index), tracks.valid);
-    const Int lists = tracks.index * job.stride;
+    PerLane<int> skipped(Int(0));
+    PerLane<int> unfitted(Int(0));
+    if (job.tables.has_coarse) {
+      for (int lane = 0; lane < end - first; ++lane)
+        list_coarse_hits(job, first + lane, skipped.of[lane], unfitted.of[lane]);
+    }
+    InwardFit fit(job, gather(work.accepted, tracks.index), tracks.valid, load(skipped.of));
+    const Int lists = tracks.index * job.stride + load(unfitted.of);
     fit.run([&](const InwardFit::Entry& entry) __attribute__((always_inline)) {
       const PerLane<int> place(lists + fit.hits - 1);
       const PerLane<int> hit(entry.code);
@@ -22,10 +28,24 @@ struct FitTracks {
     });
     const Mask fitted = go_to_line(fit.state, 0.0F, 0.0F);
     fit.hits = choose(fitted, fit.hits, 0);
-    write(job, fit, first, tracks.valid);
+    write(job, fit, first, tracks.valid, unfitted);
   }
 
-  SAGITTA_INLINE static void write(const Job& job, InwardFit& fit, int first, Mask valid) {
+  /// Long strips at a track's outer end are on it but not in its fit. They would add next to nothing, and a wrong
+  /// one, which nothing further out can expose, would spoil it.
+  SAGITTA_INLINE static void list_coarse_hits(const Job& job, int track, int& entries_skipped, int& hits) {
+    const Workspace& work = job.work;
+    const int* entries = entries_of(job, work.accepted[track]);
+    for (;; ++entries_skipped) {  // a seed's hits are never coarse
+      const int entry = entries[entries_skipped];
+      if (entry < 0) continue;
+      if (job.tables.surfaces[work.layer[entry]].is_coarse == 0) return;
+      work.track_hits[track * job.stride + hits++] = work.source[entry];
+    }
+  }
+
+  SAGITTA_INLINE static void write(const Job& job, InwardFit& fit, int first, Mask valid,
+                                   const PerLane<int>& unfitted) {
     TrackState& state = fit.state;
     const Real secant = sqrt(state.slope * state.slope + 1.0F);
     const Real abs_eta = log(abs(state.slope) + secant);
@@ -53,7 +73,7 @@ struct FitTracks {
       SAGITTA_UNROLL for (int i = 0; i < kCovarianceSize; ++i) track.covariance[i] = covariance[i][lane];
       track.chi2 = chi2[lane];
       track.ndf = per_hit * hits[lane] - unknowns;
-      track.hit_count = hits[lane];
+      track.hit_count = hits[lane] > 0 ? hits[lane] + unfitted[lane] : 0;
     }
   }
 };

@@ -15,8 +15,8 @@ struct Contest {
   SAGITTA_INLINE static int size(const Job& job, Step step) { return candidate_count(job) - offset(job, step); }
 
   SAGITTA_INLINE static bool enters(const Candidate& candidate, Step step) {
-    const float least = step.pass == Pass::kPlane ? tuning::kLeastPlaneWeight : tuning::kSureEvidence;
-    return candidate.verdict == Verdict::kOpen && (step.is_last || candidate.evidence >= least);
+    return candidate.verdict == Verdict::kOpen &&
+           (step.is_last || step.pass == Pass::kPlane || candidate.evidence >= tuning::kSureEvidence);
   }
 
   SAGITTA_INLINE static std::uint64_t bid_of(const Candidate& candidate, Step step) {

@@ -10,6 +10,7 @@ namespace sagitta::tracking {
 namespace {
 
 constexpr float kMissesBeamChi2 = 9;
+constexpr float kSurelyMissesChi2 = 20;
 constexpr double kPairChi2 = 7;     // one degree of freedom
 constexpr double kMemberChi2 = 14;  // two
 constexpr double kLeastSignificance = 4;
@@ -168,7 +169,11 @@ class VertexFinder {
     // In the plane any two tracks meet, and three often do. Tracks that head back to the beam met by chance.
     const bool is_plausible = ndf >= (detector_.measures_z ? 1 : 2) && chi2 < kPairChi2 + 2 * (ndf - 1) &&
                               significance > kLeastSignificance && !(total[0] * flight[0] + total[1] * flight[1] < 0);
-    if (!is_plausible) return std::nullopt;
+    // Among thousands of prompt tracks a few seem to miss the beam, and two of those may meet.
+    const auto is_doubtful = [&](int member) {
+      return impact_chi2(found_.tracks[strays_[member].track], detector_.beam) < kSurelyMissesChi2;
+    };
+    if (!is_plausible || (tracks == 2 && std::ranges::any_of(group.members, is_doubtful))) return std::nullopt;
     const auto narrow = [](double value) { return static_cast<float>(value); };
     Vertex vertex{Vertex::Kind::kDisplaced,
                   tracks,

@@ -24,7 +24,7 @@ struct Cluster {
 
   [[nodiscard]] float z() const { return static_cast<float>(weighted_z / weight); }
   void add(const Cluster& other) { weight += other.weight, weighted_z += other.weighted_z, tracks += other.tracks; }
-  void add(const Passage& passage) { add({passage.weight, double{passage.weight} * passage.z, 1}); }
+  void add(const Passage& passage) { add(Cluster{passage.weight, double{passage.weight} * passage.z, 1}); }
 };
 
 std::vector<Passage> passages_along_beam(const Detector& detector, const Reconstruction& found) {
