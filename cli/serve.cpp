@@ -44,9 +44,11 @@ Exit be_master(const Serve& options, Link& link, Link* embedded) {
   std::jthread worker;
   if (embedded != nullptr)
     worker = std::jthread([&] { worker::run_worker(*embedded, worker_config(options, {}, {})); });
-  const auto [why, all_alive] = master::run_master(*gate, link, [&](bool is_ready) {
+  bool is_dismissed = false;
+  const auto [why, all_alive, was_told_to_stop] = master::run_master(*gate, link, [&](bool is_ready) {
     line.say(is_ready ? Word::kServing : Word::kStarting);
-    return stop_requested() || !line.hear().empty() || line.has_hung_up();
+    is_dismissed = !line.hear().empty() || line.has_hung_up() || is_dismissed;
+    return is_dismissed || stop_requested();
   });
   gate.reset();  // its last replies leave before anyone is told to end this process
   if (why == master::Ending::kNoWorkers) {
@@ -55,7 +57,8 @@ Exit be_master(const Serve& options, Link& link, Link* embedded) {
   }
   const bool is_drained = why == master::Ending::kDrained;
   if (is_drained) spdlog::info("stopped");
-  line.say(is_drained ? Word::kDrained : Word::kCannotStart);
+  // A signal to one rank, as from a host that shuts down, is no wish to end the service: `launch` starts it again.
+  if (!is_drained || is_dismissed || was_told_to_stop) line.say(is_drained ? Word::kDrained : Word::kCannotStart);
   return {is_drained ? kAllDone : kWrongCall, all_alive};
 }
 

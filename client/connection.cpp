@@ -66,7 +66,8 @@ void Connection::read_events() {
     if (event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH)
       throw SettingsError(endpoint_ + " does not admit this key; its operator must add it to --clients");
     if (event == ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL ||
-        (event == ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL && ++failed_handshakes_ >= kFailuresOfAWrongKey)) {
+        (event == ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL && !trusts_keys_ &&
+         ++failed_handshakes_ >= kFailuresOfAWrongKey)) {
       throw SettingsError(fmt::format(
           "the handshake with {} fails: give --key and its --server-key if, and only if, it has keys", endpoint_));
     }

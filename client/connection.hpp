@@ -34,6 +34,8 @@ class Connection {
   std::optional<proto::Reply> receive();
   /// Whether the service had answered the handshake and has gone since. What was sent may be lost.
   [[nodiscard]] bool has_dropped() const { return has_dropped_; }
+  /// For a service that has admitted these keys before. A tunnel to one that is down fails handshakes too.
+  void trust_keys() { trusts_keys_ = true; }
   /// Gives what is queued a moment to leave when the connection ends.
   void linger();
 
@@ -50,6 +52,7 @@ class Connection {
   std::array<int, 2> descriptors_{};
   bool has_shaken_hands_ = false;
   bool has_dropped_ = false;
+  bool trusts_keys_ = false;
   int failed_handshakes_ = 0;
 };
 

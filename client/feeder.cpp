@@ -92,6 +92,7 @@ void Feeder::tend(Service& service, Clock::time_point now) {
     if (now < service.retry_at) return;
     *request.mutable_open() = config_.stream;
     service.connection.emplace(context_, service.endpoint, config_.credentials).send(request);
+    if (service.has_ever_opened) service.connection->trust_keys();
     service.last_heard = service.last_sent = now;
   }
   while (service.connection) {
@@ -115,7 +116,7 @@ void Feeder::take_reply(Service& service, const proto::Reply& reply, Clock::time
   if (reply.heartbeat().draining()) service.takes_events = false;
   if (reply.has_opened()) {
     service.credit = load_of(reply.opened());
-    service.takes_events = true;
+    service.takes_events = service.has_ever_opened = true;
   }
   for (const proto::Result& result : reply.results().results()) {
     auto entry = service.sent.extract(result.id());

@@ -55,6 +55,7 @@ class Feeder : public Reconstructor {
     std::string endpoint;
     std::optional<Connection> connection;
     Clock::time_point last_heard, last_sent, retry_at;
+    bool has_ever_opened = false;
     bool takes_events = false;
     bool has_suspect = false;
     Load credit, load;

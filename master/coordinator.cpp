@@ -86,6 +86,7 @@ void Coordinator::handle(const Incoming& incoming, Clock::time_point now) {
     case proto::Request::kStop:
       if (!incoming.may_stop) throw Refused(Cause::FORBIDDEN, "only an operator may stop this service");
       stoppers_.insert(incoming.peer);
+      was_told_to_stop_ = true;
       drain();
       break;
     case proto::Request::BODY_NOT_SET:
@@ -241,7 +242,7 @@ std::optional<Ending> Coordinator::advance(Clock::time_point now) {
   if (totals_.draining() && events_.empty() &&
       (!sessions_.has_unsent() || now - last_had_events_ > kPatienceWithDeafClients))
     return Ending::kDrained;
-  if (roster_.alive() == 0) return totals_.draining() ? Ending::kDrained : Ending::kNoWorkers;
+  if (roster_.alive() == 0) return Ending::kNoWorkers;
   return std::nullopt;
 }
 
@@ -262,6 +263,7 @@ void Coordinator::finish(Ending ending) {
     }
     clients_.send(session.peer, reply);
   }
+  if (ending != Ending::kDrained) return;
   proto::Reply stopped = new_reply();
   stopped.mutable_stopped();
   for (const Peer& peer : stoppers_) clients_.send(peer, stopped);

@@ -28,6 +28,7 @@ class Coordinator {
   void finish(Ending ending);
 
   [[nodiscard]] bool is_ready() const { return roster_.all_reported(); }
+  [[nodiscard]] bool was_told_to_stop() const { return was_told_to_stop_; }
   [[nodiscard]] bool all_alive() const { return roster_.alive() == roster_.size(); }
   /// Whether something is to be expected soon that no descriptor will announce.
   [[nodiscard]] bool is_busy() const { return !events_.empty() || sessions_.has_unsent() || !is_ready(); }
@@ -62,6 +63,7 @@ class Coordinator {
   std::set<Peer> stoppers_;
   std::vector<Ticket> last_lost_;
   bool cannot_start_ = false;
+  bool was_told_to_stop_ = false;
   Clock::time_point started_, last_heartbeat_, last_had_events_;
 };
 

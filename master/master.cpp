@@ -44,7 +44,7 @@ MasterEnding run_master(Gate& gate, Link& link, const std::function<bool(bool is
     }
     if (const auto ending = coordinator.advance(now)) {
       coordinator.finish(*ending);
-      return {*ending, coordinator.all_alive()};
+      return {*ending, coordinator.all_alive(), coordinator.was_told_to_stop()};
     }
     if (reports + requests > 0 || link.is_transferring()) last_traffic = now;
     if ((gate.has_input() && is_ready) || reports > kMessagesPerTurn) continue;

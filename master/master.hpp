@@ -10,6 +10,7 @@ namespace sagitta::master {
 struct MasterEnding {
   Ending why;
   bool all_alive;
+  bool was_told_to_stop;  ///< by a client
 };
 
 /// Serves clients through the gate with the link's workers, until drained or out of workers.

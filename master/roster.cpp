@@ -47,10 +47,12 @@ std::optional<Load> Roster::hear(int worker, const proto::Report& report, Clock:
 }
 
 std::vector<int> Roster::take_lost(Clock::time_point now) {
+  // Those that are ready must not wait for a straggler longer than feeders do. It can still join later.
+  const auto start_up = std::ranges::any_of(members_, &Member::has_reported) ? kStartUp / 6 : kStartUp;
   std::vector<int> lost;
   for (int worker = 0; worker < size(); ++worker) {
     Member& member = members_[worker];
-    const bool is_silent = now - member.last_heard > (member.has_reported ? kSilence : kStartUp);
+    const bool is_silent = now - member.last_heard > (member.has_reported ? kSilence : start_up);
     if (member.status.lost() || (!is_silent && !link_.is_broken(worker + 1))) continue;
     spdlog::warn("worker {} on {} is lost", worker + 1, member.status.host());
     member.status.set_lost(true);

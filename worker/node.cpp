@@ -6,8 +6,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "worker/cpu/cpu_device.hpp"
-
 namespace sagitta::worker {
 namespace {
 
@@ -35,7 +33,7 @@ Node::~Node() {
     const std::scoped_lock lock(mutex_);
     is_closing_ = true;
     for (Lane& lane : lanes_) {
-      lane.device->set_out_of_time(true);
+      lane.set_out_of_time(true);
       lane.has_work.notify_one();
     }
   }
@@ -91,8 +89,8 @@ bool Node::answers_are_due() const {
 
 std::vector<Answer> Node::gather() {
   const std::scoped_lock lock(mutex_);
-  if (!answers_are_due()) return {};
   has_rung_ = false;
+  if (!answers_are_due()) return {};
   return std::exchange(answers_, {});
 }
 
@@ -101,7 +99,7 @@ Clock::duration Node::charge_time(Clock::duration elapsed, Clock::duration budge
   Clock::duration longest{};
   for (Lane& lane : lanes_) {
     if (!lane.is_busy) continue;
-    if (lane.time_spent > budget) lane.device->set_out_of_time(true);
+    if (lane.time_spent > budget) lane.set_out_of_time(true);
     longest = std::max(longest, lane.time_spent += elapsed);
   }
   return longest;
@@ -163,7 +161,7 @@ std::vector<Outcome> Node::reconstruct(int index, const std::vector<Task>& batch
     } catch (const std::bad_alloc&) {
       if (is_cpu(*lane.device)) throw;
     }
-    return cpu::CpuDevice().reconstruct(batch.front().plan, events);
+    return lane.spare.reconstruct(batch.front().plan, events);
   } catch (const std::bad_alloc&) {
     return std::vector<Outcome>(batch.size(), EventError("there is not enough memory for the event"));
   }
@@ -186,7 +184,7 @@ void Node::serve(int index, const DeviceOpener& opener, std::latch& opened) {
     std::vector<Task> batch = take_batch(lane);
     lane.is_busy = true;
     lane.time_spent = {};
-    lane.device->set_out_of_time(false);
+    lane.set_out_of_time(false);
     const std::vector<int> helpers = borrow_lanes(lane, batch);
     lock.unlock();
     std::vector<Outcome> outcomes = reconstruct(index, batch, helpers);

@@ -11,6 +11,7 @@
 #include "common/model/credit.hpp"
 #include "common/system/wakeup.hpp"
 #include "worker/cores.hpp"
+#include "worker/cpu/cpu_device.hpp"
 #include "worker/device_choice.hpp"
 
 namespace sagitta::worker {
@@ -52,12 +53,15 @@ class Node {
  private:
   struct Lane {
     std::unique_ptr<tracking::Device> device;
+    cpu::CpuDevice spare;  ///< for what a GPU cannot do
     std::deque<Task> queue;
     std::condition_variable has_work;
     Clock::duration time_spent{};
     bool is_busy = false;
     bool is_lent = false;  ///< its core helps another lane
     std::jthread thread;
+
+    void set_out_of_time(bool is_out) { device->set_out_of_time(is_out), spare.set_out_of_time(is_out); }
   };
 
   void serve(int index, const DeviceOpener& opener, std::latch& opened);

@@ -63,7 +63,7 @@ class Worker {
         if (order.quit()) return order.all_alive() ? Ending::kAllAlive : Ending::kSomeLost;
         last_heard = now;
         if (order.has_events()) last_traffic = now;
-        obey(order);
+        obey(order, watchdog);
       }
       if (link_.is_broken(0) || now - last_heard > kMasterSilence) return Ending::kMasterLost;
       if (node_) tend_devices(*node_, now - before);
@@ -79,11 +79,13 @@ class Worker {
   }
 
  private:
-  void obey(proto::Order& order) {
+  void obey(proto::Order& order, Watchdog& watchdog) {
     for (const auto& [stream, settings] : order.new_streams()) {
       // Feeders come and go with the same settings, and a GPU batches only events of one plan.
       if (settings != last_settings_) last_plan_ = make_plan(last_settings_ = settings);
       plans_.insert_or_assign(stream, last_plan_);
+      link_.send(0, "");  // a heartbeat, since many large plans take long
+      watchdog.feed();
     }
     const proto::Events& events = order.events();
     const auto bytes = std::make_shared<const std::string>(std::move(*order.mutable_events()->mutable_hits()));

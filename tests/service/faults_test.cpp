@@ -85,6 +85,15 @@ TEST_F(Faults, StoppedWorkerComesBack) {
   EXPECT_GT(status()["workers"][1]["events_done"], 0);
 }
 
+TEST_F(Faults, SigtermToOneRankBringsARestart) {
+  launch(2);
+  const auto pids = ranks();
+  const auto feeder = busy_feeder();
+  kill(pids[2], SIGTERM);
+  expect_success(*feeder, "fed");
+  expect_gone(pids);
+}
+
 TEST_F(Faults, KilledLaunchLeavesNoRank) {
   launch(2);
   const auto pids = ranks();

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "client/feeder.hpp"
+#include "common/files/menu_file.hpp"
 #include "tests/service/fixture.hpp"
 #include "tests/support/samples.hpp"
 #include "worker/cpu/cpu_device.hpp"
@@ -22,7 +23,7 @@ class Soak : public ServiceTest {
 
   void SetUp() override {
     const Detector toy = detector_named("toy");
-    const auto plan = plan_for(toy);
+    const auto plan = plan_for(toy, {.menu = parse_menu("default", default_menu_text())});
     for (int event = 0; event < 61; ++event) {
       pool_.push_back(std::make_shared<const Hits>(
           analysis::simulate(toy, {.tracks = event % 10 == 9 ? 3000 : 5 * event}, event).hits));

@@ -95,6 +95,15 @@ TEST(Vertices, ThoseInALayerAreMarked) {
   }
 }
 
+TEST(Vertices, ThousandTracksFromOnePointMakeOneVertex) {
+  Detector moved = detector_named("trackml");
+  moved.beam.x = 5;
+  const Hits hits = analysis::simulate(moved, {.tracks = 1000, .collisions = 1}, 1).hits;
+  const Reconstruction found = find(detector_named("trackml"), hits);
+  ASSERT_FALSE(found.vertices.empty());
+  EXPECT_GE(std::ranges::max(found.vertices, {}, &Vertex::tracks).tracks, 900);
+}
+
 TEST(Vertices, KaonMassPeakIsInPlace) {
   for (const char* detector : {"toy", "trackml"}) {
     const auto masses = kaon_masses(detector, 30);

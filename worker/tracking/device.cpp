@@ -15,6 +15,8 @@
 namespace sagitta::tracking {
 namespace {
 
+constexpr const char* kPastBudget = "the event passed the service's time budget";
+
 void check_hits(const Plan& plan, HitColumns hits) {
   if (hits.size() > limits::kHitsPerEvent) {
     throw EventError(fmt::format("the event has {} hits; the limit is {}", hits.size(), limits::kHitsPerEvent));
@@ -51,7 +53,7 @@ std::string likely_cause(const Detector& detector, HitColumns hits) {
 }
 
 void check_fit(const Plan& plan, HitColumns hits, const Tally& tally) {
-  if ((tally.trouble & kOutOfTime) != 0) throw EventError("the event passed the service's time budget");
+  if ((tally.trouble & kOutOfTime) != 0) throw EventError(kPastBudget);
   // A few strays are noise. More than a tenth, and more than a handful, are another detector's hits.
   constexpr int kHandful = 5;
   if (tally.hits_outside > kHandful && static_cast<std::size_t>(tally.hits_outside) * 10 > hits.size()) {
@@ -88,6 +90,7 @@ std::vector<Outcome> Device::reconstruct(const std::shared_ptr<const Plan>& plan
     std::vector<HitColumns> hits;
     for (const std::size_t event : std::exchange(waiting, {})) {
       attempt(event, [&] {
+        if (out_of_time()) throw EventError(kPastBudget);
         JobLayout::check_room(*plan, events[event].size(), growth);
         batch.push_back(event);
         hits.push_back(events[event]);

@@ -147,23 +147,24 @@ class Follower {
     const Expectation expected(state, crossing, square(crossing.obliquity * here.half_thickness) * (1.0F / 3));
     const Road road(job_, state, Records(job_.tables.surfaces, layer), Records(job_.work.grids, layer), crossing,
                     expected, here.half_thickness, tuning::kRoadChi2);
+    const bool has_tracks = job_.work.tally->tracks > 0;
     Real least = tuning::kRoadChi2;
     Int best = kNoEntry;
     Residual residual{0.0F, 0.0F, 0.0F};
     road.for_each_hit(job_, searching, [&](Int hit, Mask present) __attribute__((always_inline)) {
       const Residual tried = expected.residual(state, crossing, hit_at(job_.work, hit));
-      const Real chi2 = expected.chi2(tried);
+      Real chi2 = expected.chi2(tried);
+      if (has_tracks) chi2 += select(gather(job_.work.round, hit) == kUsedHit, tuning::kUsedHitChi2, 0.0F);
       const Mask better = present & (chi2 < least);
       least = select(better, chi2, least);
       best = choose(better, hit, best);
       residual.side = select(better, tried.side, residual.side);
       residual.height = select(better, tried.height, residual.height);
     });
-    Real gain = evidence_of(least, expected, road.density(job_) * crossing.obliquity);
+    const Real gain = evidence_of(least, expected, road.density(job_) * crossing.obliquity);
     Real least_gain = select(must_hit, -here.hole_cost, 0.0F);
     Mask may_have_begun = all_lanes_if(false);
     if (is_displaced_) {
-      gain -= select(gather(job_.work.round, max(best, 0)) == kUsedHit, tuning::kUsedHitCost, 0.0F);
       may_have_begun = crossing.per_radius * may_begin_within_ > 1.0F;
       least_gain = select(may_have_begun, trailing_cost + tuning::kLeastInnerGain, least_gain);
     }

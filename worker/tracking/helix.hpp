@@ -192,7 +192,7 @@ SAGITTA_INLINE FieldEffect field_effect(const FieldGrid& grid, const TrackState&
 }
 
 /// Takes the moving lanes to the target, and returns those that got there. `arc` is the way in the field of the
-/// step before; with a map it is found anew in the field at its middle.
+/// step before; with a map it is found anew in the field along it.
 SAGITTA_INLINE Mask advance(TrackState& state, const FieldGrid& field, const Target& target, const Arc& arc,
                             Mask moving) {
   Arc step = arc.only(moving);
@@ -200,13 +200,26 @@ SAGITTA_INLINE Mask advance(TrackState& state, const FieldGrid& field, const Tar
     transport(state, step);
     return step.exists;
   }
-  const Real half = step.length * 0.5F;
-  TrackState midway = state;
-  const Real angle = state.curvature() * half;
-  midway.at = state.moved(half, angle * half * 0.5F, state.slope * half);
-  midway.turn(1.0F - angle * angle * 0.5F, angle);
-  const FieldEffect effect = field_effect(field, midway, midway.at);
-  const Real half_tilt = select(step.exists, effect.tilt * state.q_over_pt * half, 0.0F);
+  const auto effect_after = [&](Real path) __attribute__((always_inline)) {
+    TrackState there = state;
+    const Real angle = state.curvature() * path;
+    there.turn(1.0F - angle * angle * 0.5F, angle);
+    return field_effect(field, there, state.moved(path, angle * path * 0.5F, state.slope * path));
+  };
+  // A long step feels the field at its two Gauss points, and swerves more where it is stronger.
+  constexpr float kLongStep = 200;  // mm along z
+  constexpr float kGauss = 0.288675F;
+  const Mask is_long = abs(state.slope * step.length) > kLongStep;
+  FieldEffect effect = effect_after(step.length * select(is_long, 0.5F - kGauss, 0.5F));
+  Real swerve = 0.0F;
+  if (any(is_long)) {
+    const FieldEffect later = effect_after(step.length * (0.5F + kGauss));
+    swerve = select(
+        is_long, Real((effect.bend - later.bend) * state.q_over_pt) * Real(square(step.length) * (kGauss / 2)), 0.0F);
+    effect = {select(is_long, (effect.bend + later.bend) * 0.5F, effect.bend),
+              select(is_long, (effect.tilt + later.tilt) * 0.5F, effect.tilt)};
+  }
+  const Real half_tilt = select(step.exists, effect.tilt * state.q_over_pt * step.length * 0.5F, 0.0F);
   const auto tilt = [&]() __attribute__((always_inline)) {
     state.q_over_pt += Real(half_tilt * state.slope) * state.q_over_pt;
     state.slope += half_tilt * (state.slope * state.slope + 1.0F);
@@ -215,6 +228,7 @@ SAGITTA_INLINE Mask advance(TrackState& state, const FieldGrid& field, const Tar
   tilt();
   step = arc_to(state, target).only(step.exists);
   transport(state, step);
+  state.at = state.moved(0.0F, swerve, 0.0F);
   tilt();
   return step.exists;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "worker/tracking/follower.hpp"
+#include "worker/tracking/lists.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
@@ -84,7 +85,7 @@ SAGITTA_INLINE Real free_evidence(const Job& job, TrackState state, const Moment
           ? min(rough_log(start.variance * (kPi / 2 / (tables.max_q_over_pt * tables.max_q_over_pt))) * 0.5F, 0.0F)
           : Real(0.0F);
   return select(arrives & (square(past_reach) < state.cov(kSideways, kSideways) * 9.0F + 1.0F),
-                told - tuning::kDisplacedCost, kNever);
+                told - (rough_log(static_cast<float>(seed_count(job) + 50)) - tuning::kLogOfUsualSeeds), kNever);
 }
 
 }  // namespace sagitta::tracking::SAGITTA_LANES

@@ -35,6 +35,12 @@ class Road {
 
   /// Hits per square mm around the road, from the cells next to it.
   [[nodiscard]] SAGITTA_INLINE Real density(const Job& job) const {
+    if (!job.tables.measures_z) {
+      // In the plane a strip is one cell, too small to tell. The hits that tracks have left are spread evenly.
+      const float per_layer = static_cast<float>(indexed_hits(job)) / static_cast<float>(job.tables.live_layers);
+      const float left = std::max(per_layer - static_cast<float>(job.work.tally->tracks), per_layer / 8);
+      return Real(grid_.cells_per_mm * per_radius_) * (left / kTwoPi);
+    }
     constexpr int kReach = 12;
     const Int low = max(first_cell_ - kReach, 0);
     const Int high = min(cells_end_ + kReach, grid_.cells_per_strip);

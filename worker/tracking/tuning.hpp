@@ -21,6 +21,8 @@ inline constexpr int kFreePeaksPerPivot = 6;
 
 /// Wide, because scattering has long tails; the likelihood decides inside it.
 inline constexpr float kRoadChi2 = 30;
+/// Added for a hit that a track has already, so that of two near ones the free one is taken.
+inline constexpr float kUsedHitChi2 = 6;
 inline constexpr float kOverlapChi2 = 16;
 inline constexpr float kOutlierChi2 = 30;
 inline constexpr int kMaxHolesInRow = 2;
@@ -30,11 +32,10 @@ inline constexpr int kMaxHolesInRow = 2;
 inline constexpr float kSureEvidence = 16;
 inline constexpr float kLeastEvidence = 10;
 
-/// Displaced tracks are rarer, and there are more ways to try.
-inline constexpr float kDisplacedCost = 3;
-/// Where a displaced track may have begun, a further hit must be worth this; and more if it is another track's.
+/// The log of the seeds of a displaced round at which kLeastEvidence is the right bar. More tries raise it.
+inline constexpr float kLogOfUsualSeeds = 7;
+/// Where a displaced track may have begun, a further hit must be worth this.
 inline constexpr float kLeastInnerGain = 1.5F;
-inline constexpr float kUsedHitCost = 3;
 
 /// The share of a track's hits that better tracks may hold too. In the plane alone inner hits are ambiguous.
 inline constexpr float kSharedInSpace = 0.34F;

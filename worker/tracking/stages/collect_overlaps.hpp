@@ -83,6 +83,7 @@ struct CollectOverlaps {
       const Residual rough = widest.residual(state, crossing, point);
       there &= (hit != entry.code) & (widest.chi2(rough) < tuning::kOverlapChi2);
       if (none(there)) return;
+      there &= gather(job.work.round, hit) != kUsedHit;
       const Expectation expected(state, crossing, Real(square(rough.depth)) * doubt);
       const Real gap =
           select(crossing.is_disc, point.z - entry.point.z, sqrt(point.radius2()) - sqrt(entry.point.radius2()));

@@ -3,6 +3,8 @@
 // expectation maximisation, and the contest goes by that weight.
 #pragma once
 
+#include <cstring>
+
 #include "worker/tracking/lanes/functions.hpp"
 #include "worker/tracking/lists.hpp"
 #include "worker/tracking/tuning.hpp"
@@ -49,21 +51,30 @@ struct ShareSupport : NewCandidates {
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     const Workspace& work = job.work;
     const int offset = work.tally->first_new_candidate;
-    const Items items(offset + first, offset + end);
-    const Int length = gather(work.candidates, &Candidate::entries, items.index);
-    const Int entries = items.index * job.stride;
-    Real log_support = 0.0F;
-    for (int place = 0; any(length > place); ++place) {
-      const Int entry = choose(length > place, gather(work.candidate_entries + place, entries), -1);
-      log_support += select(entry >= 0, rough_log(abs(to_real(gather(work.support, max(entry, 0))))), 0.0F);
+    // The bits of a product's factors add up to its rough logarithm.
+    PerLane<int> mean_bits(Int(0));
+    for (int lane = 0; lane < end - first; ++lane) {
+      const Candidate& candidate = work.candidates[offset + first + lane];
+      if (candidate.verdict != Verdict::kOpen) continue;
+      const int* entries = entries_of(job, offset + first + lane);
+      std::int64_t bits = 0;
+      for (int i = 0, length = candidate.entries; i < length; ++i) {
+        if (entries[i] >= 0) bits += bits_of(static_cast<float>(static_cast<unsigned>(work.support[entries[i]])));
+      }
+      mean_bits.of[lane] = static_cast<int>(static_cast<float>(bits) / static_cast<float>(candidate.hits));
     }
-    const PerLane<float> change(kLogOfUnitWeight -
-                                log_support / to_real(gather(work.candidates, &Candidate::hits, items.index)));
+    const PerLane<float> change(kLogOfUnitWeight - rough_log(from_bits(load(mean_bits.of))));
     for (int lane = 0; lane < end - first; ++lane) {
       Candidate& candidate = work.candidates[offset + first + lane];
       candidate.evidence += change[lane];
       candidate.verdict = candidate.evidence < tuning::kLeastPlaneWeight ? Verdict::kRejected : candidate.verdict;
     }
+  }
+
+  SAGITTA_INLINE static int bits_of(float number) {
+    int bits = 0;
+    memcpy(&bits, &number, sizeof bits);
+    return bits;
   }
 };
 

@@ -28,7 +28,7 @@ struct FollowInwards {
                           (is_prompt ? beam_evidence(job, follower.state) : free_evidence(job, follower.state, start));
     // A displaced seed may be all that there is of its track up to there; the way out must then confirm it.
     const Mask survives =
-        follower.sound() & (is_prompt ? follower.alive() & (evidence > 0.0F) : evidence > -2 * tuning::kDisplacedCost);
+        follower.sound() & (is_prompt ? follower.alive() & (evidence > 0.0F) : evidence > -tuning::kLeastEvidence / 2);
     if (none(survives)) return;
 
     const PerLane<float> evidence_of(evidence);

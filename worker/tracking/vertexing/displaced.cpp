@@ -1,6 +1,7 @@
 // Pairs of tracks that miss the beam and meet are seeds. The seed that most other tracks agree with becomes a vertex.
 #include <algorithm>
 #include <optional>
+#include <ranges>
 
 #include "common/model/units.hpp"
 #include "worker/tracking/vertexing/vertex_fit.hpp"
@@ -13,6 +14,9 @@ constexpr float kMissesBeamChi2 = 9;
 constexpr float kSurelyMissesChi2 = 20;
 constexpr double kPairChi2 = 7;     // one degree of freedom
 constexpr double kMemberChi2 = 14;  // two
+/// These keep the work in bounds when thousands of tracks share a point, as they do if the beam is misplaced.
+constexpr std::size_t kMostStrays = 5000;
+constexpr std::size_t kEnoughPartners = 12;
 constexpr double kLeastSignificance = 4;
 constexpr double kHitSigmas = 4;  // how far a vertex may seem to lie beyond a track's first hit
 
@@ -22,6 +26,7 @@ struct Stray {
   Position first_hit;
   double z_doubt;
   std::vector<int> partners;
+  bool is_spent = false;
 };
 
 struct Group {
@@ -55,6 +60,10 @@ class VertexFinder {
     for (int index = 0; index < std::ssize(found.tracks); first_hit += found.tracks[index++].hit_count) {
       const Track& track = found.tracks[index];
       if (!(impact_chi2(track, detector.beam) > kMissesBeamChi2)) continue;
+      if (strays_.size() == kMostStrays) {
+        found.saturated = true;
+        break;
+      }
       // A shallow crossing is uncertain along the tracks, and so in z.
       const double z_doubt = detector.measures_z ? 5 * std::sqrt(track.covariance[packed(kZ0, kZ0)]) + 10 : 1;
       strays_.push_back({index,
@@ -67,7 +76,9 @@ class VertexFinder {
 
   std::vector<Vertex> find() {
     std::vector<Group> groups = seed_pairs();
-    for (Group& group : groups) gather(group);
+    for (Group& group : groups) {
+      for (const int member : {group.members[0], group.members[1]}) gather(group, strays_[member].partners);
+    }
     std::ranges::stable_sort(
         groups, {}, [](const Group& group) { return std::pair(-std::ssize(group.members), group.vertex.chi2); });
     std::vector<Vertex> vertices;
@@ -75,6 +86,9 @@ class VertexFinder {
       if (is_taken(group.members[0]) || is_taken(group.members[1])) continue;
       refine(group);
       const auto vertex = describe(group);
+      // Each pair of a large group would only find it again.
+      for (const int member : group.members)
+        strays_[member].is_spent = !vertex && group.members.size() > kEnoughPartners;
       if (!vertex) continue;
       vertices.push_back(*vertex);
       for (const int member : group.members)
@@ -84,7 +98,9 @@ class VertexFinder {
   }
 
  private:
-  [[nodiscard]] bool is_taken(int stray) const { return found_.tracks[strays_[stray].track].vertex != 0; }
+  [[nodiscard]] bool is_taken(int stray) const {
+    return strays_[stray].is_spent || found_.tracks[strays_[stray].track].vertex != 0;
+  }
 
   [[nodiscard]] bool starts_outside(int stray, const FittedVertex& vertex) const {
     return radius_of(vertex.at) < radius_of(strays_[stray].first_hit) + kHitSigmas * radial_error(vertex) + 1;
@@ -101,6 +117,8 @@ class VertexFinder {
     std::vector<Group> groups;
     for (int a = 0; a < std::ssize(strays_); ++a) {
       for (int b = a + 1; b < std::ssize(strays_); ++b) {
+        const auto [fewer, more] = std::minmax({strays_[a].partners.size(), strays_[b].partners.size()});
+        if (fewer >= kEnoughPartners || more >= 3 * kEnoughPartners) continue;
         const double furthest = std::min(radius_of(strays_[a].first_hit), radius_of(strays_[b].first_hit)) + kSlack;
         for (Position point : strays_[a].path.meetings(strays_[b].path)) {
           if (!(radius_of(point) < furthest)) continue;
@@ -117,14 +135,12 @@ class VertexFinder {
     return groups;
   }
 
-  /// Adds the free partners of the members that pass through the vertex.
-  void gather(Group& group) const {
-    for (const int member : std::vector(group.members)) {
-      for (const int other : strays_[member].partners) {
-        if (std::ranges::count(group.members, other) > 0 || is_taken(other)) continue;
-        if (starts_outside(other, group.vertex) && group.vertex.distance_of(strays_[other].path) < kMemberChi2)
-          group.members.push_back(other);
-      }
+  /// Adds those of the others that are free and pass through the vertex.
+  void gather(Group& group, const auto& others) const {
+    for (const int other : others) {
+      if (is_taken(other) || std::ranges::count(group.members, other) > 0) continue;
+      if (starts_outside(other, group.vertex) && group.vertex.distance_of(strays_[other].path) < kMemberChi2)
+        group.members.push_back(other);
     }
   }
 
@@ -145,7 +161,9 @@ class VertexFinder {
   void refine(Group& group) const {
     std::erase_if(group.members, [&](int member) { return is_taken(member); });
     drop_misfits(group);
-    gather(group);
+    for (const int member : {group.members[0], group.members[1]}) gather(group, strays_[member].partners);
+    if (group.members.size() > kEnoughPartners / 2)
+      gather(group, std::views::iota(0, static_cast<int>(strays_.size())));
     drop_misfits(group);
   }
 
@@ -169,11 +187,11 @@ class VertexFinder {
     // In the plane any two tracks meet, and three often do. Tracks that head back to the beam met by chance.
     const bool is_plausible = ndf >= (detector_.measures_z ? 1 : 2) && chi2 < kPairChi2 + 2 * (ndf - 1) &&
                               significance > kLeastSignificance && !(total[0] * flight[0] + total[1] * flight[1] < 0);
-    // Among thousands of prompt tracks a few seem to miss the beam, and two of those may meet.
+    // Among thousands of prompt tracks a few seem to miss the beam, and those may meet.
     const auto is_doubtful = [&](int member) {
       return impact_chi2(found_.tracks[strays_[member].track], detector_.beam) < kSurelyMissesChi2;
     };
-    if (!is_plausible || (tracks == 2 && std::ranges::any_of(group.members, is_doubtful))) return std::nullopt;
+    if (!is_plausible || tracks - std::ranges::count_if(group.members, is_doubtful) < 2) return std::nullopt;
     const auto narrow = [](double value) { return static_cast<float>(value); };
     Vertex vertex{Vertex::Kind::kDisplaced,
                   tracks,

@@ -11,6 +11,8 @@ namespace {
 constexpr float kFromBeamChi2 = 12;
 constexpr float kJoinChi2 = 9;
 constexpr float kAssignChi2 = 12;
+/// Decays of b and c hadrons, and the tails of scattering, make small clusters this near to a collision, in mm.
+constexpr float kSatellite = 0.3F;
 
 /// Where a track passes the beam.
 struct Passage {
@@ -70,7 +72,8 @@ std::vector<Cluster> seed_clusters(const std::vector<Passage>& passages) {
   for (const Cluster& cluster : clusters) {
     const auto is_near = [&](const Cluster& last) {
       const double gap = cluster.z() - last.z();
-      return gap * gap < kJoinChi2 * (cluster.tracks / cluster.weight + last.tracks / last.weight) / 2;
+      return gap * gap <
+             kJoinChi2 * (cluster.tracks / cluster.weight + last.tracks / last.weight) / 2 + kSatellite * kSatellite;
     };
     if (merged.empty() || !is_near(merged.back())) merged.emplace_back();
     merged.back().add(cluster);
