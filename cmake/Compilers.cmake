@@ -14,7 +14,7 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers;-ffp-contract=off;-fno-math-errno>")
 add_link_options(LINKER:--as-needed)
 if(SAGITTA_SANITIZE)
-  add_compile_options(-fsanitize=${SAGITTA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+  add_compile_options(-fsanitize=${SAGITTA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1 -O1)
   add_link_options(-fsanitize=${SAGITTA_SANITIZE})
 endif()
 

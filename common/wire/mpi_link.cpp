@@ -11,7 +11,6 @@
 #include <thread>
 #include <vector>
 
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): requests outlive the call that makes them, which it cannot follow
 namespace sagitta {
 namespace {
 
@@ -82,7 +81,14 @@ bool MpiLink::is_under_launcher() {
                              [](const char* name) { return secure_getenv(name) != nullptr; });
 }
 
-int MpiLink::library_major() { return OMPI_MAJOR_VERSION; }
+int MpiLink::library_major() {
+  // The text starts with "Open MPI v4.1.4". Both versions have one ABI, so the build's own may not be the one in use.
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  const std::string version = text.data();
+  return std::stoi(version.substr(version.find_first_of("0123456789")));
+}
 
 MpiLink::MpiLink() : state_(std::make_unique<State>()) {
   int provided = 0;
@@ -152,4 +158,3 @@ void MpiLink::finish(bool all_alive) {
 }
 
 }  // namespace sagitta
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)

@@ -96,7 +96,7 @@ class InwardFit {
     }
   }
 
-  /// Far more than the error of q/pT that the lever arm allows.
+  /// Far more than the error of q/pT that the lever arm allows, even where the field is half its central value.
   [[nodiscard]] SAGITTA_INLINE Real loose_variance(Int outer_hit, Int middle_hit, Int inner_hit) const {
     const Tables& tables = job_.tables;
     if (!tables.has_field) return 0.0F;
@@ -107,7 +107,7 @@ class InwardFit {
         (surface[&Surface::var_rphi] * per_lever2 * 64.0F + surface[&Surface::scattering] * q_over_pt2_ * 4.0F) *
         per_lever2;
     const float bend2 = std::max(tables.field.central_bend * tables.field.central_bend, 1e-12F);
-    return min(var_curvature * (tuning::kLooseStart / bend2), 25 * tables.max_q_over_pt * tables.max_q_over_pt);
+    return min(var_curvature * (4 * tuning::kLooseStart / bend2), 25 * tables.max_q_over_pt * tables.max_q_over_pt);
   }
 
   const Job& job_;

@@ -22,7 +22,8 @@ bool is_isolated(const Track& track, const std::vector<Track>& tracks, float max
     if (&other == &track || std::abs(other.parameters[kZ0] - track.parameters[kZ0]) > kSameCollision) continue;
     const float phi = std::remainder(other.parameters[kPhi] - track.parameters[kPhi], kTwoPi);
     const float eta = std::isnan(track.parameters[kEta]) ? 0 : other.parameters[kEta] - track.parameters[kEta];
-    if (phi * phi + eta * eta < kCone * kCone && !((allowance -= pt_of(other)) >= 0)) return false;
+    if (phi * phi + eta * eta < kCone * kCone) allowance -= pt_of(other);
+    if (!(allowance >= 0)) return false;
   }
   return true;
 }
