@@ -6,14 +6,16 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
-# Only the tracking loops gain from -O3, and they ask for it.
+# Only a few hot loops gain from -O3, and they ask for it.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 # Contraction is off so that every device rounds alike; worker/tracking/lanes/lanes.hpp fuses by rule.
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers;-ffp-contract=off;-fno-math-errno>")
 add_link_options(LINKER:--as-needed)
+set(SAGITTA_HOT_OPTIONS -O3)
 if(SAGITTA_SANITIZE)
+  set(SAGITTA_HOT_OPTIONS -O1)
   add_compile_options(-fsanitize=${SAGITTA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1 -O1)
   add_link_options(-fsanitize=${SAGITTA_SANITIZE})
 endif()

@@ -26,6 +26,7 @@ sagitta_library(sagitta_files
     files/toml_section.cpp
   PUBLIC sagitta_model
   PRIVATE FastFloat::fast_float ${ZLIB_ARCHIVE} ${ZSTD_ARCHIVE})
+set_source_files_properties(files/hits_file.cpp files/table_reader.cpp PROPERTIES COMPILE_OPTIONS ${SAGITTA_HOT_OPTIONS})
 
 sagitta_library(sagitta_system SOURCES system/signals.cpp system/wakeup.cpp system/watchdog.cpp PUBLIC Threads::Threads)
 

@@ -50,13 +50,14 @@ add_executable(sagitta-unit-tests
 target_link_libraries(sagitta-unit-tests PRIVATE
   sagitta_samples sagitta_master sagitta_worker sagitta_emulated_gpus GTest::gtest_main ${RAPIDCHECK})
 
+string(COMPARE NOTEQUAL "${SAGITTA_SANITIZE}" "" sanitized)
 add_executable(sagitta-service-tests
   service/commands_test.cpp service/faults_test.cpp service/hosts_test.cpp service/soak_test.cpp service/strangers_test.cpp)
 target_link_libraries(sagitta-service-tests PRIVATE sagitta_samples sagitta_client nlohmann_json::nlohmann_json GTest::gtest_main)
 target_compile_definitions(sagitta-service-tests PRIVATE
   SAGITTA_PROGRAM="$<TARGET_FILE:sagitta>"
   SAGITTA_EMULATED_PROGRAM="$<TARGET_FILE:sagitta-emulated>"
-  SAGITTA_SANITIZED=$<IF:$<BOOL:${SAGITTA_SANITIZE}>,true,false>)
+  SAGITTA_SANITIZED=${sanitized})
 target_compile_options(sagitta-service-tests PRIVATE -O0)  # they only wait for other programs, and build in half the time
 add_dependencies(sagitta-service-tests sagitta sagitta-emulated)
 

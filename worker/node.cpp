@@ -10,7 +10,7 @@ namespace sagitta::worker {
 namespace {
 
 /// A thread pays for its start with about so many hits.
-constexpr std::size_t kHitsPerHelper = 15'000;
+constexpr std::size_t kHitsPerHelper = 25'000;
 constexpr std::size_t kMostHelpers = 7;
 constexpr std::chrono::milliseconds kLongestHold{2};
 

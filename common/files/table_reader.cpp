@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 
@@ -101,7 +102,28 @@ std::optional<std::string_view> TableReader::next_line() {
   }
 }
 
+/// Nearly every row is digits and separators alone. Those are split without a branch for each letter.
+bool TableReader::split_plain(std::string_view line) {
+  std::array<std::uint8_t, 256> ends;
+  if (line.size() >= ends.size()) return false;
+  const char separator = separator_;
+  std::size_t count = 0;
+  char lowest = '~';
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    ends[count] = static_cast<std::uint8_t>(at);
+    count += line[at] == separator ? 1 : 0;
+    lowest = std::min(lowest, line[at]);
+  }
+  if (lowest <= '"') return false;
+  ends[count++] = static_cast<std::uint8_t>(line.size());
+  fields_.resize(count);
+  for (std::size_t field = 0, start = 0; field < count; start = ends[field++] + 1)
+    fields_[field] = {line.data() + start, ends[field] - start};
+  return true;
+}
+
 void TableReader::split(std::string_view line) {
+  if (split_plain(line)) return;
   fields_.clear();
   const char separator = separator_;
   if (separator == ' ') line = trimmed(line);

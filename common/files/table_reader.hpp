@@ -41,6 +41,7 @@ class TableReader {
  private:
   std::optional<std::string_view> next_line();
   bool take_header(std::string_view line, std::initializer_list<Names> choices);
+  bool split_plain(std::string_view line);
   void split(std::string_view line);
   [[noreturn]] void reject(int column, std::string_view expected) const;
 

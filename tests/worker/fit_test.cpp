@@ -82,7 +82,7 @@ TEST(Fit, AgreesWithAGlobalFitInDoublePrecision) {
       }
     }
     for (const double gap : gap2) EXPECT_LT(std::sqrt(gap), 0.1) << "standard deviations";
-    for (const double gap : covariance_gap) EXPECT_LT(gap, 0.03);
+    for (int at = 0; at < kCovarianceSize; ++at) EXPECT_LT(covariance_gap[at], 0.03) << "element " << at;
     EXPECT_LT(chi2_gap, 0.5);
   }
 }

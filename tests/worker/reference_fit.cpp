@@ -86,10 +86,11 @@ ReferenceFit reference_fit(const Detector& detector, const std::vector<Reference
                            std::array<double, kParameters> start) {
   Vector p(kParameters + 2 * hits.size());
   std::ranges::copy(start, std::begin(p));
-  const double momentum = std::cosh(start[kEta]) / std::abs(start[kQOverPt]);
+  double momentum = 0;  // for the scattering; like the filter, the fit knows only its own estimate
   const auto at = [&](const Vector& point) { return residuals(detector, hits, point, momentum); };
   Matrix covariance;
   for (int iteration = 0; iteration < 3; ++iteration) {
+    momentum = std::cosh(p[kEta]) / std::abs(p[kQOverPt]);
     const Vector here = at(p);
     Matrix columns;
     for (std::size_t i = 0; i < p.size(); ++i) {

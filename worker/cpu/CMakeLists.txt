@@ -5,7 +5,7 @@ sagitta_library(sagitta_cpu
 function(add_vector_target constant name)
   add_library(pipeline_${name} OBJECT vector_pipeline.cpp)
   target_link_libraries(pipeline_${name} PRIVATE sagitta_tracking OpenMP::OpenMP_CXX)
-  target_compile_options(pipeline_${name} PRIVATE $<$<NOT:$<BOOL:${SAGITTA_SANITIZE}>>:-O3> ${ARGN})
+  target_compile_options(pipeline_${name} PRIVATE ${SAGITTA_HOT_OPTIONS} ${ARGN})
   target_compile_definitions(pipeline_${name} PRIVATE
     SAGITTA_HIGHWAY HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES
     SAGITTA_TARGET=${constant} SAGITTA_TARGET_NAME="${name}")

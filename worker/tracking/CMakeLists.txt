@@ -13,4 +13,4 @@ sagitta_library(sagitta_tracking
     vertexing/primary.cpp
     vertexing/vertex_fit.cpp
   PUBLIC sagitta_model)
-set_source_files_properties(device.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(device.cpp PROPERTIES COMPILE_OPTIONS ${SAGITTA_HOT_OPTIONS})

@@ -17,6 +17,7 @@ constexpr double kMemberChi2 = 14;  // two
 /// These keep the work in bounds when thousands of tracks share a point, as they do if the beam is misplaced.
 constexpr std::size_t kMostStrays = 5000;
 constexpr std::size_t kEnoughPartners = 12;
+constexpr double kNearMissChi2 = 40;
 constexpr double kLeastSignificance = 4;
 constexpr double kHitSigmas = 4;  // how far a vertex may seem to lie beyond a track's first hit
 
@@ -32,6 +33,8 @@ struct Stray {
 struct Group {
   FittedVertex vertex;
   std::vector<int> members;
+
+  [[nodiscard]] std::pair<std::size_t, double> rank() const { return {members.size(), -vertex.chi2}; }
 };
 
 double radius_of(const Position& point) { return std::sqrt(point[0] * point[0] + point[1] * point[1]); }
@@ -79,20 +82,27 @@ class VertexFinder {
     for (Group& group : groups) {
       for (const int member : {group.members[0], group.members[1]}) gather(group, strays_[member].partners);
     }
-    std::ranges::stable_sort(
-        groups, {}, [](const Group& group) { return std::pair(-std::ssize(group.members), group.vertex.chi2); });
+    // A group is refined when its turn comes, and goes back in line if that has made it smaller.
+    const auto is_worse = [](const Group& a, const Group& b) { return a.rank() < b.rank(); };
+    std::ranges::make_heap(groups, is_worse);
     std::vector<Vertex> vertices;
-    for (Group& group : groups) {
+    while (!groups.empty()) {
+      std::ranges::pop_heap(groups, is_worse);
+      Group group = std::move(groups.back());
+      groups.pop_back();
       if (is_taken(group.members[0]) || is_taken(group.members[1])) continue;
+      const std::size_t promised = group.members.size();
       refine(group);
-      const auto vertex = describe(group);
-      // Each pair of a large group would only find it again.
-      for (const int member : group.members)
-        strays_[member].is_spent = !vertex && group.members.size() > kEnoughPartners;
-      if (!vertex) continue;
-      vertices.push_back(*vertex);
-      for (const int member : group.members)
-        found_.tracks[strays_[member].track].vertex = -static_cast<int>(vertices.size());
+      if (group.members.size() < promised) {
+        groups.push_back(std::move(group));
+        std::ranges::push_heap(groups, is_worse);
+      } else if (const auto vertex = describe(group)) {
+        vertices.push_back(*vertex);
+        take(group, static_cast<int>(vertices.size()));
+      } else if (group.members.size() > kEnoughPartners) {
+        // Each pair of a large group would only find it again.
+        for (const int member : group.members) strays_[member].is_spent = true;
+      }
     }
     return vertices;
   }
@@ -141,6 +151,16 @@ class VertexFinder {
       if (is_taken(other) || std::ranges::count(group.members, other) > 0) continue;
       if (starts_outside(other, group.vertex) && group.vertex.distance_of(strays_[other].path) < kMemberChi2)
         group.members.push_back(other);
+    }
+  }
+
+  /// A near miss of a sure vertex is one of its tracks with a wrong hit, and must not seed another.
+  void take(const Group& group, int number) {
+    for (const int member : group.members) found_.tracks[strays_[member].track].vertex = -number;
+    if (group.members.size() < 3) return;
+    for (int other = 0; other < std::ssize(strays_); ++other) {
+      if (!is_taken(other) && group.vertex.distance_of(strays_[other].path) < kNearMissChi2)
+        strays_[other].is_spent = true;
     }
   }
 
