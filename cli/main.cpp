@@ -5,12 +5,18 @@
 #include "worker/cpu/pipeline_targets.hpp"
 #include "worker/cuda/gpus.hpp"
 
+namespace {
+
+std::string version() {
+  return fmt::format("sagitta {} (vectors: {}, CUDA: {})", SAGITTA_VERSION, sagitta::cpu::vector_targets().front().name,
+                     sagitta::cuda::toolkit_version());
+}
+
+}  // namespace
+
 int main(int argc, char** argv) {
   using namespace sagitta::cli;
   sagitta::keep_freed_memory();
-  const std::string version =
-      fmt::format("sagitta {} (vectors: {}, CUDA: {})", SAGITTA_VERSION, sagitta::cpu::vector_targets().front().name,
-                  sagitta::cuda::toolkit_version());
   return run_program({argv, static_cast<std::size_t>(argc)}, version, [](const Command& program) {
     for (const auto add : {add_find, add_launch, add_serve, add_feed, add_status, add_stop, add_keygen, add_simulate,
                            add_score, add_detector, add_menu})

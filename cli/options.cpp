@@ -79,7 +79,7 @@ std::vector<std::string> Command::given_except(const std::vector<std::string>& n
   return words;
 }
 
-int run_program(std::span<char*> arguments, const std::string& version,
+int run_program(std::span<char*> arguments, const std::function<std::string()>& version,
                 const std::function<void(const Command&)>& define) {
   CLI::App app("Sagitta turns the hits of collider events into particle tracks.", "sagitta");
   app.set_version_flag("--version", version);

@@ -52,7 +52,7 @@ class Command {
 };
 
 /// Parses the command line and runs the command. Errors become a message and an exit status.
-int run_program(std::span<char*> arguments, const std::string& version,
+int run_program(std::span<char*> arguments, const std::function<std::string()>& version,
                 const std::function<void(const Command&)>& define);
 
 }  // namespace sagitta::cli

@@ -85,8 +85,8 @@ double RunReport::rate() const {
 double RunReport::latency_ms(double quantile) const {
   std::size_t below = 0;
   for (const auto& [bin, count] : latencies_) {
-    if (static_cast<double>(below += count) >= quantile * static_cast<double>(answers_))
-      return std::exp(bin / kBinsPerFactorE);
+    below += count;
+    if (static_cast<double>(below) >= quantile * static_cast<double>(answers_)) return std::exp(bin / kBinsPerFactorE);
   }
   return 0;
 }

@@ -147,6 +147,7 @@ void Feeder::give_up_on(Service& service, const std::string& why, const proto::R
     config_.notify(
         fmt::format("lost {} ({}); {} events will be sent again", service.endpoint, why, service.sent.size()));
   std::vector<Event> events;
+  events.reserve(service.sent.size());
   for (auto& [id, event] : service.sent) events.push_back(std::move(event));
   std::ranges::sort(events, std::greater{}, &Event::id);
   for (Event& event : events) {

@@ -29,6 +29,7 @@ sagitta_library(sagitta_emulated_gpus
   SOURCES emulator/emulated_kernels.cpp emulator/emulator.cpp ../worker/cuda/cuda_device.cpp
   PUBLIC sagitta_tracking
   PRIVATE Boost::context)
+target_compile_definitions(sagitta_emulated_gpus PRIVATE ${SAGITTA_LANE_DEFINITIONS})
 target_include_directories(sagitta_emulated_gpus BEFORE PRIVATE emulator)
 
 add_executable(sagitta-emulated ../cli/main.cpp)

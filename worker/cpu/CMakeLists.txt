@@ -7,7 +7,7 @@ function(add_vector_target constant name)
   target_link_libraries(pipeline_${name} PRIVATE sagitta_tracking OpenMP::OpenMP_CXX)
   target_compile_options(pipeline_${name} PRIVATE ${SAGITTA_HOT_OPTIONS} ${ARGN})
   target_compile_definitions(pipeline_${name} PRIVATE
-    SAGITTA_HIGHWAY HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES
+    SAGITTA_HIGHWAY ${SAGITTA_LANE_DEFINITIONS} HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES
     SAGITTA_TARGET=${constant} SAGITTA_TARGET_NAME="${name}")
   target_sources(sagitta_cpu PRIVATE $<TARGET_OBJECTS:pipeline_${name}>)
 endfunction()

@@ -5,7 +5,11 @@
 
 #include <cstdint>
 
+#ifdef SAGITTA_SANITIZE
+#define SAGITTA_INLINE inline  // a whole stage in one instrumented function takes many minutes to compile
+#else
 #define SAGITTA_INLINE __attribute__((always_inline)) inline
+#endif
 #define SAGITTA_UNROLL _Pragma("GCC unroll 16")
 #define SAGITTA_LANES HWY_NAMESPACE
 

@@ -8,6 +8,9 @@
 #ifdef __CUDACC__
 #define SAGITTA_INLINE __device__ __forceinline__
 #define SAGITTA_UNROLL _Pragma("unroll")
+#elif defined(SAGITTA_SANITIZE)
+#define SAGITTA_INLINE inline
+#define SAGITTA_UNROLL
 #else
 #define SAGITTA_INLINE __attribute__((always_inline)) inline
 #define SAGITTA_UNROLL _Pragma("GCC unroll 16")
