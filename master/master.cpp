@@ -30,6 +30,7 @@ MasterEnding run_master(Gate& gate, Link& link, const std::function<bool(bool is
     // Until every worker is known, a stream's credit and the status would be wrong.
     if (!is_ready && coordinator.is_ready()) {
       is_ready = true;
+      if (wants_drain(is_ready)) coordinator.drain();  // `launch` must know before any client does
       spdlog::info("listening on {}", gate.endpoint());
     }
     int requests = 0;

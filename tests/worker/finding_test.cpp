@@ -99,6 +99,16 @@ TEST_P(EachDetector, ReversedFieldDeadLayerAndShiftedBeam) {
   EXPECT_LE(score.fakes.part, 1);
 }
 
+TEST_P(EachDetector, HitsOnDeadLayersAreIgnored) {
+  const auto event = analysis::simulate(detector_, {.tracks = 100}, 2);
+  const int outside = find(detector_, event.hits).hits_outside;
+  detector_.layers[2].efficiency = detector_.layers[4].efficiency = 0;
+  const Reconstruction found = find(detector_, event.hits);
+  EXPECT_GE(found.tracks.size(), 97);
+  EXPECT_EQ(found.hits_outside, outside);
+  found.for_each_hit([&](int hit, int) { EXPECT_NE(event.truth.hits[hit].layer, 3); });
+}
+
 TEST_P(EachDetector, ZeroFieldGivesStraightTracksWithoutMomentum) {
   detector_.field = Field(0);
   // Straight tracks in the plane differ only in azimuth, so few fit into it.

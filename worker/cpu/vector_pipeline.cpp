@@ -36,7 +36,7 @@ class LoopRunner {
   void sum_cells() const {
     if (profile_ != nullptr) profile_->begin();
     int* const cells = job_.work.cell_start;
-    const int count = job_.cell_count + 1;
+    const int count = job_.cell_count + tracking::kSpareCells;
     int total = 0;
 #pragma omp simd reduction(inscan, + : total)
     for (int cell = 0; cell < count; ++cell) {

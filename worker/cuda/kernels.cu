@@ -49,7 +49,7 @@ __global__ void __launch_bounds__(kScanThreads) sum_cell_counts(const Job* __res
   using Scan = cub::BlockScan<int, kScanThreads>;
   __shared__ typename Scan::TempStorage storage;
   int* const cells = jobs[blockIdx.y].work.cell_start;
-  const int size = jobs[blockIdx.y].cell_count + 1;
+  const int size = jobs[blockIdx.y].cell_count + tracking::kSpareCells;
   int before_tile = 0;
   for (int tile = 0; tile < size; tile += kScanThreads * kScanItems) {
     const int first = tile + static_cast<int>(threadIdx.x) * kScanItems;

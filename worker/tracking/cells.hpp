@@ -66,7 +66,7 @@ SAGITTA_INLINE int hits_in(const Job& job, int layer) {
   return first_hit_of(job, layer + 1) - first_hit_of(job, layer);
 }
 
-/// Hits that lie on no layer are sorted behind all others and never looked at.
+/// Hits that lie on no live layer are sorted behind all others and never looked at.
 SAGITTA_INLINE int indexed_hits(const Job& job) {
   return (job.work.tally->trouble & kCrowdedCell) != 0 ? 0 : job.work.cell_start[job.cell_count];
 }

@@ -45,7 +45,7 @@ void JobLayout::arrange(Workspace& work, Place place) const {
   each(hits, work.input_x, work.input_y, work.input_z);
   // The next three must start as zeros.
   each(1, work.tally);
-  each(sizes_.cell_count + 1, work.cell_start);
+  each(sizes_.cell_count + kSpareCells, work.cell_start);
   each(hits, work.claim);
   each(hits, work.input_cell, work.input_arrival, work.input_layer, work.input_turn);
   each(hits, work.source, work.x, work.y, work.z, work.radius, work.turn, work.layer, work.slice, work.round);

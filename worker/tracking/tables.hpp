@@ -26,11 +26,16 @@ struct Surface {
   float slices_per_mm;
 };
 
+inline constexpr int kNoLayer = -1;
+inline constexpr int kDeadLayer = -2;
+/// The hits of those two go to cells behind all others.
+inline constexpr int kSpareCells = 2;
+
 /// Finds the layer at a point: r and z each fall into a band, and a pair of bands has at most one layer.
 struct LayerLookup {
   const int* r_band;
   const int* z_band;
-  const int* layer;  ///< -1 where there is none
+  const int* layer;
   float r_steps, z_steps;
   float steps_per_mm;
   float z_min;

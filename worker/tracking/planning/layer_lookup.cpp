@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "worker/tracking/tables.hpp"
+
 namespace sagitta::tracking {
 namespace {
 
@@ -79,11 +81,12 @@ LayerBands band_layers(const Detector& detector) {
   bands.z_bands = static_cast<int>(z_middles.size());
   for (const float r : r_middles) {
     for (const float z : z_middles) {
-      int nearest = -1;
+      int nearest = kNoLayer;
       float least = INFINITY;
       for (int layer = 0; layer < std::ssize(along_r); ++layer) {
         if (along_r[layer].reach.distance(r) > 0 || along_z[layer].reach.distance(z) > 0) continue;
         const float distance = along_r[layer].core.distance(r) + along_z[layer].core.distance(z);
+        if (nearest == kNoLayer) nearest = kDeadLayer;
         if (distance < least && detector.layers[layer].is_live()) nearest = layer, least = distance;
       }
       bands.layer.push_back(nearest);

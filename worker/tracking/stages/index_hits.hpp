@@ -26,7 +26,8 @@ struct LocateHits {
     const GridLanes grid(Records(work.grids, layer));
     const Int turn = to_turn(atan2(y - job.tables.beam.y, x - job.tables.beam.x));
     const Real v = job.tables.has_discs ? select(Records(job.tables.surfaces, layer)[&Surface::is_disc] != 0, r, z) : z;
-    const Int cell = choose(found < 0, job.cell_count, grid.strip_start(grid.strip_of(turn)) + grid.cell_along(v));
+    const Int cell = choose(found < 0, Int(job.cell_count + kNoLayer) - found,
+                            grid.strip_start(grid.strip_of(turn)) + grid.cell_along(v));
     store(cell, work.input_cell + first);
     store(layer, work.input_layer + first);
     store(turn, work.input_turn + first);
@@ -54,7 +55,7 @@ struct CountCells {
       const int cell = work.input_cell[hit];
       const int arrival = atomics.add(work.cell_start[cell], 1);
       work.input_arrival[hit] = arrival;
-      if (arrival == tuning::kMaxHitsPerCell && cell != outside) atomics.set_bits(work.tally->trouble, kCrowdedCell);
+      if (arrival == tuning::kMaxHitsPerCell && cell < outside) atomics.set_bits(work.tally->trouble, kCrowdedCell);
     }
   }
 };
@@ -66,7 +67,7 @@ struct PlaceHits {
 
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     const Workspace work = job.work;
-    if (first == 0) work.tally->hits_outside = job.hit_count - work.cell_start[job.cell_count];
+    if (first == 0) work.tally->hits_outside = work.cell_start[job.cell_count + 1] - work.cell_start[job.cell_count];
     for (int hit = first; hit < end; ++hit)
       work.source[work.cell_start[work.input_cell[hit]] + work.input_arrival[hit]] = hit;
   }
@@ -86,7 +87,7 @@ struct OrderCells {
     // A cell's second hit sorts it, so that each crowded cell is done once and the others cost nothing.
     const Mask is_second = load(work.input_arrival + first) == 1;
     for (const int lane :
-         LanesOf(is_second & first_lanes(end - first) & (load(work.input_cell + first) != job.cell_count))) {
+         LanesOf(is_second & first_lanes(end - first) & (load(work.input_cell + first) < job.cell_count))) {
       const int cell = work.input_cell[first + lane];
       const int begin = work.cell_start[cell];
       for (int next = begin + 1; next < work.cell_start[cell + 1]; ++next) {
