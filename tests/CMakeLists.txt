@@ -68,6 +68,9 @@ foreach(suite sagitta-unit-tests sagitta-service-tests)
 endforeach()
 add_test(NAME EmulatedGpu.CheckProgramAgrees COMMAND sagitta-gpu-check-emulated --scale 0.03 --seconds 0)
 
+add_subdirectory(clients)
+add_subdirectory(pages)
+
 # Without libFuzzer it is only compiled, so that it is linted and cannot rot.
 if(SAGITTA_SANITIZE MATCHES fuzzer)
   add_executable(sagitta-fuzz fuzz/fuzz.cpp)
