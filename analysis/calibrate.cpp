@@ -50,10 +50,10 @@ int nearest_layer(const Detector& detector, double r, double z) {
   return static_cast<int>(std::ranges::min_element(detector.layers, {}, distance) - detector.layers.begin());
 }
 
-void add_residuals(const Detector& detector, const Track& track, std::span<const PlacedHit, 3> hits,
+void add_residuals(const Detector& detector, const Track& track, float assumed_pt, std::span<const PlacedHit, 3> hits,
                    std::vector<Residual>& residuals) {
   const auto& [a, b, c] = std::tie(hits[0], hits[1], hits[2]);
-  const double q_over_pt = detector.field.is_zero() ? 0.5 : track.parameters[kQOverPt];
+  const double q_over_pt = detector.field.is_zero() ? 1 / assumed_pt : track.parameters[kQOverPt];
   const double bend = -double{kCurvaturePerTesla} *
                       detector.field.at(static_cast<float>(std::hypot(b.x, b.y)), static_cast<float>(b.z)).bz;
   const double curvature = bend * q_over_pt;
@@ -146,7 +146,8 @@ void measure_beam(Detector& detector, const std::vector<const Track*>& tracks) {
 
 }  // namespace
 
-std::size_t calibrate(Detector& detector, std::span<const Hits> events, std::span<const Reconstruction> found) {
+std::size_t calibrate(Detector& detector, std::span<const Hits> events, std::span<const Reconstruction> found,
+                      float assumed_pt) {
   std::vector<Residual> residuals;
   std::vector<const Track*> tracks;
   for (std::size_t event = 0; event < events.size(); ++event) {
@@ -161,7 +162,8 @@ std::size_t calibrate(Detector& detector, std::span<const Hits> events, std::spa
       if (std::ssize(paths[track]) < std::min<std::ptrdiff_t>(kFewestHits, std::ssize(detector.layers))) continue;
       tracks.push_back(&found[event].tracks[track]);
       for (std::size_t first = 0; first + 3 <= paths[track].size(); ++first) {
-        add_residuals(detector, *tracks.back(), std::span(paths[track]).subspan(first).first<3>(), residuals);
+        add_residuals(detector, *tracks.back(), assumed_pt, std::span(paths[track]).subspan(first).first<3>(),
+                      residuals);
       }
     }
   }

@@ -16,6 +16,11 @@ std::string layer_text(const Layer& layer, bool measures_z, bool explain) {
   line(fmt::format("{} = {:.2f}", layer.is_disc() ? "z" : "radius", layer.position), "of the layer's middle");
   if (measures_z)
     line(fmt::format("{} = [{:.1f}, {:.1f}]", layer.is_disc() ? "r" : "z", layer.low, layer.high), "its extent");
+  for (const int axis : {0, 1}) {
+    if (layer.outline == Outline{}) break;
+    line(fmt::format("{} = [{:.1f}, {:.1f}]", axis == 0 ? 'x' : 'y', layer.outline.low[axis], layer.outline.high[axis]),
+         "the part of the disc that is there");
+  }
   line(fmt::format("thickness = {:.2f}", layer.thickness), "the depth over which its modules are staggered");
   line(fmt::format("resolution = {{ rphi = {:.4f}{}{} }}", layer.sigma_rphi,
                    layer.sigma_r > 0 ? fmt::format(", r = {:.4f}", layer.sigma_r) : "",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "common/model/limits.hpp"
 #include "common/model/material.hpp"
@@ -44,7 +45,7 @@ struct Helix {
 
   [[nodiscard]] bool is_on(const Layer& layer) const {
     const double v = layer.is_disc() ? radius() : at[2];
-    return v >= layer.low && v <= layer.high;
+    return v >= layer.low && v <= layer.high && layer.outline.holds(at[0], at[1]);
   }
 };
 
@@ -93,6 +94,53 @@ void leave_hits(const Helix& helix, const Layer& layer, Random& random,
   }
 }
 
+/// Runge-Kutta steps along z, through any field. Returns whether the particle gets there.
+bool drift_to(const Field& field, Helix& helix, double z) {
+  constexpr double kLongestStep = 20;  // mm
+  constexpr double kSteepest = 5;
+  using State = std::array<double, 4>;  // x, y, and their slopes by z
+  const double q_over_p = helix.q_over_pt / std::hypot(1.0, helix.slope);
+  const auto rates = [&](const State& state, const State& trend, double by) -> State {
+    const double tx = state[2] + by * trend[2];
+    const double ty = state[3] + by * trend[3];
+    const auto [bx, b_y, bz] =
+        field.at({static_cast<float>(state[0] + by * trend[0]), static_cast<float>(state[1] + by * trend[1]),
+                  static_cast<float>(helix.at[2] + by)});
+    const double strength = kCurvaturePerTesla * q_over_p * std::sqrt(1 + tx * tx + ty * ty);
+    return {tx, ty, strength * (ty * (tx * bx + bz) - (1 + tx * tx) * b_y),
+            strength * ((1 + ty * ty) * bx - tx * (ty * b_y + bz))};
+  };
+  State state{helix.at[0], helix.at[1], std::cos(helix.phi) / helix.slope, std::sin(helix.phi) / helix.slope};
+  const int steps = static_cast<int>((z - helix.at[2]) / kLongestStep) + 1;
+  const double step = (z - helix.at[2]) / steps;
+  for (int done = 0; done < steps; ++done, helix.at[2] += step) {
+    if (!(helix.slope > 0 && std::hypot(state[2], state[3]) < kSteepest)) return false;
+    const State first = rates(state, {}, 0);
+    const State second = rates(state, first, step / 2);
+    const State third = rates(state, second, step / 2);
+    const State fourth = rates(state, third, step);
+    for (int i = 0; i < 4; ++i) state[i] += step / 6 * (first[i] + 2 * second[i] + 2 * third[i] + fourth[i]);
+  }
+  const double slope = 1 / std::max(std::hypot(state[2], state[3]), 1e-9);
+  helix = {{state[0], state[1], z}, std::atan2(state[3], state[2]), slope, q_over_p * std::hypot(1.0, slope)};
+  return true;
+}
+
+void fly_behind_target(const Detector& detector, Helix helix, Random& random,
+                       const std::function<void(int, const Vector3&)>& on_hit) {
+  std::vector<int> order(detector.layers.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](int index) { return detector.layers[index].position; });
+  for (const int index : order) {
+    const Layer& layer = detector.layers[index];
+    if (layer.position < helix.at[2]) continue;
+    if (!drift_to(detector.field, helix, layer.position)) return;
+    if (!helix.is_on(layer)) continue;
+    if (layer.is_live()) leave_hits(helix, layer, random, [&](const Vector3& at) { on_hit(index, at); });
+    if (!cross_material(helix, layer, random)) return;
+  }
+}
+
 }  // namespace
 
 void fly(const Detector& detector, const Particle& particle, Random& random,
@@ -102,6 +150,7 @@ void fly(const Detector& detector, const Particle& particle, Random& random,
   const auto [px, py, pz] = particle.momentum;
   const double pt = std::hypot(px, py);
   Helix helix{particle.vertex, std::atan2(py, px), pz / pt, particle.charge / pt};
+  if (detector.has_target) return fly_behind_target(detector, helix, random, on_hit);
   std::vector<bool> is_passed(detector.layers.size());
   for (bool has_left_beam = false;;) {
     const double longest = detector.field.is_uniform() ? kNever : kMapStep / std::hypot(1.0, helix.slope);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <map>
+#include <tuple>
 
 namespace sagitta::analysis {
 namespace {
@@ -130,6 +132,43 @@ Layer take_barrel(const Cluster& band, const std::vector<Layer>& discs, std::vec
   return layer;
 }
 
+/// Gives outlines to the discs that are there on one side of the beam only. Those on the same side share theirs,
+/// since one disc's hits seldom reach its corners.
+void outline_discs(std::vector<Layer>& discs, std::span<const Hits> events) {
+  constexpr Outline kEmpty{{INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
+  const auto widen = [](Outline& outline, const Outline& by) {
+    for (const int axis : {0, 1}) {
+      outline.low[axis] = std::min(outline.low[axis], by.low[axis]);
+      outline.high[axis] = std::max(outline.high[axis], by.high[axis]);
+    }
+  };
+  using Kind = std::tuple<float, bool, bool, bool, bool>;
+  std::map<Kind, Outline> shared;
+  std::vector<std::pair<Layer*, Kind>> partial;
+  for (Layer& disc : discs) {
+    Outline seen = kEmpty;
+    std::size_t count = 0;
+    for (const Hits& hits : events) {
+      for (std::size_t hit = 0; hit < hits.size(); ++hit) {
+        if (std::abs(hits.z[hit] - disc.position) > disc.thickness / 2 + 0.1F) continue;
+        widen(seen, {{hits.x[hit], hits.y[hit]}, {hits.x[hit], hits.y[hit]}});
+        ++count;
+      }
+    }
+    // Hits all round would leave a side so empty less than once in a thousand times.
+    constexpr std::size_t kEnoughToTell = 20;
+    const float near = disc.low / 2;
+    const Kind kind{disc.high, seen.low[0] > -near, seen.low[1] > -near, seen.high[0] < near, seen.high[1] < near};
+    if (count < kEnoughToTell || kind == Kind{disc.high, false, false, false, false}) continue;
+    widen(shared.try_emplace(kind, kEmpty).first->second, seen);
+    partial.emplace_back(&disc, kind);
+  }
+  for (const auto& [disc, kind] : partial) {
+    disc->outline = shared[kind];
+    widen(disc->outline, {disc->outline.low, {disc->outline.low[0] + 2, disc->outline.low[1] + 2}});
+  }
+}
+
 }  // namespace
 
 Detector infer_layers(std::span<const Hits> events) {
@@ -148,7 +187,9 @@ Detector infer_layers(std::span<const Hits> events) {
     });
     const auto rough_discs = detector.measures_z ? find_discs(std::move(between)) : std::vector<Layer>{};
     for (const Cluster& band : bands) detector.layers.push_back(take_barrel(band, rough_discs, spots));
-    if (detector.measures_z) std::ranges::copy(find_discs(std::move(spots)), std::back_inserter(detector.layers));
+    std::vector<Layer> discs = detector.measures_z ? find_discs(std::move(spots)) : std::vector<Layer>{};
+    if (bands.empty()) outline_discs(discs, events);
+    std::ranges::copy(discs, std::back_inserter(detector.layers));
   }
   if (detector.layers.size() < 3)
     throw SettingsError("the hits do not show three layers; give more events, with positions in mm");

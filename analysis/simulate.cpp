@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "analysis/flight.hpp"
+#include "analysis/readout.hpp"
 #include "common/model/units.hpp"
 
 namespace sagitta::analysis {
@@ -14,6 +14,33 @@ using std::numbers::pi;
 
 Vector3 along(const Vector3& from, const Vector3& direction, double times) {
   return {from[0] + times * direction[0], from[1] + times * direction[1], from[2] + times * direction[2]};
+}
+
+/// A neutral particle that decays to two charged ones.
+struct Decay {
+  double mass;
+  double length;  ///< c tau, mm
+  double positive_mass;
+};
+
+constexpr Decay kKaon{0.497611, 26.844, kPionMass};
+constexpr Decay kLambda{1.115683, 78.9, kProtonMass};
+
+/// The range of |eta| in which a line from the beam spot crosses three live discs; none if there are barrels.
+std::optional<std::pair<double, double>> forward_range(const Detector& detector) {
+  if (std::ranges::any_of(detector.layers, [](const Layer& layer) { return layer.is_live() && !layer.is_disc(); }))
+    return std::nullopt;
+  std::vector<double> covered;
+  for (int step = 1; step < 160; ++step) {
+    const double eta = 0.05 * step;
+    const auto is_crossed = [&](const Layer& layer) {
+      const double r = (layer.position - detector.beam.z) / std::sinh(eta);
+      return layer.is_live() && layer.is_disc() && r >= layer.low && r <= layer.high;
+    };
+    if (std::ranges::count_if(detector.layers, is_crossed) >= 3) covered.push_back(eta);
+  }
+  if (covered.empty()) return std::nullopt;
+  return std::pair(covered.front(), covered.back());
 }
 
 class Generator {
@@ -27,7 +54,8 @@ class Generator {
     for (int i = 0; i < config_.tracks; ++i) add_prompt();
     for (int i = 0; i < config_.displaced_jets; ++i) add_jet();
     for (int i = 0; i < config_.strays; ++i) add_stray();
-    for (int i = 0; i < config_.k0s; ++i) add_kaon();
+    for (int i = 0; i < config_.k0s; ++i) add_decay(kKaon);
+    for (int i = 0; i < config_.lambdas; ++i) add_decay(kLambda);
     return std::move(particles_);
   }
 
@@ -41,13 +69,25 @@ class Generator {
     return collisions_.empty() ? beam_point() : collisions_[random_.engine()() % collisions_.size()];
   }
   double eta_within(double reach) { return detector_.measures_z ? random_.flat(-reach, reach) : 0; }
+  /// Barrels get tracks up to `central`, and planes all that they cover.
+  double covered_eta(double central) {
+    if (!forward_) return eta_within(std::min(config_.max_eta.value_or(1.5), central));
+    const double highest = config_.max_eta.value_or(forward_->second);
+    const double eta = random_.flat(std::min(forward_->first, highest), highest);
+    return detector_.has_target || random_.chance(0.5) ? eta : -eta;
+  }
+  /// So far from a collision: across the beam for barrels, and in space for planes.
+  Vector3 after_flight(double phi, double eta, double flight) {
+    return along(collision(), {std::cos(phi), std::sin(phi), std::sinh(eta)},
+                 forward_ ? flight / std::cosh(eta) : flight);
+  }
   double azimuth() { return random_.flat(-pi, pi); }
   double q_over_pt(double share = 1) { return random_.flat(-share, share) / config_.min_pt; }
 
   void add_prompt() {
     const double drawn = q_over_pt();
     const double phi = azimuth();
-    const double eta = eta_within(config_.max_eta);
+    const double eta = covered_eta(INFINITY);
     particles_.push_back(make_particle(config_.fixed_pt > 0 ? std::copysign(1 / config_.fixed_pt, drawn) : drawn, phi,
                                        eta, collision()));
   }
@@ -56,9 +96,8 @@ class Generator {
     constexpr int kTracks = 6;
     constexpr double kCone = 0.4;
     const double phi = azimuth();
-    const double eta = eta_within(1);
-    const double flight = random_.flat(10, 200);
-    const Vector3 vertex = along(collision(), {std::cos(phi), std::sin(phi), std::sinh(eta)}, flight);
+    const double eta = covered_eta(1);
+    const Vector3 vertex = after_flight(phi, eta, random_.flat(10, 200));
     for (int i = 0; i < kTracks; ++i) {
       const double drawn = q_over_pt(0.5);
       const double turn = random_.flat(-kCone, kCone);
@@ -69,90 +108,51 @@ class Generator {
   void add_stray() {
     const double radius = random_.flat(10, 280);
     const double where = azimuth();
+    if (forward_) {
+      const double eta = covered_eta(0);
+      const Vector3 vertex = after_flight(where, eta, radius);
+      const double drawn = q_over_pt();
+      const double turn = random_.flat(-1, 1);
+      return particles_.push_back(make_particle(drawn, where + turn, eta + eta_within(0.5), vertex));
+    }
     const double heading = std::asin(random_.flat(-0.9, 0.9) * std::min(radius, 80.0) / radius);
     const double z = detector_.measures_z ? random_.flat(-200, 200) : 0;
-    const double eta = eta_within(std::min(config_.max_eta, 1.2));
+    const double eta = covered_eta(1.2);
     particles_.push_back(
         make_particle(q_over_pt(), where + heading, eta,
                       {radius * std::cos(where), radius * std::sin(where), z + radius * std::sinh(eta)}));
   }
 
-  void add_kaon() {
-    constexpr double kMass = 0.497611;
-    constexpr double kDecayLength = 26.844;  // c tau, mm
+  void add_decay(const Decay& decay) {
     const double pt = config_.min_pt * random_.flat(3, 8);
     const double phi = azimuth();
-    const Vector3 boost =
-        along({}, {std::cos(phi), std::sin(phi), std::sinh(eta_within(std::min(config_.max_eta, 1.2)))}, pt / kMass);
+    const Vector3 boost = along({}, {std::cos(phi), std::sin(phi), std::sinh(covered_eta(1.2))}, pt / decay.mass);
     const double lifetime = -std::log(random_.flat(1e-9, 1));
-    const Vector3 vertex = along(collision(), boost, kDecayLength * lifetime);
+    const Vector3 vertex = along(collision(), boost, decay.length * lifetime);
     const double cosine = eta_within(1);
     const double turn = azimuth();
-    const double at_rest = std::sqrt(kMass * kMass / 4 - double{kPionMass} * kPionMass);
+    const double pion_energy =
+        (decay.mass * decay.mass + double{kPionMass} * kPionMass - decay.positive_mass * decay.positive_mass) /
+        (2 * decay.mass);
+    const double at_rest = std::sqrt(pion_energy * pion_energy - double{kPionMass} * kPionMass);
     const Vector3 axis{std::sqrt(1 - cosine * cosine) * std::cos(turn), std::sqrt(1 - cosine * cosine) * std::sin(turn),
                        cosine};
     const double gamma = std::sqrt(1 + boost[0] * boost[0] + boost[1] * boost[1] + boost[2] * boost[2]);
     for (const int charge : {1, -1}) {
-      const Vector3 pion = along({}, axis, charge * at_rest);
-      const double projection = pion[0] * boost[0] + pion[1] * boost[1] + pion[2] * boost[2];
-      particles_.push_back({0, vertex, along(pion, boost, projection / (gamma + 1) + kMass / 2), charge});
+      const Vector3 own = along({}, axis, charge * at_rest);
+      const double energy = charge < 0 ? pion_energy : decay.mass - pion_energy;
+      const double projection = own[0] * boost[0] + own[1] * boost[1] + own[2] * boost[2];
+      particles_.push_back({0, vertex, along(own, boost, projection / (gamma + 1) + energy), charge});
     }
   }
 
   const Detector& detector_;
   const SimulationConfig& config_;
   Random& random_;
+  std::optional<std::pair<double, double>> forward_ = forward_range(detector_);
   std::vector<Vector3> collisions_;
   std::vector<Particle> particles_;
 };
-
-struct Deposit {
-  Vector3 at;
-  int layer;
-  std::int64_t particle;
-};
-
-/// Noise follows the real hits' spread over layers and along them, at any azimuth.
-void add_noise(std::vector<Deposit>& deposits, const Detector& detector, double share, Random& random) {
-  const std::size_t real = deposits.size();
-  for (long left = std::lround(share * static_cast<double>(real)); left > 0; --left) {
-    Deposit noise = deposits[random.engine()() % real];
-    const Layer& layer = detector.layers[noise.layer];
-    const double shift = random.gauss((layer.high - layer.low) / 50);
-    const double phi = random.flat(-pi, pi);
-    double r = std::hypot(noise.at[0], noise.at[1]);
-    double& v = layer.is_disc() ? r : noise.at[2];
-    if (v + shift > layer.low && v + shift < layer.high) v += shift;
-    deposits.push_back({{r * std::cos(phi), r * std::sin(phi), noise.at[2]}, noise.layer, kNoise});
-  }
-}
-
-SimulatedEvent read_out(const Detector& detector, std::vector<Particle> particles, const SimulationConfig& config,
-                        Random& random) {
-  std::vector<Deposit> deposits;
-  std::int64_t next_id = 0;
-  for (Particle& particle : particles) {
-    particle.id = ++next_id;
-    fly(detector, particle, random, [&](int layer, const Vector3& at) {
-      if (random.chance(config.hit_efficiency)) deposits.push_back({at, layer, particle.id});
-    });
-  }
-  add_noise(deposits, detector, config.noise, random);
-  std::ranges::shuffle(deposits, random.engine());
-  SimulatedEvent event{{}, {std::move(particles), {}}};
-  for (const auto& [at, index, particle] : deposits) {
-    const Layer& layer = detector.layers[index];
-    const double r = std::hypot(at[0], at[1]);
-    const double stretch = 1 + random.gauss(layer.sigma_r) / r;
-    const double turn = random.gauss(layer.sigma_rphi) / r;
-    const auto id = static_cast<std::int64_t>(event.hits.size() + 1);
-    event.hits.add(id, static_cast<float>(at[0] * stretch - at[1] * turn),
-                   static_cast<float>(at[1] * stretch + at[0] * turn),
-                   detector.measures_z ? static_cast<float>(at[2] + random.gauss(layer.sigma_z)) : 0);
-    event.truth.hits.push_back({id, particle, index + 1});
-  }
-  return event;
-}
 
 }  // namespace
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "analysis/truth.hpp"
 #include "common/model/detector.hpp"
@@ -8,16 +9,17 @@
 namespace sagitta::analysis {
 
 struct SimulationConfig {
-  int tracks = 500;     ///< from the beam line, flat in q/pT, eta and azimuth
-  int collisions = 0;   ///< the points along the beam that they share; 0 gives each its own
-  double min_pt = 1;    ///< GeV
-  double fixed_pt = 0;  ///< GeV; if not 0, every prompt track has it
-  double max_eta = 1.5;
+  int tracks = 500;               ///< from the beam line, flat in q/pT, eta and azimuth
+  int collisions = 0;             ///< the points along the beam that they share; 0 gives each its own
+  double min_pt = 1;              ///< GeV
+  double fixed_pt = 0;            ///< GeV; if not 0, every prompt track has it
+  std::optional<double> max_eta;  ///< else 1.5 with barrels, and all that planes cover
   double hit_efficiency = 1;
   double noise = 0;        ///< hits per real hit
   int displaced_jets = 0;  ///< six tracks each, from a vertex 10 to 200 mm out
   int strays = 0;          ///< lone tracks with |d0| up to 100 mm, made up to 300 mm out
   int k0s = 0;             ///< that decay to two charged pions
+  int lambdas = 0;         ///< that decay to a proton and a pion
 };
 
 /// The same seed gives the same event. Particles scatter and lose energy in the layers' material, and leave a second

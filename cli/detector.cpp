@@ -43,7 +43,7 @@ int infer(const InferOptions& options) {
     std::vector<Reconstruction> found(events.size());
     std::ranges::transform(events, found.begin(),
                            [&](const Hits& hits) { return device.reconstruct(plan, hits.columns()); });
-    tracks = analysis::calibrate(detector, events, found);
+    tracks = analysis::calibrate(detector, events, found, 1 / plan->tables().max_q_over_pt);
   }
   const std::string method =
       tracks > 0 ? fmt::format("Resolutions, material and the beam spot are measured from {} tracks.", tracks)
@@ -63,7 +63,7 @@ void add_detector(const Command& program) {
       program.subcommand("detector", "List, show or infer detectors", "sagitta detector show trackml > mine.toml");
   command.subcommand("list", "List the built-in detectors", "sagitta detector list").on_run([] {
     for (const DetectorText& file : built_in_detectors())
-      fmt::print("{:<10}{}\n", file.name, parse_detector(file).description);
+      fmt::print("{:<14}{}\n", file.name, parse_detector(file).description);
     return kAllDone;
   });
 

@@ -13,6 +13,7 @@ struct SimulateOptions {
   std::string out;
   StreamOptions stream{"toy"};
   analysis::SimulationConfig config;
+  double max_eta = 0;
   int events = 10;
   int seed = 1;
   bool force = false;
@@ -51,7 +52,10 @@ void add_simulate(const Command& program) {
   command.option("--collisions", "N", config.collisions, "vertices that they share (default: one each)").within(0, 1e6);
   command.option("--min-pt", "GEV", config.min_pt, "the softest track").within(0.01, 1e4);
   command.option("--pt", "GEV", config.fixed_pt, "give every prompt track this momentum").within(0.01, 1e9);
-  command.option("--max-eta", "ETA", config.max_eta, "tracks are flat in eta up to this").within(0, 8);
+  command
+      .option("--max-eta", "ETA", options->max_eta,
+              "tracks are flat in eta up to this (default: 1.5 with barrels, or all that planes cover)")
+      .within(1e-6, 8);
   command.option("--hit-efficiency", "SHARE", config.hit_efficiency, "the chance that a crossing leaves a hit")
       .within(0, 1);
   command.option("--noise", "RATIO", config.noise, "noise hits per real hit").within(0, 100);
@@ -59,9 +63,13 @@ void add_simulate(const Command& program) {
       .within(0, 1e5);
   command.option("--strays", "N", config.strays, "lone displaced tracks").within(0, 1e6);
   command.option("--k0s", "N", config.k0s, "K0S decays to two pions").within(0, 1e5);
+  command.option("--lambdas", "N", config.lambdas, "Lambda decays to a proton and a pion").within(0, 1e5);
   command.option("--seed", "N", options->seed, "the same seed gives the same events").within(0, 2e9);
   command.flag("--force", options->force, "overwrite events");
-  command.on_run([=] { return simulate(*options); });
+  command.on_run([=] {
+    if (options->max_eta > 0) options->config.max_eta = options->max_eta;
+    return simulate(*options);
+  });
 }
 
 }  // namespace sagitta::cli

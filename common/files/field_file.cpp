@@ -13,8 +13,6 @@
 namespace sagitta {
 namespace {
 
-using Triple = std::array<float, 3>;
-
 struct Node {
   Triple at, field;
 };
@@ -36,47 +34,37 @@ Axis axis_of(const std::vector<Node>& nodes, int dimension) {
 }
 
 /// The nodes in their places. A map in r and z is the half-plane y = 0.
-class Grid {
- public:
-  explicit Grid(const std::vector<Node>& nodes) : axes{axis_of(nodes, 0), axis_of(nodes, 1), axis_of(nodes, 2)} {
-    if (1.0 * axes[0].nodes * axes[1].nodes * axes[2].nodes != static_cast<double>(nodes.size()))
-      throw EventError("its rows do not fill a grid once");
-    fields_.resize(nodes.size(), {NAN, NAN, NAN});
-    for (const Node& node : nodes) {
-      std::size_t index = 0;
-      for (int dimension = 0; dimension < 3; ++dimension) {
-        const float place = axes[dimension].place(node.at[dimension]);
-        if (!(std::abs(place - std::round(place)) < 0.02F)) throw EventError("its nodes are not evenly spaced");
-        index = index * axes[dimension].nodes + std::lround(place);
-      }
-      if (!std::isnan(fields_[index][0])) throw EventError("two of its rows are for the same point");
-      fields_[index] = node.field;
+BoxMap arrange(const std::vector<Node>& nodes) {
+  const std::array axes{axis_of(nodes, 0), axis_of(nodes, 1), axis_of(nodes, 2)};
+  if (1.0 * axes[0].nodes * axes[1].nodes * axes[2].nodes != static_cast<double>(nodes.size()))
+    throw EventError("its rows do not fill a grid once");
+  BoxMap grid{{axes[0].nodes, axes[1].nodes, axes[2].nodes},
+              {axes[0].low, axes[1].low, axes[2].low},
+              {axes[0].high, axes[1].high, axes[2].high},
+              std::vector(3 * nodes.size(), NAN)};
+  for (const Node& node : nodes) {
+    std::size_t index = 0;
+    for (int dimension = 0; dimension < 3; ++dimension) {
+      const float place = axes[dimension].place(node.at[dimension]);
+      if (!(std::abs(place - std::round(place)) < 0.02F)) throw EventError("its nodes are not evenly spaced");
+      index = index * axes[dimension].nodes + std::lround(place);
     }
+    if (!std::isnan(grid.values[3 * index])) throw EventError("two of its rows are for the same point");
+    std::ranges::copy(node.field, &grid.values[3 * index]);
   }
+  return grid;
+}
 
-  /// On the line y = 0.
-  [[nodiscard]] Triple at(float x, int z_node) const {
-    Triple sum{};
-    for (int corner = 0; corner < 4; ++corner) {
-      std::size_t index = 0;
-      float weight = 1;
-      for (int dimension = 0; dimension < 2; ++dimension) {
-        const Axis& axis = axes[dimension];
-        const float place = std::clamp(axis.place(dimension == 0 ? x : 0), 0.0F, static_cast<float>(axis.nodes - 1));
-        const int upper = corner >> dimension & 1;
-        weight *= upper != 0 ? place - std::floor(place) : 1 - (place - std::floor(place));
-        index = index * axis.nodes + std::min(static_cast<int>(place) + upper, axis.nodes - 1);
-      }
-      for (int part = 0; part < 3; ++part) sum[part] += weight * fields_[index * axes[2].nodes + z_node][part];
-    }
-    return sum;
+BoxMap thinned(const BoxMap& grid) {
+  BoxMap map{grid.nodes, grid.low, grid.high, {}};
+  while (map.nodes[0] * map.nodes[1] * map.nodes[2] > limits::kBoxNodes) {
+    int& most = *std::ranges::max_element(map.nodes);
+    most = (most + 1) / 2;
   }
-
-  std::array<Axis, 3> axes;
-
- private:
-  std::vector<Triple> fields_;
-};
+  if (map.nodes == grid.nodes) return grid;
+  map.fill([&](const Triple& point) { return grid.at(point); });
+  return map;
+}
 
 std::vector<Node> read_nodes(TableReader table) {
   const bool is_cartesian = table.find({"bx"}).has_value();
@@ -97,9 +85,9 @@ std::vector<Node> read_nodes(TableReader table) {
   return nodes;
 }
 
-FieldMap half_plane(const Grid& grid) {
-  const Axis& x = grid.axes[0];
-  const Axis& z = grid.axes[2];
+FieldMap half_plane(const BoxMap& grid) {
+  const Axis x{grid.low[0], grid.high[0], grid.nodes[0]};
+  const Axis z{grid.low[2], grid.high[2], grid.nodes[2]};
   if (x.nodes < 2 || z.nodes < 2 || !(x.high > 0) || x.low > x.step())
     throw EventError("its grid must have several nodes along r and z and reach the axis");
   const bool is_mirrored = z.low == 0;
@@ -111,29 +99,29 @@ FieldMap half_plane(const Grid& grid) {
                {},
                {}};
   for (int row = 0; row < map.z_nodes; ++row) {
-    const int z_node = is_mirrored ? row - (z.nodes - 1) : row;
+    const float along =
+        is_mirrored ? static_cast<float>(row - (z.nodes - 1)) * z.step() : z.low + static_cast<float>(row) * z.step();
     for (int column = 0; column < map.r_nodes; ++column) {
-      const Triple field =
-          grid.at(map.r_max * static_cast<float>(column) / static_cast<float>(map.r_nodes - 1), std::abs(z_node));
-      map.br.push_back(z_node < 0 ? -field[0] : field[0]);
+      const Triple field = grid.at({map.r_max * static_cast<float>(column) / static_cast<float>(map.r_nodes - 1), 0,
+                                    is_mirrored ? std::abs(along) : along});
+      map.br.push_back(is_mirrored && along < 0 ? -field[0] : field[0]);
       map.bz.push_back(field[2]);
     }
   }
   return map;
 }
 
-void check_symmetry(const std::vector<Node>& nodes, const FieldMap& map) {
+void check_symmetry(const std::vector<Node>& nodes, const Field& field) {
   constexpr double kTolerance = 0.05;  // of the root mean square; a coil's edges interpolate roughly
-  const Field field(map);
+
   double strength = 0;
   double mismatch = 0;
   for (const auto& [at, given] : nodes) {
     const float r = std::hypot(at[0], at[1]);
-    if (r > map.r_max || r == 0) continue;
-    const FieldValue model = field.at(r, at[2]);
+    if (r > field.map().r_max || r == 0) continue;
+    const Triple model = field.at(at);
     strength += std::pow(std::hypot(given[0], given[1], given[2]), 2);
-    mismatch +=
-        std::pow(std::hypot(given[0] - model.br * at[0] / r, given[1] - model.br * at[1] / r, given[2] - model.bz), 2);
+    mismatch += std::pow(std::hypot(given[0] - model[0], given[1] - model[1], given[2] - model[2]), 2);
   }
   if (mismatch > kTolerance * kTolerance * strength)
     throw EventError("the field is not the same at every azimuth, as a collider detector's must be");
@@ -141,14 +129,16 @@ void check_symmetry(const std::vector<Node>& nodes, const FieldMap& map) {
 
 }  // namespace
 
-FieldMap read_field_map(const std::filesystem::path& path) {
+Field read_field_map(const std::filesystem::path& path) {
   std::string prefix;
   try {
     const auto nodes = read_nodes(TableReader(path, {{"r", "z", "br", "bz"}, {"x", "y", "z", "bx", "by", "bz"}}));
     prefix = path.string() + ": ";
-    FieldMap map = half_plane(Grid(nodes));
-    check_symmetry(nodes, map);
-    return map;
+    const BoxMap grid = arrange(nodes);
+    if (grid.nodes[1] > 1 && grid.main_axis() != 2) return Field(thinned(grid));
+    Field field(half_plane(grid));
+    check_symmetry(nodes, field);
+    return field;
   } catch (const std::runtime_error& error) {
     throw SettingsError(prefix + error.what());
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -9,7 +10,28 @@
 
 namespace sagitta {
 
-/// A cylinder or a disc, centred on the z axis.
+/// The part of a disc that is there, along x and y.
+struct Outline {
+  static constexpr float kOpen = 1e6F;
+  std::array<float, 2> low{-kOpen, -kOpen};
+  std::array<float, 2> high{kOpen, kOpen};
+
+  [[nodiscard]] bool holds(double x, double y) const {
+    return x >= low[0] && x <= high[0] && y >= low[1] && y <= high[1];
+  }
+  bool operator==(const Outline&) const = default;
+};
+
+/// Sensors with strips on both sides. Every crossing of two fired strips is a hit, so most hits are ghosts.
+struct Strips {
+  std::array<float, 2> angles{};  ///< of each side's strips to the y axis; a side measures x cos + y sin
+  float resolution = 0;           ///< 0 if the layer has pixels
+  std::array<float, 2> sensor{};  ///< its size along x and y
+
+  [[nodiscard]] bool exist() const { return resolution > 0; }
+};
+
+/// A cylinder or a disc, centred on the z axis. A plane is a disc with an outline and errors along x and y.
 struct Layer {
   enum class Shape : std::uint8_t { kBarrel, kDisc };
 
@@ -23,8 +45,14 @@ struct Layer {
   float sigma_z = 0;
   float material = 0;    ///< radiation lengths at normal incidence
   float efficiency = 0;  ///< the chance that a crossing leaves a hit; 0 for dead or passive layers
+  Outline outline;
+  float var_x = 0;  ///< 0 unless it is a plane
+  float var_y = 0;
+  float cov_xy = 0;
+  Strips strips;
 
   [[nodiscard]] bool is_disc() const { return shape == Shape::kDisc; }
+  [[nodiscard]] bool is_plane() const { return var_x > 0; }
   [[nodiscard]] bool is_live() const { return efficiency > 0; }
   /// The resolution along the layer's extent.
   [[nodiscard]] float sigma_along() const { return is_disc() ? sigma_r : sigma_z; }
@@ -42,17 +70,23 @@ struct BeamSpot {
 struct Detector {
   std::string name;
   std::string description;
-  bool measures_z = true;  ///< false for the transverse plane alone
+  bool measures_z = true;   ///< false for the transverse plane alone
+  bool has_target = false;  ///< the beam spot is a target, with planes behind it and any field across the beam
   Field field;
   BeamSpot beam;
   std::vector<Layer> layers;
+
+  /// Along z in a collider, and along y behind a target.
+  void set_uniform_field(float tesla) { field = Field(tesla, has_target ? 1 : 2); }
+  /// Throws SettingsError if it points the wrong way for this kind of detector.
+  void set_field(Field chosen);
 };
 
 /// What to look for in a detector.
 struct Search {
   float min_pt = 1;  ///< GeV
   bool displaced = false;
-  float displaced_radius = 300;  ///< mm; displaced tracks are made within it
+  float displaced_radius = 300;  ///< mm; displaced tracks are made within it of the beam, or behind a target
   float displaced_impact = 100;  ///< mm; and pass the beam within this
   Menu menu;
   Keep keep = Keep::kAll;

@@ -13,6 +13,7 @@ inline constexpr int kDotsPerTomlLine = 500;
 inline constexpr int kLayers = 250;
 inline constexpr std::size_t kFieldRows = 10'000'000;
 inline constexpr std::size_t kFieldNodes = 1'000'000;  ///< in r and z
+inline constexpr int kBoxNodes = 700'000;              ///< in x, y and z; a file with more is thinned
 inline constexpr float kLength = 50'000;               ///< mm; any coordinate of a detector
 inline constexpr float kTesla = 30;
 inline constexpr float kLowestMinPt = 0.05F;  ///< GeV

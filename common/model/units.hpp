@@ -11,5 +11,6 @@ inline constexpr float kCurvaturePerTesla = 0.299792458e-3F;
 
 /// Hits do not tell particles apart, so each is taken for the commonest.
 inline constexpr float kPionMass = 0.13957F;
+inline constexpr float kProtonMass = 0.938272F;
 
 }  // namespace sagitta

@@ -24,6 +24,29 @@ struct VertexWords {
   std::array<float, kVertexNumbers> numbers;
 };
 
+namespace {
+
+Field field_of(const proto::FieldMap& map) {
+  if (!map.has_box()) {
+    return Field(FieldMap{map.r_nodes(),
+                          map.z_nodes(),
+                          map.r_max(),
+                          map.z_min(),
+                          map.z_max(),
+                          {map.br().begin(), map.br().end()},
+                          {map.bz().begin(), map.bz().end()}});
+  }
+  const proto::BoxMap& box = map.box();
+  if (box.nodes_size() != 3 || box.low_size() != 3 || box.high_size() != 3)
+    throw SettingsError("the field map's box needs three each of nodes, low and high");
+  return Field(BoxMap{{box.nodes(0), box.nodes(1), box.nodes(2)},
+                      {box.low(0), box.low(1), box.low(2)},
+                      {box.high(0), box.high(1), box.high(2)},
+                      {box.values().begin(), box.values().end()}});
+}
+
+}  // namespace
+
 StreamSettings resolve(const proto::Settings& settings, std::string_view detector_name, std::string_view menu_name) {
   if (settings.detector_case() == proto::Settings::DETECTOR_NOT_SET)
     throw SettingsError("the settings name no detector");
@@ -31,17 +54,8 @@ StreamSettings resolve(const proto::Settings& settings, std::string_view detecto
       parse_detector(settings.has_detector_name() ? built_in_detector(settings.detector_name())
                                                   : DetectorText{detector_name, settings.detector_toml()}),
       {}};
-  if (settings.has_field_tesla()) resolved.detector.field = Field(settings.field_tesla());
-  if (settings.has_field_map()) {
-    const proto::FieldMap& map = settings.field_map();
-    resolved.detector.field = Field(FieldMap{map.r_nodes(),
-                                             map.z_nodes(),
-                                             map.r_max(),
-                                             map.z_min(),
-                                             map.z_max(),
-                                             {map.br().begin(), map.br().end()},
-                                             {map.bz().begin(), map.bz().end()}});
-  }
+  if (settings.has_field_tesla()) resolved.detector.set_uniform_field(settings.field_tesla());
+  if (settings.has_field_map()) resolved.detector.set_field(field_of(settings.field_map()));
   if (settings.min_pt() != 0) resolved.search.min_pt = settings.min_pt();
   resolved.search.displaced = settings.displaced();
   if (settings.displaced_radius() != 0) resolved.search.displaced_radius = settings.displaced_radius();
@@ -54,7 +68,16 @@ StreamSettings resolve(const proto::Settings& settings, std::string_view detecto
   return resolved;
 }
 
-void put(const FieldMap& map, proto::FieldMap& message) {
+void put(const Field& field, proto::FieldMap& message) {
+  if (const BoxMap& box = field.box(); !box.values.empty()) {
+    proto::BoxMap& sent = *message.mutable_box();
+    sent.mutable_nodes()->Add(box.nodes.begin(), box.nodes.end());
+    sent.mutable_low()->Add(box.low.begin(), box.low.end());
+    sent.mutable_high()->Add(box.high.begin(), box.high.end());
+    sent.mutable_values()->Add(box.values.begin(), box.values.end());
+    return;
+  }
+  const FieldMap& map = field.map();
   message.set_r_nodes(map.r_nodes);
   message.set_z_nodes(map.z_nodes);
   message.set_r_max(map.r_max);

@@ -19,7 +19,8 @@ struct StreamSettings {
 /// Opens no file. The names are those of the two texts in messages. Throws SettingsError.
 StreamSettings resolve(const proto::Settings& settings, std::string_view detector_name = "detector",
                        std::string_view menu_name = "menu");
-void put(const FieldMap& map, proto::FieldMap& message);
+/// The field must be a map.
+void put(const Field& field, proto::FieldMap& message);
 
 void append_event(std::uint64_t id, HitColumns hits, proto::Events& events);
 /// Whether the lists and the bytes agree.

@@ -87,6 +87,18 @@ const std::vector<Sample>& standard_samples() {
       {"odd-200",
        "odd",
        {.tracks = 10'000, .collisions = 200, .min_pt = 0.15, .max_eta = 3, .hit_efficiency = 0.98, .noise = 0.15}},
+      {"trackml-soft",
+       "trackml",
+       {.tracks = 10'000, .collisions = 200, .min_pt = 0.15, .max_eta = 4, .hit_efficiency = 0.98, .noise = 0.15},
+       {.min_pt = 0.3F}},
+      {"fixed-target", "fixed-target", {.tracks = 1000, .collisions = 1, .min_pt = 0.15}, {.min_pt = 0.05F}},
+      {"target-displaced",
+       "fixed-target",
+       {.tracks = 500, .collisions = 1, .min_pt = 0.15, .k0s = 10, .lambdas = 10},
+       {.min_pt = 0.05F, .displaced = true}},
+      {"half-planes",
+       "half-planes",
+       {.tracks = 400, .collisions = 7, .min_pt = 0.15, .hit_efficiency = 0.99, .noise = 0.02}},
   };
   return kSamples;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <ostream>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,8 @@ struct Sample {
   /// With this share of the tracks.
   [[nodiscard]] analysis::SimulatedEvent simulate(std::uint64_t seed, double scale = 1) const;
 };
+
+inline std::ostream& operator<<(std::ostream& stream, const Sample& sample) { return stream << sample.name; }
 
 /// Each kind of pass on each built-in detector, at the usual size.
 const std::vector<Sample>& standard_samples();

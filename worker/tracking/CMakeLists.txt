@@ -2,12 +2,17 @@ sagitta_library(sagitta_tracking
   SOURCES
     conclude.cpp
     device.cpp
+    frame.cpp
     job_layout.cpp
     plan.cpp
     planning/layer_lookup.cpp
     planning/links.cpp
+    planning/passes.cpp
     planning/plane_rows.cpp
     planning/sightlines.cpp
+    planning/surfaces.cpp
+    planning/wall_links.cpp
+    self_test.cpp
     trigger.cpp
     vertexing/displaced.cpp
     vertexing/primary.cpp

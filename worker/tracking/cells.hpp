@@ -31,6 +31,21 @@ class Records {
   bool same_;
 };
 
+/// Hits crowd near the beam on a wall, so its cells are even in this, which runs from -1 to 1 over the wall.
+
+inline constexpr float kSqueezedScale = (kFociPerWall + 1) / kFociPerWall;
+
+SAGITTA_INLINE Real squeezed(Real coordinate, Real focus) {
+  return coordinate * kSqueezedScale / (abs(coordinate) + focus);
+}
+SAGITTA_INLINE Real squeezed_per_mm(Real coordinate, Real focus) {
+  return focus * kSqueezedScale / square(abs(coordinate) + focus);
+}
+/// A wall's z in the place of an azimuth, which never wraps.
+SAGITTA_INLINE Int turn_on_wall(Real z, Real focus) {
+  return truncate(clamp(squeezed(z, focus) * 32768.0F + 32768.0F, 0.0F, 65535.0F)) << 16;
+}
+
 struct GridLanes {
   Int first_cell, strips, cells_per_strip;
   Real low, cells_per_mm;
@@ -58,12 +73,28 @@ SAGITTA_INLINE int cell_along(const LayerGrid& grid, float v) {
       std::clamp((v - grid.low) * grid.cells_per_mm, 0.0F, static_cast<float>(grid.cells_per_strip - 1)));
 }
 
+SAGITTA_INLINE int strip_on_wall(const LayerGrid& grid, float z) {
+  return strip_of(grid, static_cast<unsigned>(PerLane<int>(turn_on_wall(z, grid.focus))[0]));
+}
+
+SAGITTA_INLINE int cell_on_wall(const LayerGrid& grid, float y) {
+  return cell_along(grid, PerLane<float>(squeezed(y, grid.focus))[0]);
+}
+
 SAGITTA_INLINE int first_hit_of(const Job& job, int layer) {
   return job.work.cell_start[layer < job.tables.layer_count ? job.work.grids[layer].first_cell : job.cell_count];
 }
 
 SAGITTA_INLINE int hits_in(const Job& job, int layer) {
   return first_hit_of(job, layer + 1) - first_hit_of(job, layer);
+}
+
+SAGITTA_INLINE Int hits_in(const Job& job, Int layer) {
+  const PerLane<int> layer_of(layer);
+  if (none(layer != layer_of[0])) return hits_in(job, layer_of[0]);
+  PerLane<int> hits;
+  for (int lane = 0; lane < kLanes; ++lane) hits.of[lane] = hits_in(job, layer_of[lane]);
+  return load(hits.of);
 }
 
 /// Hits that lie on no live layer are sorted behind all others and never looked at.

@@ -23,9 +23,6 @@ bool is_sound(const Track& track, const Tables& tables) {
 
 /// Tracks come in the order in which threads happened to finish; here they get one that follows from the event.
 Reconstruction arrange(const Tables& tables, const RawTracks& raw) {
-  const auto hits_of = [&](int track) {
-    return std::span(raw.hits + static_cast<std::ptrdiff_t>(track) * raw.stride, raw.tracks[track].hit_count);
-  };
   std::vector<std::uint64_t> order;
   order.reserve(raw.tally.tracks);
   std::size_t hit_total = 0;
@@ -39,7 +36,7 @@ Reconstruction arrange(const Tables& tables, const RawTracks& raw) {
   for (auto tie = order.begin(); tie != order.end();) {
     const auto end = std::find_if(tie, order.end(), [&](std::uint64_t entry) { return entry >> 32 != *tie >> 32; });
     std::sort(tie, end, [&](std::uint64_t a, std::uint64_t b) {
-      return std::ranges::lexicographical_compare(hits_of(static_cast<int>(a)), hits_of(static_cast<int>(b)));
+      return std::ranges::lexicographical_compare(raw.hits_of(static_cast<int>(a)), raw.hits_of(static_cast<int>(b)));
     });
     tie = end;
   }
@@ -55,16 +52,15 @@ Reconstruction arrange(const Tables& tables, const RawTracks& raw) {
     track.vertex = 0;
     if (!tables.has_field) blank(track, kQOverPt);
     if (!tables.measures_z) blank(track, kZ0), blank(track, kEta);
-    const auto hits = hits_of(index);
+    const auto hits = raw.hits_of(index);
     result.track_hits.insert(result.track_hits.end(), hits.rbegin(), hits.rend());
   }
   return result;
 }
 
 void add_vertices(const Plan& plan, HitColumns hits, Reconstruction& found) {
-  const auto displaced =
-      plan.search().displaced ? find_displaced_vertices(plan.detector(), hits, found) : std::vector<Vertex>{};
-  add_primary_vertices(plan.detector(), found);
+  const auto displaced = plan.search().displaced ? find_displaced_vertices(plan, hits, found) : std::vector<Vertex>{};
+  add_primary_vertices(plan, found);
   for (Track& track : found.tracks) {
     if (track.vertex < 0) track.vertex = static_cast<int>(found.vertices.size()) - track.vertex;
   }
@@ -77,7 +73,8 @@ Reconstruction conclude(const Plan& plan, HitColumns hits, const RawTracks& raw)
   const Search& search = plan.search();
   Reconstruction found = arrange(plan.tables(), raw);
   add_vertices(plan, hits, found);
-  found.fired = decide(search.menu, plan.detector().beam, hits, found);
+  plan.frame().take_to_lab(found);
+  found.fired = decide(search.menu, plan.detector(), hits, found);
   if (search.keep == Keep::kAll || (search.keep == Keep::kAccepted && found.fired != 0)) return found;
   return {.hits_outside = found.hits_outside, .saturated = found.saturated, .fired = found.fired, .is_kept = false};
 }

@@ -96,16 +96,18 @@ std::vector<Outcome> Device::reconstruct(const std::shared_ptr<const Plan>& plan
         hits.push_back(events[event]);
       });
     }
+    std::vector<char> is_full(batch.size());
     run(plan, hits, growth, [&](std::size_t place, const RawTracks& raw) {
       attempt(batch[place], [&] {
         check_fit(*plan, hits[place], raw.tally);
-        if ((raw.tally.trouble & kListFull) != 0) {
-          waiting.push_back(batch[place]);
-        } else {
-          outcomes[batch[place]] = conclude(*plan, hits[place], raw);
-        }
+        is_full[place] = (raw.tally.trouble & kListFull) != 0 ? 1 : 0;
+        if (is_full[place] == 0) outcomes[batch[place]] = conclude(*plan, hits[place], raw);
       });
     });
+    for (std::size_t place = 0; place < batch.size(); ++place) {
+      if (is_full[place] != 0) waiting.push_back(batch[place]);
+    }
+    detours_.events_redone += waiting.size();
   }
   return outcomes;
 }

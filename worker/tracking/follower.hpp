@@ -2,41 +2,41 @@
 #pragma once
 
 #include "common/model/limits.hpp"
+#include "worker/tracking/evidence.hpp"
 #include "worker/tracking/road.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
 inline constexpr int kNoEntry = hole_entry(limits::kLayers + 1);
 
-/// -log of a residual's likelihood: Gaussian in the core, and flatter in the tails that hard scattering makes.
-SAGITTA_INLINE Real misfit(Real chi2) { return min(chi2 * 0.5F, chi2 * 0.125F + 3.0F); }
-
 template <Direction kDirection>
 class Follower {
  public:
   /// Filters the seeds' hits, which are given in the order of travel.
   SAGITTA_INLINE Follower(const Job& job, const Int (&seed)[3], Real q_over_pt, Real var_q_over_pt, Mask valid,
-                          Pass pass)
+                          const Pass& pass)
       : state(start_at(job, seed[0], seed[1], kDirection, q_over_pt, var_q_over_pt)),
         alive_(valid),
         sound_(valid),
-        may_begin_within_(pass == Pass::kDisplaced && kDirection == kInwards ? job.tables.displaced_radius : 0),
-        is_displaced_(pass == Pass::kDisplaced),
+        may_begin_within_(pass.method == Method::kDisplaced && kDirection == kInwards ? job.tables.displaced_radius
+                                                                                      : 0),
+        softest_(pass.max_q_over_pt * pass.max_q_over_pt),
+        next_(kDirection * pass.heading),
+        is_displaced_(pass.method == Method::kDisplaced),
         job_(job) {
     for (int place = 0; place < 3; ++place) take_seed_hit(seed[place], place);
     alive_ = sound_;
   }
 
   SAGITTA_INLINE void follow() {
-    const int last = kDirection == kInwards ? -1 : job_.tables.layer_count;
+    const int last = next_ < 0 ? -1 : job_.tables.layer_count;
     const PerLane<int> starts(layer_);
     int layer = last;
     for (const int lane : LanesOf(alive_))
-      layer = kDirection == kInwards ? std::max(layer, starts[lane]) : std::min(layer, starts[lane]);
+      layer = next_ < 0 ? std::max(layer, starts[lane]) : std::min(layer, starts[lane]);
     if (layer == last) return;
-    for (layer += kDirection; layer != last && any(alive_); layer += kDirection) {
-      const Mask near =
-          alive_ & (kDirection == kInwards ? layer_ > layer : layer_ < layer) & may_cross(job_.tables.surfaces[layer]);
+    for (layer += next_; layer != last && any(alive_); layer += next_) {
+      const Mask near = alive_ & (next_ < 0 ? layer_ > layer : layer_ < layer) & may_cross(job_.tables.surfaces[layer]);
       if (any(near)) visit(layer, near);
     }
   }
@@ -65,13 +65,7 @@ class Follower {
  private:
   /// Unsure momenta scatter as their error allows, but no more than the softest track that is looked for.
   [[nodiscard]] SAGITTA_INLINE Real softness() const {
-    const float softest = job_.tables.max_q_over_pt * job_.tables.max_q_over_pt;
-    return min(square(state.q_over_pt) + min(state.cov(kQOverPt, kQOverPt), softest), 2 * softest);
-  }
-
-  /// The log of how much likelier a hit with this chi2 is the track's than a bystander.
-  SAGITTA_INLINE static Real evidence_of(Real chi2, const Expectation& expected, Real density) {
-    return rough_log(Real(expected.per_side * expected.per_height) / square(density * kTwoPi)) * 0.5F - misfit(chi2);
+    return min(square(state.q_over_pt) + min(state.cov(kQOverPt, kQOverPt), softest_), 2 * softest_);
   }
 
   SAGITTA_INLINE void take_seed_hit(Int hit, int place) {
@@ -79,16 +73,17 @@ class Follower {
     layer_ = gather(job_.work.layer, hit);
     const Records surface(job_.tables.surfaces, layer_);
     if (place > 0) {
-      const Target target{point.radius2(), point.z, surface[&Surface::is_disc] != 0};
+      const Target target = Target::through(job_.tables, point, surface[&Surface::is_disc] != 0);
       sound_ = advance(state, job_.tables.field, target, arc_to(state, target), sound_);
     }
-    const Crossing crossing(state, surface);
+    const Crossing crossing(job_.tables, state, surface);
     const Expectation expected(state, crossing);
     const Residual residual = expected.residual(state, crossing, point);
     if (place == 2) {
       const Road road(job_, state, surface, Records(job_.work.grids, layer_), crossing, expected, 0.0F, 1);
       const Real chi2 = expected.chi2(residual);
-      seed_evidence = evidence_of(chi2, expected, road.density(job_) * crossing.obliquity);
+      seed_evidence =
+          evidence_of(chi2, expected, road.density(job_) * Real(crossing.obliquity * free_share(job_, layer_)));
       sound_ &= chi2 < tuning::kRoadChi2;
     }
     update(state, expected, residual, sound_);
@@ -100,6 +95,7 @@ class Follower {
   [[nodiscard]] SAGITTA_INLINE Mask may_cross(const Surface& surface) const {
     constexpr auto kSign = static_cast<float>(kDirection);
     constexpr float kLongestDetour = 2;  // path per change of radius
+    if (job_.tables.has_walls) return all_lanes_if(true);
     if (surface.is_disc == 0) {
       const Real z = state.at.z + state.slope * (surface.position - radius_);
       const Real detour = abs(z - state.at.z) * (kLongestDetour - 1) + surface.margin;
@@ -113,29 +109,39 @@ class Follower {
            (min(furthest, nearest) < surface.high + surface.margin);
   }
 
+  /// How far inside the layer's edges the arc ends; negative outside.
+  [[nodiscard]] SAGITTA_INLINE Real inset_of(const Surface& here, const Arc& arc) const {
+    const auto within = [](Real value, float low, float high)
+                            __attribute__((always_inline)) { return min(value - low, high - value); };
+    const bool is_wall = job_.tables.has_walls;
+    if (here.is_disc == 0 && !is_wall) return within(state.at.z + state.slope * arc.length, here.low, here.high);
+    const Point end = end_of(state, arc);
+    const Real first = is_wall ? end.y : end.x;
+    const Real second = is_wall ? end.z : end.y;
+    Real inset = within(sqrt(first * first + second * second), here.low, here.high);
+    if (job_.tables.has_outlines) {
+      inset = min(inset, min(within(first, here.outline_low[0], here.outline_high[0]),
+                             within(second, here.outline_low[1], here.outline_high[1])));
+    }
+    if (is_wall) return inset;
+    return select(end.x * state.at.x + end.y * state.at.y > 0.0F, inset, -limits::kLength);  // not beyond the beam
+  }
+
   SAGITTA_INLINE void visit(int layer, Mask crosses) {
     const Surface& here = job_.tables.surfaces[layer];
-    const Target target{here.position * here.position, here.position, all_lanes_if(here.is_disc != 0)};
+    const Target target = Target::layer_at(job_.tables, here.position, all_lanes_if(here.is_disc != 0));
     const Arc arc = arc_to(state, target);
-    Real v = state.at.z + state.slope * arc.length;
-    if (here.is_disc != 0) {
-      const Point end = end_of(state, arc);
-      v = sqrt(end.radius2());
-      crosses &= end.x * state.at.x + end.y * state.at.y > 0.0F;  // not on the far side of the beam
-    }
-    crosses &= arc.exists & (arc.length * static_cast<float>(kDirection) > 0.0F) & (v > here.low - here.margin) &
-               (v < here.high + here.margin);
+    const Real inset = inset_of(here, arc);
+    crosses &= arc.exists & (arc.length * static_cast<float>(kDirection) > 0.0F) & (inset > -here.margin);
     if (none(crosses)) return;
     crosses = advance(state, job_.tables.field, target, arc, crosses);
 
     const Records surface(job_.tables.surfaces, layer);
-    const Crossing crossing(state, surface);
-    const Mask inside = crosses & (v > here.low) & (v < here.high);
+    const Crossing crossing(job_.tables, state, surface);
+    const Mask inside = crosses & (inset > 0.0F);
     Int hit = kNoEntry;
     // An empty layer says nothing against a track: it may have been left out of the file.
-    if (hits_in(job_, layer) > 0)
-      hit = take_best_hit(layer, crossing, crosses,
-                          inside & (v > here.low + here.margin) & (v < here.high - here.margin));
+    if (hits_in(job_, layer) > 0) hit = take_best_hit(layer, crossing, crosses, inside & (inset > here.margin));
     const Mask touched = inside | (hit >= 0);
     if (job_.tables.has_material) cross_material(state, crossing, surface, softness(), kDirection, touched);
     radius_ = select(crosses, 1.0F / crossing.per_radius, radius_);
@@ -148,20 +154,22 @@ class Follower {
     const Road road(job_, state, Records(job_.tables.surfaces, layer), Records(job_.work.grids, layer), crossing,
                     expected, here.half_thickness, tuning::kRoadChi2);
     const bool has_tracks = job_.work.tally->tracks > 0;
+    const Real share = free_share(job_, layer);
+    const Real used_chi2 = tuning::kUsedHitChi2 - rough_log(share) * 2.0F;
     Real least = tuning::kRoadChi2;
     Int best = kNoEntry;
     Residual residual{0.0F, 0.0F, 0.0F};
     road.for_each_hit(job_, searching, [&](Int hit, Mask present) __attribute__((always_inline)) {
       const Residual tried = expected.residual(state, crossing, hit_at(job_.work, hit));
       Real chi2 = expected.chi2(tried);
-      if (has_tracks) chi2 += select(gather(job_.work.round, hit) == kUsedHit, tuning::kUsedHitChi2, 0.0F);
+      if (has_tracks) chi2 += select(gather(job_.work.round, hit) == kUsed, used_chi2, 0.0F);
       const Mask better = present & (chi2 < least);
       least = select(better, chi2, least);
       best = choose(better, hit, best);
       residual.side = select(better, tried.side, residual.side);
       residual.height = select(better, tried.height, residual.height);
     });
-    const Real gain = evidence_of(least, expected, road.density(job_) * crossing.obliquity);
+    const Real gain = evidence_of(least, expected, road.density(job_) * Real(crossing.obliquity * share));
     Real least_gain = select(must_hit, -here.hole_cost, 0.0F);
     Mask may_have_begun = all_lanes_if(false);
     if (is_displaced_) {
@@ -186,6 +194,8 @@ class Follower {
   Int holes_in_row_ = 0;
   Real radius_;
   float may_begin_within_;  ///< the radius
+  float softest_;           ///< (q/pT)^2
+  int next_;                ///< the step to the next layer
   bool is_displaced_;
   const Job& job_;
   int steps_ = 0;

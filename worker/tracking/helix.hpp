@@ -1,4 +1,4 @@
-// A track's state and its transport through the field.
+// A track's state and its transport along a helix.
 //
 // The state is a point on the track with the direction there. Its errors are taken in the track's own frame: sideways
 // in the transverse plane, in azimuth, in q/pT, in z, and in the slope dz/ds. That frame is the same on barrels and
@@ -67,12 +67,28 @@ struct Arc {
   }
 };
 
-/// A cylinder or a plane to go to, in each lane.
+/// A cylinder, a disc or a wall to go to, in each lane.
 struct Target {
-  Real radius2;
+  Real across;  ///< a cylinder's radius squared, or a wall's x
   Real z;
   Mask is_disc;
+  bool is_wall;
+
+  SAGITTA_INLINE static Target through(const Tables& tables, const Point& point, Mask is_disc) {
+    return {tables.has_walls ? point.x : point.radius2(), point.z, is_disc, tables.has_walls};
+  }
+  SAGITTA_INLINE static Target layer_at(const Tables& tables, Real position, Mask is_disc) {
+    return {tables.has_walls ? position : Real(square(position)), position, is_disc, tables.has_walls};
+  }
 };
+
+SAGITTA_INLINE Arc arc_to_wall(const TrackState& state, Real x) {
+  const Real gap = x - state.at.x;
+  const Real turning = gap * state.curvature();
+  const Real root2 = state.cos_phi * state.cos_phi - turning * (turning + (state.sin_phi + state.sin_phi));
+  return Arc::of_tangent((gap + gap) / (state.cos_phi + sqrt(max(root2, 0.0F))), state.curvature(),
+                         (root2 > 0.0F) & (state.cos_phi > 0.0F));
+}
 
 SAGITTA_INLINE Arc arc_to_cylinder(const TrackState& state, Real radius2) {
   const Real k = state.curvature();
@@ -91,10 +107,11 @@ SAGITTA_INLINE Arc arc_to_plane(const TrackState& state, Real z) {
 }
 
 SAGITTA_INLINE Arc arc_to(const TrackState& state, const Target& target) {
-  if (none(target.is_disc)) return arc_to_cylinder(state, target.radius2);
+  if (target.is_wall) return arc_to_wall(state, target.across);
+  if (none(target.is_disc)) return arc_to_cylinder(state, target.across);
   const Arc plane = arc_to_plane(state, target.z);
   if (none(~target.is_disc)) return plane;
-  const Arc cylinder = arc_to_cylinder(state, target.radius2);
+  const Arc cylinder = arc_to_cylinder(state, target.across);
   return {select(target.is_disc, plane.tangent, cylinder.tangent),
           select(target.is_disc, plane.length, cylinder.length),
           (target.is_disc & plane.exists) | (~target.is_disc & cylinder.exists)};
@@ -156,81 +173,6 @@ SAGITTA_INLINE void transport(TrackState& state, const Arc& arc) {
     apply_jacobian(whole);
     SAGITTA_UNROLL for (int column = 0; column <= row; ++column) state.cov(row, column) = whole[column];
   }
-}
-
-/// Takes the state to its closest approach to a line along z, and returns the lanes that got there.
-SAGITTA_INLINE Mask go_to_line(TrackState& state, Real x, Real y) {
-  const Arc arc = arc_to_line(state, x, y);
-  transport(state, arc.only(arc.exists));
-  return arc.exists;
-}
-
-/// What the field at a point does to a track with the state's direction.
-struct FieldEffect {
-  Real bend;
-  Real tilt;  ///< change of the dip angle per unit of transverse path and of q/pT
-};
-
-SAGITTA_INLINE FieldEffect field_effect(const FieldGrid& grid, const TrackState& state, const Point& at) {
-  const Real r = max(sqrt(at.radius2()), 1e-3F);
-  const Real across = clamp(r * grid.r_nodes_per_mm, 0.0F, static_cast<float>(grid.r_nodes - 1));
-  const Real along = clamp((at.z - grid.z_min) * grid.z_nodes_per_mm, 0.0F, static_cast<float>(grid.z_nodes - 1));
-  const Int column = min(truncate(across), grid.r_nodes - 2);
-  const Int row = min(truncate(along), grid.z_nodes - 2);
-  const Int corner = row * grid.r_nodes + column;
-  const auto blend = [&](const float* values) __attribute__((always_inline)) -> Real {
-    const auto in_row = [&](const float* nodes) __attribute__((always_inline)) -> Real {
-      const Real inner = gather(nodes, corner);
-      return inner + (gather(nodes + 1, corner) - inner) * (across - to_real(column));
-    };
-    const Real lower = in_row(values);
-    return lower + (in_row(values + grid.r_nodes) - lower) * (along - to_real(row));
-  };
-  const Real radial = blend(grid.br) / r;
-  return {(Real(radial * state.slope) * state.ahead(at.x, at.y) - blend(grid.bz)) * kCurvaturePerTesla,
-          Real(radial * kCurvaturePerTesla) * state.left(at.x, at.y)};
-}
-
-/// Takes the moving lanes to the target, and returns those that got there. `arc` is the way in the field of the
-/// step before; with a map it is found anew in the field along it.
-SAGITTA_INLINE Mask advance(TrackState& state, const FieldGrid& field, const Target& target, const Arc& arc,
-                            Mask moving) {
-  Arc step = arc.only(moving);
-  if (field.r_nodes == 0) {
-    transport(state, step);
-    return step.exists;
-  }
-  const auto effect_after = [&](Real path) __attribute__((always_inline)) {
-    TrackState there = state;
-    const Real angle = state.curvature() * path;
-    there.turn(1.0F - angle * angle * 0.5F, angle);
-    return field_effect(field, there, state.moved(path, angle * path * 0.5F, state.slope * path));
-  };
-  // A long step feels the field at its two Gauss points, and swerves more where it is stronger.
-  constexpr float kLongStep = 200;  // mm along z
-  constexpr float kGauss = 0.288675F;
-  const Mask is_long = abs(state.slope * step.length) > kLongStep;
-  FieldEffect effect = effect_after(step.length * select(is_long, 0.5F - kGauss, 0.5F));
-  Real swerve = 0.0F;
-  if (any(is_long)) {
-    const FieldEffect later = effect_after(step.length * (0.5F + kGauss));
-    swerve = select(
-        is_long, Real((effect.bend - later.bend) * state.q_over_pt) * Real(square(step.length) * (kGauss / 2)), 0.0F);
-    effect = {select(is_long, (effect.bend + later.bend) * 0.5F, effect.bend),
-              select(is_long, (effect.tilt + later.tilt) * 0.5F, effect.tilt)};
-  }
-  const Real half_tilt = select(step.exists, effect.tilt * state.q_over_pt * step.length * 0.5F, 0.0F);
-  const auto tilt = [&]() __attribute__((always_inline)) {
-    state.q_over_pt += Real(half_tilt * state.slope) * state.q_over_pt;
-    state.slope += half_tilt * (state.slope * state.slope + 1.0F);
-  };
-  state.bend = select(step.exists, effect.bend, state.bend);
-  tilt();
-  step = arc_to(state, target).only(step.exists);
-  transport(state, step);
-  state.at = state.moved(0.0F, swerve, 0.0F);
-  tilt();
-  return step.exists;
 }
 
 }  // namespace sagitta::tracking::SAGITTA_LANES

@@ -58,12 +58,14 @@ class InwardFit {
       const Records surface(tables.surfaces, layer);
       Mask arrived = present;
       if (place > 0) {
-        const Real position = surface[&Surface::position];
-        const Target target{select(is_hit, point.radius2(), square(position)), select(is_hit, point.z, position),
-                            surface[&Surface::is_disc] != 0};
+        const Mask is_disc = surface[&Surface::is_disc] != 0;
+        const Target to_hit = Target::through(tables, point, is_disc);
+        Target target = Target::layer_at(tables, surface[&Surface::position], is_disc);
+        target.across = select(is_hit, to_hit.across, target.across);
+        target.z = select(is_hit, to_hit.z, target.z);
         arrived = advance(state, tables.field, target, arc_to(state, target), present);
       }
-      const Crossing crossing(state, surface);
+      const Crossing crossing(tables, state, surface);
       const Expectation expected(state, crossing);
       const Residual residual = expected.residual(state, crossing, point);
       const Real hit_chi2 = expected.chi2(residual);

@@ -1,8 +1,10 @@
 #include "worker/tracking/job_layout.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <climits>
 #include <cstring>
+#include <utility>
 
 #include "common/model/errors.hpp"
 
@@ -24,7 +26,7 @@ int stride_for(const Tables& tables) {
 }
 
 std::size_t room_for(const Tables& tables, std::size_t hit_count, int growth) {
-  return (hit_count * (tables.measures_z ? 1 : 2) + 1024) * growth;
+  return (hit_count * (tables.measures_z && tables.pass_count <= 2 ? 1 : 2) + 1024) * growth;
 }
 
 }  // namespace
@@ -43,14 +45,19 @@ void JobLayout::arrange(Workspace& work, Place place) const {
   const std::size_t tracks = sizes_.track_room;
   each(grids_.size(), work.grids);
   each(hits, work.input_x, work.input_y, work.input_z);
-  // The next three must start as zeros.
+  // These must start as zeros, up to input_cell.
   each(1, work.tally);
   each(sizes_.cell_count + kSpareCells, work.cell_start);
-  each(hits, work.claim);
+  each(std::max<std::size_t>(hits, sizes_.strip_slots), work.claim);
+  each(sizes_.strip_slots, work.strip_keys);
+  each(grids_.size(), work.used_hits);
   each(hits, work.input_cell, work.input_arrival, work.input_layer, work.input_turn);
   each(hits, work.source, work.x, work.y, work.z, work.radius, work.turn, work.layer, work.slice, work.round);
   each(grids_.size() * plan_.tables().planes[0].words_per_layer(), work.plane_bits);
   each(plan_.tables().measures_z ? 0 : hits, work.support);
+  each(sizes_.strip_slots > 0 ? hits : 0, work.strips[0], work.strips[1]);
+  each(sizes_.triplet_room > 0 ? hits : 0, work.first_triplet, work.triplets_around);
+  each(sizes_.triplet_room, work.triplets);
   each(sizes_.seed_room, work.seeds);
   each(candidates, work.candidates, work.shortlist);
   each(candidates * sizes_.stride, work.candidate_entries);
@@ -64,6 +71,9 @@ JobLayout::JobLayout(const Plan& plan, int hit_count, int growth) : plan_(plan),
   sizes_.cell_count = plan.shape_grids(hit_count, grids_);
   sizes_.stride = stride_for(tables);
   const std::size_t room = room_for(tables, hit_count, growth);
+  const bool has_automaton = std::ranges::count(tables.passes, Method::kAutomaton, &Pass::method) > 0;
+  sizes_.triplet_room = has_automaton ? static_cast<int>(room) : 0;
+  sizes_.strip_slots = tables.has_strips ? static_cast<int>(std::bit_ceil(5U * hit_count / 2 + 2)) : 0;
   sizes_.seed_room = static_cast<int>(room);
   sizes_.candidate_room = static_cast<int>(room);
   sizes_.track_room = static_cast<int>(room / 4);
@@ -91,12 +101,15 @@ void JobLayout::write_input(HitColumns hits, std::byte* input) const {
   const auto write = [&]<class T>(std::span<const T> values) {
     const auto bytes = std::as_bytes(values);
     std::fill(std::ranges::copy(bytes, input).out, input + bytes_for<T>(values.size()), std::byte{0});
-    input += bytes_for<T>(values.size());
+    return std::span(reinterpret_cast<T*>(std::exchange(input, input + bytes_for<T>(values.size()))), values.size());
   };
   write(std::span(grids_));
-  write(hits.x);
-  write(hits.y);
-  write(hits.z);
+  const std::array columns{hits.x, hits.y, hits.z};
+  for (const Frame::Axis& axis : plan_.frame().axes()) {
+    const std::span<float> written = write(columns[axis.source]);
+    if (axis.sign == 1 && axis.origin == 0) continue;
+    for (float& value : written) value = axis.sign * (value - axis.origin);
+  }
 }
 
 }  // namespace sagitta::tracking

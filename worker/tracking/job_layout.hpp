@@ -17,6 +17,8 @@ class JobLayout {
   /// Throws EventError if lists so long could not be indexed.
   static void check_room(const Plan& plan, std::size_t hit_count, int growth);
 
+  /// A job without its pointers and tables.
+  [[nodiscard]] const Job& sizes() const { return sizes_; }
   [[nodiscard]] std::size_t input_bytes() const { return input_bytes_; }
   [[nodiscard]] std::size_t work_bytes() const { return work_bytes_; }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "worker/tracking/cells.hpp"
-#include "worker/tracking/helix.hpp"
+#include "worker/tracking/field_steps.hpp"
 #include "worker/tracking/tuning.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
@@ -16,17 +16,18 @@ SAGITTA_INLINE Point hit_at(const Workspace& work, Int hit) {
 /// How a track meets a layer, and what a hit's errors there are in the track's frame.
 struct Crossing {
   Mask is_disc;
-  Real per_radius;
+  Real per_radius;    ///< a wall's x stands for its radius
   Real cosine, sine;  ///< of the angle from the track to the radius
   Real per_slope;
   Real obliquity;  ///< area of the layer per area of the (sideways, height) plane
   Real var_side, cov_side_height, var_height;
 
-  SAGITTA_INLINE Crossing(const TrackState& state, const Records<Surface>& surface)
-      : is_disc(surface[&Surface::is_disc] != 0),
-        per_radius(1.0F / sqrt(max(state.at.radius2(), 1e-6F))),
-        cosine(state.ahead(state.at.x, state.at.y) * per_radius),
-        sine(state.left(state.at.x, state.at.y) * per_radius) {
+  SAGITTA_INLINE Crossing(const Tables& tables, const TrackState& state, const Records<Surface>& surface)
+      : is_disc(surface[&Surface::is_disc] != 0) {
+    const Real y = tables.has_walls ? Real(0.0F) : state.at.y;
+    per_radius = 1.0F / sqrt(max(state.at.x * state.at.x + y * y, 1e-6F));
+    cosine = state.ahead(state.at.x, y) * per_radius;
+    sine = state.left(state.at.x, y) * per_radius;
     constexpr float kGrazing = 0.05F;
     obliquity = 1.0F / max(abs(select(is_disc, state.slope, cosine)), kGrazing);
     per_slope = select(state.slope < 0.0F, -obliquity, obliquity);
@@ -37,6 +38,10 @@ struct Crossing {
     var_side = var_rphi * cosine2 + var_r * sine2;
     cov_side_height = Real(state.slope * (var_rphi - var_r)) * Real(sine * cosine);
     var_height = Real(square(state.slope)) * (var_r * cosine2 + var_rphi * sine2) + surface[&Surface::var_z];
+    if (!tables.has_walls) return;
+    const Real stereo = surface[&Surface::cov_rphi_z];
+    cov_side_height += stereo * cosine;
+    var_height += Real(stereo * 2.0F) * Real(state.slope * sine);
   }
 };
 
@@ -151,7 +156,7 @@ SAGITTA_INLINE TrackState start_at(const Job& job, Int hit, Int other, Direction
   state.sin_phi = dy * per_chord;
   state.slope = (to.z - state.at.z) * per_chord;
   state.bend = job.tables.field.central_bend;
-  if (job.tables.field.r_nodes != 0) {
+  if (job.tables.field.kind != FieldGrid::kUniform) {
     state.bend =
         field_effect(job.tables.field, state,
                      state.moved(chord * (static_cast<float>(direction) / 3), 0.0F, (to.z - state.at.z) * (1.0F / 3)))
@@ -162,8 +167,8 @@ SAGITTA_INLINE TrackState start_at(const Job& job, Int hit, Int other, Direction
   state.slope = state.slope / arc_ratio(sine * sine);
 
   const Records near_surface(job.tables.surfaces, gather(work.layer, hit));
-  const Crossing near(state, near_surface);
-  const Crossing far(state, Records(job.tables.surfaces, gather(work.layer, other)));
+  const Crossing near(job.tables, state, near_surface);
+  const Crossing far(job.tables, state, Records(job.tables.surfaces, gather(work.layer, other)));
   const Real secant2 = state.slope * state.slope + 1.0F;
   const Real var_kink =
       scattering_variance(state.slope, square(q_over_pt), near_surface[&Surface::scattering]) * secant2;

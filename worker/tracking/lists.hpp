@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "worker/tracking/lanes/atomics.hpp"
+#include "worker/tracking/tuning.hpp"
 #include "worker/tracking/workspace.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
@@ -28,6 +29,11 @@ SAGITTA_INLINE int* entries_of(const Job& job, int candidate) {
   return job.work.candidate_entries + static_cast<std::ptrdiff_t>(candidate) * job.stride;
 }
 
+SAGITTA_INLINE bool is_enough(const Job& job, const Pass& pass, float evidence, int hits) {
+  return evidence >= tuning::kLeastEvidence &&
+         hits >= job.tables.min_hits + (pass.method == Method::kDisplaced ? 1 : 0);
+}
+
 SAGITTA_INLINE void shortlist(const Job& job, int candidate) {
   if (job.tables.has_overlaps) job.work.shortlist[Atomics{job.shared}.add(job.work.tally->shortlisted, 1)] = candidate;
 }
@@ -39,6 +45,8 @@ struct BeginRound {
 
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int /*first*/, int /*end*/) {
     job.work.tally->seeds = 0;
+    job.work.tally->triplets = 0;
+    job.work.tally->tracks_before_round = job.work.tally->tracks;
     job.work.tally->shortlisted = 0;
     job.work.tally->first_new_candidate = candidate_count(job);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "worker/tracking/stages/anchored_vote.hpp"
+#include "worker/tracking/stages/automaton.hpp"
 #include "worker/tracking/stages/collect_overlaps.hpp"
 #include "worker/tracking/stages/explain_hits.hpp"
 #include "worker/tracking/stages/fit_tracks.hpp"
@@ -10,6 +11,7 @@
 #include "worker/tracking/stages/plane_candidates.hpp"
 #include "worker/tracking/stages/plane_vote.hpp"
 #include "worker/tracking/stages/resolve.hpp"
+#include "worker/tracking/stages/strips.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
@@ -21,12 +23,14 @@ class Pipeline {
 
   void reconstruct() {
     index_hits();
-    if (tables_.measures_z) {
-      find_in_space();
-    } else {
-      find_in_plane();
+    for (int number = 0; number < tables_.pass_count; ++number) {
+      step_.pass = tables_.passes[number];
+      if (number > 0) run<ReassignPivots>();
+      for (step_.round = 0; step_.round < step_.pass.rounds; ++step_.round) {
+        run<BeginRound>();
+        step_.pass.method == Method::kPlane ? find_in_plane() : find_in_space();
+      }
     }
-    if (tables_.displaced_rounds > 0) find_displaced();
     // Doubtful prompt candidates have waited, so that they cannot take a displaced track's hits.
     step_.is_last = true;
     if (tables_.measures_z) resolve(3);
@@ -43,32 +47,28 @@ class Pipeline {
     run<LocateHits, CountCells>();
     runner_.sum_cells();
     run<PlaceHits, OrderCells, CopyHits>();
+    if (tables_.has_strips) run<NameStrips>();
   }
 
   void find_in_space() {
-    for (step_.round = 0; step_.round != tables_.rounds; ++step_.round) {
-      run<BeginRound, AnchoredVote, FollowInwards, FollowOutwards, CollectOverlaps>();
-      resolve(2);
-    }
+    if (step_.pass.method == Method::kPrompt) run<AnchoredVote>();
+    if (step_.pass.method == Method::kAutomaton) evolve_automaton();
+    if (step_.pass.method == Method::kDisplaced) run<DisplacedVote>();
+    run<FollowInwards, FollowOutwards, CollectOverlaps>();
+    resolve(2);
+    if (tables_.has_strips) run<MaskGhosts>();
   }
 
-  void find_displaced() {
-    step_.pass = Pass::kDisplaced;
-    run<ReassignPivots>();
-    for (step_.round = 0; step_.round != tables_.displaced_rounds; ++step_.round) {
-      run<BeginRound, DisplacedVote, FollowInwards, FollowOutwards, CollectOverlaps>();
-      resolve(2);
-    }
+  void evolve_automaton() {
+    run<MakeTriplets, LinkTriplets>();
+    for (step_.generation = 0; step_.generation < tuning::kGenerations; ++step_.generation) run<EvolveCounters>();
+    run<ClaimChains, SelectChains>();
   }
 
   void find_in_plane() {
-    step_.pass = Pass::kPlane;
-    for (step_.round = 0; step_.round != kPlanePasses; ++step_.round) {
-      run<BeginRound, ClearPlane, MarkBins, ContinueSectors, WeighOccupancy, PlaneVote>();
-      run<PickPlaneHits, CollectOverlaps>();
-      for (int iteration = 0; iteration < 2; ++iteration) run<ClearSupport, SumSupport, ShareSupport>();
-      resolve(3);
-    }
+    run<ClearPlane, MarkBins, ContinueSectors, WeighOccupancy, PlaneVote, PickPlaneHits, CollectOverlaps>();
+    for (int iteration = 0; iteration < 2; ++iteration) run<ClearSupport, SumSupport, ShareSupport>();
+    resolve(3);
   }
 
   /// Each contest frees the hits of its losers for the next.

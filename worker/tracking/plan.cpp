@@ -7,12 +7,14 @@
 #include <cstring>
 
 #include "common/model/errors.hpp"
-#include "common/model/material.hpp"
+
 #include "common/model/units.hpp"
 #include "worker/tracking/planning/layer_lookup.hpp"
 #include "worker/tracking/planning/links.hpp"
+#include "worker/tracking/planning/passes.hpp"
 #include "worker/tracking/planning/plane_rows.hpp"
 #include "worker/tracking/planning/sightlines.hpp"
+#include "worker/tracking/planning/surfaces.hpp"
 #include "worker/tracking/tuning.hpp"
 
 namespace sagitta::tracking {
@@ -24,8 +26,8 @@ constexpr int kFewestLayers = 3;
 template <class Visit>
 void for_each_pointer(Tables& tables, Visit visit) {
   const auto each = [&](auto&... pointers) { (visit(pointers), ...); };
-  each(tables.surfaces, tables.field.br, tables.field.bz, tables.lookup.r_band, tables.lookup.z_band,
-       tables.lookup.layer, tables.slices, tables.links);
+  each(tables.surfaces, tables.field.br, tables.field.bz, tables.field.box, tables.rulers, tables.lookup.r_band,
+       tables.lookup.z_band, tables.lookup.layer, tables.slices, tables.links);
   for (PlaneGrid& plane : tables.planes) {
     each(plane.curvature, plane.reach, plane.cells, plane.half_width, plane.weight);
   }
@@ -61,49 +63,43 @@ void sharpen_ideal_layers(std::vector<Layer>& layers) {
   }
 }
 
-std::vector<Surface> make_surfaces(const Detector& detector) {
-  constexpr float kSliceLength = 24;  // mm; well under the length of a vote window
-  constexpr float kEdgeDoubt = 5;     // mm; the ragged edge of a layer made of modules
-  std::vector<Surface> surfaces;
-  int first_slice = 0;
-  for (const Layer& layer : detector.layers) {
-    const int slices = std::clamp(static_cast<int>((layer.high - layer.low) / kSliceLength), 16, 128);
-    surfaces.push_back({
-        .is_disc = layer.is_disc() ? 1 : 0,
-        .is_live = layer.is_live() ? 1 : 0,
-        .is_coarse = detector.measures_z && is_coarse(layer) ? 1 : 0,
-        .is_ideal = layer.thickness == 0 ? 1 : 0,
-        .position = layer.position,
-        .half_thickness = layer.thickness / 2,
-        .low = layer.low,
-        .high = layer.high,
-        .margin = detector.measures_z ? kEdgeDoubt + layer.thickness + layer.sigma_along() : 0,
-        .var_rphi = layer.sigma_rphi * layer.sigma_rphi,
-        .var_r = layer.sigma_r * layer.sigma_r,
-        .var_z = layer.sigma_z * layer.sigma_z,
-        .scattering = scattering_power(layer.material),
-        .energy_loss = ionisation_loss(layer.material),
-        .hole_cost = -std::log(std::max(1 - layer.efficiency, 0.005F)),
-        .first_slice = first_slice,
-        .slices = slices,
-        .slices_per_mm = static_cast<float>(slices) / (layer.high - layer.low),
-    });
-    first_slice += slices;
-  }
-  return surfaces;
-}
-
-void add_field(const Detector& detector, FieldGrid& grid, Packer& packer) {
-  grid.central_bend = -kCurvaturePerTesla * detector.field.at(0, detector.beam.z).bz;
-  if (detector.field.is_uniform()) return;
-  const FieldMap& map = detector.field.map();
-  grid.r_nodes = map.r_nodes;
-  grid.z_nodes = map.z_nodes;
-  grid.r_nodes_per_mm = static_cast<float>(map.r_nodes - 1) / map.r_max;
-  grid.z_nodes_per_mm = static_cast<float>(map.z_nodes - 1) / (map.z_max - map.z_min);
-  grid.z_min = map.z_min;
+void add_axial_field(const FieldMap& map, FieldGrid& grid, Packer& packer) {
+  grid.kind = FieldGrid::kAxial;
+  grid.nodes[0] = map.r_nodes;
+  grid.nodes[2] = map.z_nodes;
+  grid.nodes_per_mm[0] = static_cast<float>(map.r_nodes - 1) / map.r_max;
+  grid.nodes_per_mm[2] = static_cast<float>(map.z_nodes - 1) / (map.z_max - map.z_min);
+  grid.low[2] = map.z_min;
   packer.add(grid.br, map.br);
   packer.add(grid.bz, map.bz);
+}
+
+/// Returns the map as the frame sees it.
+BoxMap add_box_field(const Frame& frame, FieldGrid& grid, Packer& packer) {
+  const BoxMap& given = frame.detector().field.box();
+  BoxMap map{{}, frame.point_of(given.low), frame.point_of(given.high), {}};
+  for (int axis = 0; axis < 3; ++axis) {
+    if (map.low[axis] > map.high[axis]) std::swap(map.low[axis], map.high[axis]);
+    grid.nodes[axis] = map.nodes[axis] = given.nodes[frame.axes()[axis].source];
+    grid.low[axis] = map.low[axis];
+    grid.nodes_per_mm[axis] = static_cast<float>(map.nodes[axis] - 1) / (map.high[axis] - map.low[axis]);
+  }
+  map.fill([&](const Triple& point) { return frame.field_at(point); });
+  grid.kind = FieldGrid::kBox;
+  packer.add(grid.box, map.values);
+  return map;
+}
+
+float central_bend(const Frame& frame) {
+  const Detector& detector = frame.detector();
+  const BeamSpot& beam = frame.beam();
+  if (!detector.has_target) return -kCurvaturePerTesla * detector.field.at(0, beam.z).bz;
+  constexpr int kPlaces = 16;
+  const float length = detector.layers.back().position - detector.beam.z;
+  float sum = 0;
+  for (int place = 0; place < kPlaces; ++place)
+    sum += frame.field_at({length * (static_cast<float>(place) + 0.5F) / kPlaces, beam.y, beam.z})[2];
+  return -kCurvaturePerTesla * sum / kPlaces;
 }
 
 void add_lookup(const LayerBands& bands, LayerLookup& lookup, Packer& packer) {
@@ -161,7 +157,8 @@ void check(const Detector& detector, const Search& search, const Survey& survey)
 
 }  // namespace
 
-Plan::Plan(Detector detector, const Search& search) : detector_(std::move(detector)), search_(search) {
+Plan::Plan(Detector detector, const Search& search)
+    : detector_(std::move(detector)), search_(search), frame_(detector_) {
   Survey survey = survey_layers(detector_);
   check(detector_, search, survey);
   detector_.layers = std::move(survey.layers);
@@ -175,26 +172,44 @@ Plan::Plan(Detector detector, const Search& search) : detector_(std::move(detect
   tables_.layer_count = static_cast<int>(layers.size());
   tables_.live_layers = static_cast<int>(std::ranges::count_if(layers, &Layer::is_live));
   tables_.longest_path = std::min(survey.most_crossed + kCurvedExtra, tables_.layer_count);
-  tables_.min_hits = std::min(kFewestLayers + 1, survey.most_live_crossed);
+  tables_.min_hits = std::min(is_two_way(detector_) && detector_.field.is_zero() ? kFewestLayers : kFewestLayers + 1,
+                              survey.most_live_crossed);
   tables_.measures_z = detector_.measures_z;
-  tables_.has_discs = std::ranges::any_of(layers, &Layer::is_disc);
+  tables_.has_walls = detector_.has_target;
+  tables_.has_discs = !tables_.has_walls && std::ranges::any_of(layers, &Layer::is_disc);
+  tables_.has_outlines = telling_azimuths(detector_).size() > 1;
+  tables_.has_strips = std::ranges::any_of(layers, [](const Layer& layer) { return layer.strips.exist(); });
   tables_.has_coarse = detector_.measures_z && std::ranges::any_of(layers, is_coarse);
   tables_.has_material = std::ranges::any_of(layers, [](const Layer& layer) { return layer.material > 0; });
   tables_.has_overlaps = std::ranges::any_of(layers, [](const Layer& layer) { return layer.thickness > 0; });
   tables_.has_field = !detector_.field.is_zero();
-  tables_.max_q_over_pt = 1 / search.min_pt;
-  tables_.beam = detector_.beam;
-  tables_.z0_reach = tuning::kBeamSigmas * detector_.beam.sigma_z;
-  add_field(detector_, tables_.field, packer);
-
-  const std::vector<Surface> surfaces = make_surfaces(detector_);
-  LinkTable links;
-  tables_.rounds = link_layers(detector_, search, surfaces, Pass::kPrompt, links);
-  tables_.slice_count = static_cast<int>(links.slices.size());
-  natural_strips_ = strips_for(links.links, tables_.layer_count);
-  if (search.displaced) tables_.displaced_rounds = link_layers(detector_, search, surfaces, Pass::kDisplaced, links);
+  tables_.beam = frame_.beam();
+  tables_.z0_reach = tuning::kBeamSigmas * tables_.beam.sigma_z +
+                     (tables_.has_walls ? tuning::kWindowSigmas * tuning::kHeavyFlavourImpact : 0);
   tables_.displaced_radius = search.displaced_radius;
   tables_.displaced_impact = search.displaced_impact;
+  tables_.field.central_bend = central_bend(frame_);
+  if (!detector_.field.map().bz.empty() && !tables_.has_walls)
+    add_axial_field(detector_.field.map(), tables_.field, packer);
+  const BoxMap box = detector_.field.box().values.empty() ? BoxMap{} : add_box_field(frame_, tables_.field, packer);
+  const std::vector<Surface> surfaces = make_surfaces(frame_);
+  // Until the block is finished, these serve the trial tracks.
+  tables_.surfaces = surfaces.data();
+  tables_.field.box = box.values.empty() ? nullptr : box.values.data();
+
+  LinkTable links;
+  for (Pass pass : choose_passes(detector_, search)) {
+    pass.first_slice = static_cast<int>(links.slices.size());
+    tables_.has_walls ? link_walls(tables_, pass, links) : link_layers(detector_, search, surfaces, pass, links);
+    int rounds = pass.method == Method::kPlane ? kPlanePasses : 0;
+    for (const Slice& slice : std::span(links.slices).subspan(pass.first_slice))
+      rounds = std::max(rounds, slice.round == kNeverPivot ? 0 : slice.round + 1);
+    pass.rounds = static_cast<std::uint8_t>(rounds);
+    if (pass.number == 0) natural_strips_ = strips_for(links.links, tables_.layer_count);
+    tables_.max_q_over_pt = pass.max_q_over_pt;
+    tables_.passes[tables_.pass_count++] = pass;
+  }
+  packer.add(tables_.rulers, make_rulers(frame_));
   packer.add(tables_.surfaces, surfaces);
   packer.add(tables_.slices, links.slices);
   packer.add(tables_.links, links.links);
@@ -222,15 +237,17 @@ int Plan::shape_grids(int hit_count, std::span<LayerGrid> grids) const {
     const Layer& layer = detector_.layers[index];
     const float cells = std::max(kCellsPerHit * hit_share_[index] * static_cast<float>(hit_count), 1.0F);
     // Very dense events get narrower strips, so that the hits in a road stay few.
-    const float strips = detector_.measures_z
-                             ? std::max(std::min(natural_strips_[index], 2 * std::sqrt(cells)), std::sqrt(cells) / 2)
-                             : 2 * cells;
+    float strips = detector_.measures_z
+                       ? std::max(std::min(natural_strips_[index], 2 * std::sqrt(cells)), std::sqrt(cells) / 2)
+                       : 2 * cells;
+    if (tables_.has_walls) strips = std::sqrt(cells) / 2;  // windows are wide along y, which cells go by
     LayerGrid& grid = grids[index];
     grid.first_cell = first_cell;
     grid.strips = std::clamp(static_cast<int>(strips), 4, kMostStrips);
     grid.cells_per_strip = detector_.measures_z ? std::max(static_cast<int>(cells) / grid.strips, 1) : 1;
-    grid.low = layer.low;
-    grid.cells_per_mm = static_cast<float>(grid.cells_per_strip) / (layer.high - layer.low);
+    grid.low = tables_.has_walls ? -1 : layer.low;
+    grid.cells_per_mm = static_cast<float>(grid.cells_per_strip) / (tables_.has_walls ? 2 : layer.high - layer.low);
+    grid.focus = layer.high / kFociPerWall;
     first_cell += grid.strips * grid.cells_per_strip;
   }
   return first_cell;

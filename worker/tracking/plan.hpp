@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/model/detector.hpp"
+#include "worker/tracking/frame.hpp"
 #include "worker/tracking/tables.hpp"
 #include "worker/tracking/workspace.hpp"
 
@@ -24,6 +25,7 @@ class Plan {
   /// With its layers in the order of the tables.
   [[nodiscard]] const Detector& detector() const { return detector_; }
   [[nodiscard]] const Search& search() const { return search_; }
+  [[nodiscard]] const Frame& frame() const { return frame_; }
   [[nodiscard]] const Tables& tables() const { return tables_; }
 
   /// What the tables point to. A device copies it and asks for tables that point into the copy.
@@ -36,6 +38,7 @@ class Plan {
  private:
   Detector detector_;
   Search search_;
+  Frame frame_;
   std::vector<std::byte> bytes_;
   Tables tables_{};
   std::vector<float> hit_share_;

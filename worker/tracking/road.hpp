@@ -19,19 +19,22 @@ class Road {
     const Real sine = abs(crossing.sine);
     // How far along the track a hit inside the gate can lie.
     const Real along = (depth + select(crossing.is_disc, height, side * sine)) * crossing.obliquity;
+    if (job.tables.has_walls) {
+      cover_wall(state.at, (side + depth * sine) * crossing.obliquity, height + abs(state.slope) * along,
+                 grid[&LayerGrid::focus]);
+      return;
+    }
     const Real half_turn = (side + along * sine) * crossing.per_radius;
     const Real half_v = select(crossing.is_disc, along + side * sine, height + abs(state.slope) * along);
-    v_ = select(surface[&Surface::is_disc] != 0, state.at.radius2() * crossing.per_radius, state.at.z);
-    first_cell_ = grid_.cell_along(v_ - half_v);
-    cells_end_ = grid_.cell_along(v_ + half_v) + 1;
+    const Real v = select(surface[&Surface::is_disc] != 0, state.at.radius2() * crossing.per_radius, state.at.z);
+    first_cell_ = grid_.cell_along(v - half_v);
+    cells_end_ = grid_.cell_along(v + half_v) + 1;
     const Int turn = to_turn(atan2(state.at.y - job.tables.beam.y, state.at.x - job.tables.beam.x));
     const Int spread = to_turn(clamp(half_turn, 0.0F, kWidestTurn));
     first_strip_ = grid_.strip_of(turn - spread);
     last_strip_ = grid_.strip_of(turn + spread);
-    per_radius_ = crossing.per_radius;
+    stretch_ = crossing.per_radius;
   }
-
-  [[nodiscard]] SAGITTA_INLINE Real v() const { return v_; }
 
   /// Hits per square mm around the road, from the cells next to it.
   [[nodiscard]] SAGITTA_INLINE Real density(const Job& job) const {
@@ -39,15 +42,14 @@ class Road {
       // In the plane a strip is one cell, too small to tell. The hits that tracks have left are spread evenly.
       const float per_layer = static_cast<float>(indexed_hits(job)) / static_cast<float>(job.tables.live_layers);
       const float left = std::max(per_layer - static_cast<float>(job.work.tally->tracks), per_layer / 8);
-      return Real(grid_.cells_per_mm * per_radius_) * (left / kTwoPi);
+      return Real(grid_.cells_per_mm * stretch_) * (left / kTwoPi);
     }
     constexpr int kReach = 12;
     const Int low = max(first_cell_ - kReach, 0);
     const Int high = min(cells_end_ + kReach, grid_.cells_per_strip);
     const Int strip = grid_.strip_start(first_strip_);
     const Int hits = gather(job.work.cell_start, strip + high) - gather(job.work.cell_start, strip + low);
-    return Real(to_real(max(hits, 1) * grid_.strips) * grid_.cells_per_mm) * per_radius_ /
-           (to_real(high - low) * kTwoPi);
+    return Real(to_real(max(hits, 1) * grid_.strips) * grid_.cells_per_mm) * stretch_ / (to_real(high - low) * kTwoPi);
   }
 
   /// Calls `visit(hit, present)` until every searching lane has seen its hits.
@@ -71,8 +73,16 @@ class Road {
   }
 
  private:
+  SAGITTA_INLINE void cover_wall(const Point& at, Real half_y, Real half_z, Real focus) {
+    first_cell_ = grid_.cell_along(squeezed(at.y - half_y, focus));
+    cells_end_ = max(grid_.cell_along(squeezed(at.y + half_y, focus)), first_cell_) + 1;
+    first_strip_ = grid_.strip_of(turn_on_wall(at.z - half_z, focus));
+    last_strip_ = max(grid_.strip_of(turn_on_wall(at.z + half_z, focus)), first_strip_);
+    stretch_ = squeezed_per_mm(at.y, focus) * Real(squeezed_per_mm(at.z, focus) * kPi);
+  }
+
   GridLanes grid_;
-  Real v_, per_radius_;
+  Real stretch_;  ///< the grid's own area, in radians times its v, per square mm
   Int first_cell_, cells_end_, first_strip_, last_strip_;
 };
 

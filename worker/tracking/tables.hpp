@@ -8,6 +8,9 @@
 namespace sagitta::tracking {
 
 /// A layer as the stages need it. Its coordinate `v` is z on a barrel and r on a disc.
+///
+/// Behind a target the stages work in a turned frame (see frame.hpp), where a plane is a wall at constant x. The
+/// filter treats a wall as a flat barrel, with y for rphi. Its extent and slices go by the distance from the x axis.
 struct Surface {
   int is_disc;
   int is_live;
@@ -16,14 +19,24 @@ struct Surface {
   float position;
   float half_thickness;
   float low, high;
-  float margin;  ///< how far outside the extent a track may seem to pass and still have a hit
+  float outline_low[2], outline_high[2];  ///< along x and y on a disc, along y and z on a wall
+  float margin;                           ///< how far outside the extent a track may seem to pass and still have a hit
   float var_rphi, var_r, var_z;
+  float cov_rphi_z;  ///< on a wall
   float scattering;
   float energy_loss;
   float hole_cost;  ///< -log of the chance that a crossing leaves no hit
   int first_slice;
   int slices;
   float slices_per_mm;
+};
+
+/// Measures a place on a wall in whole steps; hits that agree in the sensor's and in one side's share a strip.
+struct StripRuler {
+  int is_pixel;
+  float front_by_y, front_by_z;
+  float back_by_y, back_by_z;
+  float sensor_by_y, sensor_by_z;
 };
 
 inline constexpr int kNoLayer = -1;
@@ -43,13 +56,16 @@ struct LayerLookup {
 };
 
 struct FieldGrid {
+  enum Kind : std::uint8_t { kUniform, kAxial, kBox };
+
+  Kind kind;
   const float* br;
   const float* bz;
-  int r_nodes;  ///< 0 for a uniform field
-  int z_nodes;
-  float r_nodes_per_mm, z_nodes_per_mm;
-  float z_min;
-  float central_bend;  ///< signed curvature per unit of q/pT at the beam spot
+  const float* box;  ///< bx, by and bz for each node; z changes fastest
+  int nodes[3];      ///< an axial map has r in place of x, and no y
+  float low[3];
+  float nodes_per_mm[3];
+  float central_bend;  ///< signed curvature per unit of q/pT at the beam spot, or on average behind a target
 };
 
 /// Where the hits of a neighbouring layer can vote for the pivots of one slice, and how sharp those votes are.
@@ -57,6 +73,11 @@ struct Link {
   int layer;
   float low, high;  ///< the window in v
   int half_turn;    ///< and in azimuth, about the pivot
+  /// On a wall the window lies about the pivot's shadow from the target, which is so many times as far out.
+  float projection;
+  float half_y, half_z;
+  float hole_cost;        ///< of a layer between the two
+  float curvature_scale;  ///< makes up for a field that differs from that of the pivot's other votes
   float max_curvature;
   float max_sine;    ///< of a displaced track's chord to the pivot's radius
   float var_across;  ///< of the two hits, across the track
@@ -64,6 +85,7 @@ struct Link {
   float var_z;
   float var_curvature;  ///< the part that is the same for all votes: the width of the beam
   float var_field;      ///< relative, from the field's change between the hits
+  float var_tilt;       ///< of the slope, per curvature squared, from the field's other components
   float scattering;     ///< variance of the kink in azimuth at the softest momentum
 };
 
@@ -105,6 +127,20 @@ inline constexpr int kPlanePasses = 3;
 inline constexpr int kMaxPlaneLayers = 32;
 inline constexpr int kMostMisses = 3;
 
+enum class Method : std::uint8_t { kPlane, kPrompt, kAutomaton, kDisplaced };
+
+/// One search, over the hits that those before it have left.
+struct Pass {
+  Method method;
+  std::uint8_t number;
+  std::int8_t heading;  ///< 1 if its tracks meet the layers in the tables' order, -1 if in reverse
+  std::uint8_t rounds;
+  int first_slice;  ///< each pass has its own slices
+  float max_q_over_pt;
+};
+
+inline constexpr int kMostPasses = 16;
+
 struct Tables {
   const Surface* surfaces;  ///< in an order in which any outgoing track meets them
   int layer_count;
@@ -113,20 +149,23 @@ struct Tables {
   int min_hits;
   bool measures_z;
   bool has_discs;
+  bool has_walls;
+  bool has_outlines;
+  bool has_strips;
   bool has_coarse;
   bool has_material;
   bool has_overlaps;
   bool has_field;
-  float max_q_over_pt;
+  float max_q_over_pt;  ///< of any pass
   BeamSpot beam;
   float z0_reach;  ///< about the beam spot
   FieldGrid field;
   LayerLookup lookup;
+  const StripRuler* rulers;  ///< per layer
   const Slice* slices;
   const Link* links;
-  int slice_count;  ///< those of the displaced pass follow as many of the prompt pass
-  int rounds;
-  int displaced_rounds;
+  Pass passes[kMostPasses];
+  int pass_count;
   float displaced_radius;
   float displaced_impact;
   PlaneGrid planes[kPlanePasses];

@@ -14,12 +14,12 @@ bool at_least(float value, float cut) { return cut == 0 || value >= cut; }
 float pt_of(const Track& track) { return 1 / std::abs(track.parameters[kQOverPt]); }
 
 /// Tracks from other collisions do not count against it.
-bool is_isolated(const Track& track, const std::vector<Track>& tracks, float max_activity) {
+bool is_isolated(const Track& track, const std::vector<Track>& tracks, float max_activity, bool has_target) {
   constexpr float kCone = 0.3F;
-  constexpr float kSameCollision = 2;  // mm
+  const float same_collision = has_target ? INFINITY : 2;  // mm
   float allowance = max_activity * pt_of(track);
   for (const Track& other : tracks) {
-    if (&other == &track || std::abs(other.parameters[kZ0] - track.parameters[kZ0]) > kSameCollision) continue;
+    if (&other == &track || std::abs(other.parameters[kZ0] - track.parameters[kZ0]) > same_collision) continue;
     const float phi = std::remainder(other.parameters[kPhi] - track.parameters[kPhi], kTwoPi);
     const float eta = std::isnan(track.parameters[kEta]) ? 0 : other.parameters[kEta] - track.parameters[kEta];
     if (phi * phi + eta * eta < kCone * kCone) allowance -= pt_of(other);
@@ -28,11 +28,11 @@ bool is_isolated(const Track& track, const std::vector<Track>& tracks, float max
   return true;
 }
 
-bool passes(const TriggerLine& line, const Track& track, const BeamSpot& beam, const std::vector<Track>& tracks) {
+bool passes(const TriggerLine& line, const Track& track, const Detector& detector, const std::vector<Track>& tracks) {
   return at_least(pt_of(track), line.min_pt) && at_least(static_cast<float>(track.hit_count), line.min_hits) &&
          (line.max_eta == 0 || std::abs(track.parameters[kEta]) <= line.max_eta) &&
-         (line.min_d0_significance == 0 || std::sqrt(impact_chi2(track, beam)) >= line.min_d0_significance) &&
-         (line.max_activity == 0 || is_isolated(track, tracks, line.max_activity));
+         (line.min_d0_significance == 0 || std::sqrt(impact_chi2(track, detector.beam)) >= line.min_d0_significance) &&
+         (line.max_activity == 0 || is_isolated(track, tracks, line.max_activity, detector.has_target));
 }
 
 bool passes(const TriggerLine& line, const Vertex& vertex) {
@@ -44,11 +44,11 @@ bool passes(const TriggerLine& line, const Vertex& vertex) {
          at_least(vertex.significance, line.min_significance) && !(line.outside_material && vertex.in_material != 0);
 }
 
-bool has_enough(const TriggerLine& line, const BeamSpot& beam, const Reconstruction& found) {
+bool has_enough(const TriggerLine& line, const Detector& detector, const Reconstruction& found) {
   int wanted = line.count;
   if (line.object == TriggerLine::Object::kTrack) {
     return std::ranges::any_of(
-        found.tracks, [&](const Track& track) { return passes(line, track, beam, found.tracks) && --wanted == 0; });
+        found.tracks, [&](const Track& track) { return passes(line, track, detector, found.tracks) && --wanted == 0; });
   }
   return std::ranges::any_of(found.vertices,
                              [&](const Vertex& vertex) { return passes(line, vertex) && --wanted == 0; });
@@ -74,11 +74,11 @@ std::uint64_t lot_of(HitColumns hits, const std::string& name) {
 
 }  // namespace
 
-FiredLines decide(const Menu& menu, const BeamSpot& beam, HitColumns hits, const Reconstruction& found) {
+FiredLines decide(const Menu& menu, const Detector& detector, HitColumns hits, const Reconstruction& found) {
   FiredLines fired = 0;
   for (std::size_t index = 0; index < menu.size(); ++index) {
     const TriggerLine& line = menu[index];
-    if (has_enough(line, beam, found) && (line.prescale == 1 || lot_of(hits, line.name) % line.prescale == 0))
+    if (has_enough(line, detector, found) && (line.prescale == 1 || lot_of(hits, line.name) % line.prescale == 0))
       fired |= FiredLines{1} << index;
   }
   return fired;

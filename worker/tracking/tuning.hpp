@@ -19,10 +19,17 @@ inline constexpr int kPeaksPerPivot = 3;
 /// Without the beam a peak has one constraint in place of two, so chance makes more of them.
 inline constexpr int kFreePeaksPerPivot = 6;
 
+/// The automaton's chains sort its triplets out, so it can afford more of them.
+inline constexpr int kTripletsPerPivot = 8;
+/// A chain of more triplets than this is no likelier to be a track.
+inline constexpr int kGenerations = 4;
+
 /// Wide, because scattering has long tails; the likelihood decides inside it.
 inline constexpr float kRoadChi2 = 30;
 /// Added for a hit that a track has already, so that of two near ones the free one is taken.
 inline constexpr float kUsedHitChi2 = 6;
+/// However many of a layer's hits are used, it counts as having this share left; they are not spread evenly.
+inline constexpr float kLeastFreeShare = 0.03F;
 inline constexpr float kOverlapChi2 = 16;
 inline constexpr float kOutlierChi2 = 30;
 inline constexpr int kMaxHolesInRow = 2;
@@ -31,7 +38,13 @@ inline constexpr int kMaxHolesInRow = 2;
 /// A sure candidate is accepted in its round; the others wait and compete at the end.
 inline constexpr float kSureEvidence = 16;
 inline constexpr float kLeastEvidence = 10;
+/// A further hit in overlapping modules adds no more than this, since it may be the twin of another particle's hit.
+inline constexpr float kMostOverlapEvidence = 3;
+/// Overlaps are collected for candidates that lack no more than this.
+inline constexpr float kHopeFromOverlaps = 6;
 
+/// The log of a pivot's votes at which kLeastEvidence is the right bar. Fewer lower it.
+inline constexpr float kLogOfUsualVotes = 4;
 /// The log of the seeds of a displaced round at which kLeastEvidence is the right bar. More tries raise it.
 inline constexpr float kLogOfUsualSeeds = 7;
 /// Where a displaced track may have begun, a further hit must be worth this.
@@ -57,5 +70,7 @@ inline constexpr float kLooseStart = 400;
 /// More hits than this in a cell, a vote window or a road are no collision; the event is marked saturated.
 inline constexpr int kMaxHitsPerCell = 512;
 inline constexpr int kMaxHitsPerWindow = 4096;
+/// A pivot's windows may hold more that are used, or that cannot vote.
+inline constexpr int kMaxHitsPerBallot = 32768;
 
 }  // namespace sagitta::tracking::tuning

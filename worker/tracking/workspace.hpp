@@ -17,13 +17,30 @@ struct LayerGrid {
   int cells_per_strip;
   float low;
   float cells_per_mm;
+  float focus;  ///< on a wall, where strips go by z and cells by y: beyond it both grow wider
 };
+
+/// A wall reaches so many times as far as its grid's focus.
+inline constexpr float kFociPerWall = 3;
 
 /// Three hits on a track, from the inside out.
 struct Seed {
   int hits[3];
   int name;  ///< the same on every device, unlike its place in the list; breaks ties
   float var_curvature;
+  float hole_cost;  ///< of the layers that it skips
+};
+
+/// A cell of the automaton: two segments that meet in a hit and agree with one track.
+struct Triplet {
+  static constexpr int kNeighbours = 2;
+
+  Seed seed;
+  float worth;             ///< 1, less a little for its misfit and holes
+  int inner[kNeighbours];  ///< the cells whose outer segment is its inner one, or -1
+  int best_inner;
+  float counter[2];         ///< the worth of the best chain that ends in it, in even and odd generations
+  std::uint64_t successor;  ///< the best bid of the cells that would continue its chain
 };
 
 enum class Verdict : std::uint8_t { kOpen, kAccepted, kRejected };
@@ -47,24 +64,29 @@ enum Trouble : std::uint8_t { kListFull = 1, kSaturated = 2, kCrowdedCell = 4, k
 /// The lengths of the lists. They stay on the device, so no stage waits for the host.
 struct Tally {
   int seeds;
+  int triplets;
   int candidates;
   int first_new_candidate;
   int shortlisted;
   int tracks;
+  int tracks_before_round;
   int hits_outside;
   int trouble;
   int skip_pass;
   int marked_bins[kMaxPlaneLayers];
 };
 
-inline constexpr int kUsedHit = -1;
+inline constexpr int kUsed = -1;
+
 /// Room for a candidate's entries. Real tracks have up to about 25.
 inline constexpr int kMostEntries = 256;
 
 struct Workspace {
   Tally* tally;
   int* cell_start;
-  std::uint64_t* claim;  ///< per hit: the best candidate that wants it
+  std::uint64_t* claim;  ///< per hit, or per strip where there are strips: the best candidate that wants it
+  int* strip_keys;       ///< a hash table whose slots stand for the strips; kUsed once a track has one
+  int* used_hits;        ///< per layer: how many are on tracks, or on their strips
   const LayerGrid* grids;
   const float *input_x, *input_y, *input_z;
 
@@ -78,11 +100,15 @@ struct Workspace {
   int* turn;      ///< azimuth about the beam
   int* layer;
   int* slice;
-  int* round;  ///< in which the hit is a pivot, or kUsedHit
+  int* round;  ///< in which the hit is a pivot, or kUsed
+
+  int* strips[2];                        ///< the slots of its two strips
+  int *first_triplet, *triplets_around;  ///< the automaton's cells of which it is the middle
 
   int* plane_bits;  ///< per layer: the bins of azimuth that hold a hit
   int* support;     ///< per hit: the summed weight of the candidates through it
 
+  Triplet* triplets;
   Seed* seeds;
   Candidate* candidates;
   int* candidate_entries;
@@ -99,6 +125,8 @@ struct Job {
   int hit_count;
   int cell_count;
   int zeroed_words;  ///< from the tally on, which the device clears before the first stage
+  int strip_slots;   ///< a power of two
+  int triplet_room;
   int seed_room;
   int candidate_room;
   int track_room;
@@ -106,12 +134,11 @@ struct Job {
   bool shared;  ///< several threads work on it
 };
 
-enum class Pass : std::uint8_t { kPlane, kPrompt, kDisplaced };
-
 /// Where in the pipeline a stage runs.
 struct Step {
-  Pass pass = Pass::kPrompt;
+  Pass pass{};
   int round = 0;
+  int generation = 0;    ///< of the automaton
   int bid = 0;           ///< counts the contests for hits; a later claim beats any earlier one
   bool is_last = false;  ///< the contest is among all open candidates, not only the round's
 };

@@ -34,6 +34,21 @@ struct Atomics {
 #endif
   }
 
+  /// Writes the value if the word is 0, and returns the word before.
+  SAGITTA_INLINE int fill(int& word, int value) const {
+#ifdef __CUDA_ARCH__
+    return atomicCAS(&word, 0, value);
+#else
+    int seen = 0;
+    if (shared) {
+      std::atomic_ref(word).compare_exchange_strong(seen, value, std::memory_order_relaxed);
+    } else if (seen = word; seen == 0) {
+      word = value;
+    }
+    return seen;
+#endif
+  }
+
   SAGITTA_INLINE void raise(std::uint64_t& highest, std::uint64_t value) const {
 #ifdef __CUDA_ARCH__
     atomicMax(reinterpret_cast<unsigned long long*>(&highest), value);

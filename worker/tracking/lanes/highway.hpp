@@ -10,6 +10,7 @@
 #else
 #define SAGITTA_INLINE __attribute__((always_inline)) inline
 #endif
+#define SAGITTA_OUT_OF_LINE __attribute__((noinline)) inline
 #define SAGITTA_UNROLL _Pragma("GCC unroll 16")
 #define SAGITTA_LANES HWY_NAMESPACE
 

@@ -15,6 +15,7 @@
 #define SAGITTA_INLINE __attribute__((always_inline)) inline
 #define SAGITTA_UNROLL _Pragma("GCC unroll 16")
 #endif
+#define SAGITTA_OUT_OF_LINE SAGITTA_INLINE
 #define SAGITTA_LANES single_lane
 
 namespace sagitta::tracking::SAGITTA_LANES {

@@ -1,6 +1,7 @@
 #include "worker/tracking/planning/links.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
 
 #include "common/model/material.hpp"
@@ -43,9 +44,9 @@ struct Origin {
   float least_pivot_radius = 0;
 };
 
-Origin origin_of(const Detector& detector, const Search& search, Pass pass) {
+Origin origin_of(const Detector& detector, const Search& search, const Pass& pass) {
   Origin origin{tuning::kBeamSigmas * detector.beam.sigma_z};
-  if (pass != Pass::kDisplaced) return origin;
+  if (pass.method != Method::kDisplaced) return origin;
   float outermost = 0;
   for (const Layer& layer : detector.layers)
     outermost = std::max(outermost, can_vote(layer) ? point_on(layer, layer.high).r : 0);
@@ -55,42 +56,57 @@ Origin origin_of(const Detector& detector, const Search& search, Pass pass) {
   if (innermost != detector.layers.end() && detector.measures_z)
     origin.z0_reach = std::max({origin.z0_reach, -innermost->low, innermost->high});
   origin.impact = search.displaced_impact;
+  if (is_two_way(detector)) {
+    // A decay lies on the way to the planes, and its tracks can hardly be told from those of a collision there.
+    origin.z0_reach += search.displaced_radius;
+    return origin;
+  }
   // Every track that is long enough to tell from chance has hits out here, where they are sparse.
   origin.least_pivot_radius = 0.35F * outermost;
   return origin;
 }
 
-/// Pivots go from the outside in, where hits are sparse and votes clean. Those of the first three rounds share no
-/// layer, so a missing hit cannot spoil two of them; the last rounds catch what is left.
-int round_for(int layers_beyond) {
-  const int triple = (layers_beyond - 1) / 3;
-  const int offset = (layers_beyond - 1) % 3;
-  return offset == 0 ? std::min(triple, 2) : 2 + offset;
-}
+struct Neighbour {
+  int layer;
+  float hole_cost;
+};
 
 class SliceLinker {
  public:
-  SliceLinker(const Detector& detector, const Search& search, const Origin& origin, int layer, float low, float high)
+  SliceLinker(const Detector& detector, const Pass& pass, const Origin& origin, std::span<const Surface> surfaces,
+              int layer, float low, float high)
       : detector_(detector),
-        min_pt_(search.min_pt),
+        pass_(pass),
+        surfaces_(surfaces),
+        min_pt_(1 / pass.max_q_over_pt),
         index_(layer),
         pivot_(detector.layers[layer]),
         low_(low),
         high_(high),
         middle_(point_on(pivot_, (low + high) / 2)),
-        z0_reach_(origin.z0_reach),
-        impact_(origin.impact) {}
+        z0_range_{detector.beam.z - origin.z0_reach, detector.beam.z + origin.z0_reach},
+        usual_z0_(detector.beam.z),
+        impact_(origin.impact) {
+    if (!is_two_way(detector)) return;
+    // Only collisions that lie before the disc on the pass's way count, and most tracks that cross discs are shallow.
+    constexpr float kUsualSlope = 4;
+    const auto before = [&](float z0, float distance) {
+      return pass.heading > 0 ? std::min(z0, middle_.z - distance) : std::max(z0, middle_.z + distance);
+    };
+    z0_range_ = {before(z0_range_[0], 1), before(z0_range_[1], 1)};
+    usual_z0_ = before(usual_z0_, kUsualSlope * middle_.r);
+  }
 
   Slice link(std::vector<Link>& links) const {
-    const auto inner = neighbours(-1);
-    const auto outer = neighbours(+1);
+    const auto inner = neighbours(-pass_.heading);
+    const auto outer = neighbours(pass_.heading);
     Slice slice{kNeverPivot, static_cast<int>(links.size()), 0, 0, 0, 1};
     if (inner.empty() || outer.empty()) return slice;
-    for (const int layer : inner) links.push_back(link_to(layer));
-    for (const int layer : outer) links.push_back(link_to(layer));
+    for (const Neighbour& neighbour : inner) links.push_back(link_to(neighbour, false));
+    for (const Neighbour& neighbour : outer) links.push_back(link_to(neighbour, true));
     slice.inner_links = static_cast<int>(inner.size());
     slice.outer_links = static_cast<int>(outer.size());
-    slice.round = round_for(std::max(layers_beyond(), 1));
+    slice.round = round_for(pass_, layers_beyond());
     if (const float softest = softest_curvature(); softest > 0) {
       slice.softness_per_curvature = 1 / square(softest);
       slice.least_softness = 0;
@@ -100,26 +116,55 @@ class SliceLinker {
 
  private:
   static Sightline through(Point point, float z0) { return {z0, (point.z - z0) / point.r}; }
-  [[nodiscard]] float slope() const { return through(middle_, detector_.beam.z).slope; }
+  [[nodiscard]] float slope() const { return through(middle_, usual_z0_).slope; }
 
-  [[nodiscard]] int layers_beyond() const {
-    const Sightline line = through(middle_, detector_.beam.z);
-    return static_cast<int>(std::count_if(detector_.layers.begin() + index_ + 1, detector_.layers.end(),
-                                          [&](const Layer& layer) { return can_vote(layer) && line.crossing(layer); }));
+  /// Calls `visit` on each voting layer that the line crosses after the pivot's, until it returns false.
+  template <class Visit>
+  void walk(const Sightline& line, int direction, Visit visit) const {
+    for (int layer = index_ + direction; layer >= 0 && layer < std::ssize(detector_.layers); layer += direction) {
+      if (line.crossing(detector_.layers[layer]) && can_vote(detector_.layers[layer]) && !visit(layer)) return;
+    }
   }
 
-  /// The voting layers that come next, inwards or outwards, on some sightline through the slice.
-  [[nodiscard]] std::vector<int> neighbours(int direction) const {
-    constexpr int kZ0Steps = 3;
-    std::vector<int> found;
-    for (const float v : {low_, high_}) {
-      for (int step = -kZ0Steps; step <= kZ0Steps; ++step) {
-        const Sightline line =
-            through(point_on(pivot_, v), detector_.beam.z + z0_reach_ * static_cast<float>(step) / kZ0Steps);
-        for (int layer = index_ + direction; layer >= 0 && layer < std::ssize(detector_.layers); layer += direction) {
-          if (!can_vote(detector_.layers[layer]) || !line.crossing(detector_.layers[layer])) continue;
-          if (std::ranges::find(found, layer) == found.end()) found.push_back(layer);
-          break;
+  [[nodiscard]] int layers_beyond() const {
+    Sightline line = through(middle_, usual_z0_);
+    int fewest = INT_MAX;
+    for (const auto& azimuth : azimuths_) {
+      line.azimuth = azimuth;
+      int count = 0;
+      walk(line, pass_.heading, [&](int) { return ++count > 0; });
+      if (line.crossing(pivot_)) fewest = std::min(fewest, count);
+    }
+    return fewest;
+  }
+
+  /// The voting layers that come next, in one direction, on some sightline through the slice.
+  [[nodiscard]] std::vector<Neighbour> neighbours(int direction) const {
+    constexpr int kZ0Steps = 6;
+    std::vector<Neighbour> found;
+    if (is_two_way(detector_) && z0_range_[0] == z0_range_[1] && detector_.beam.sigma_z > 0) return found;
+    const auto follow = [&](const Sightline& line) {
+      float hole_cost = 0;
+      int left = reach_of(pass_);
+      walk(line, direction, [&](int layer) {
+        const auto known = std::ranges::find(found, layer, &Neighbour::layer);
+        if (known == found.end()) {
+          found.push_back({layer, hole_cost});
+        } else {
+          known->hole_cost = std::min(known->hole_cost, hole_cost);
+        }
+        hole_cost += surfaces_[layer].hole_cost;
+        return --left > 0;
+      });
+    };
+    for (const auto& azimuth : azimuths_) {
+      for (const float v : {low_, high_}) {
+        if (!pivot_.outline.holds(v * azimuth[0], v * azimuth[1])) continue;
+        for (int step = 0; step <= kZ0Steps; ++step) {
+          Sightline line =
+              through(point_on(pivot_, v), std::lerp(z0_range_[0], z0_range_[1], static_cast<float>(step) / kZ0Steps));
+          line.azimuth = azimuth;
+          follow(line);
         }
       }
     }
@@ -128,7 +173,7 @@ class SliceLinker {
 
   /// The field that bends a track from the beam spot, at this fraction of the way to the pivot.
   [[nodiscard]] float bending_field(float fraction) const {
-    const FieldValue field = detector_.field.at(fraction * middle_.r, std::lerp(detector_.beam.z, middle_.z, fraction));
+    const FieldValue field = detector_.field.at(fraction * middle_.r, std::lerp(usual_z0_, middle_.z, fraction));
     return std::abs(field.bz - slope() * field.br);
   }
 
@@ -143,14 +188,14 @@ class SliceLinker {
   }
 
   /// The stretch of `other` that tracks from the beam through the slice can cross.
-  [[nodiscard]] std::pair<float, float> shadow_on(const Layer& other, Circle softest) const {
+  [[nodiscard]] std::pair<float, float> shadow_on(const Layer& other, Circle softest, bool is_outer) const {
     const float beam_offset = std::hypot(detector_.beam.x, detector_.beam.y);
     float low = other.high;
     float high = other.low;
     for (int corner = 0; corner < (impact_ > 0 ? 64 : 32); ++corner) {
       const auto sign = [&](int bit) { return (corner >> bit & 1) != 0 ? 1.0F : -1.0F; };
       const Circle circle{sign(0) > 0 ? softest.curvature : 0, sign(5) > 0 ? std::min(impact_, 0.8F * middle_.r) : 0};
-      const float z0 = detector_.beam.z + sign(1) * z0_reach_;
+      const float z0 = z0_range_[corner >> 1 & 1];
       const Point pivot = point_on(pivot_, sign(2) > 0 ? high_ : low_, sign(3) * (pivot_.thickness / 2 + beam_offset));
       const float face = other.position + sign(4) * (other.thickness / 2 + beam_offset);
       const float rise = (pivot.z - z0) / circle.path_to(pivot.r);
@@ -160,7 +205,7 @@ class SliceLinker {
       } else if (const float path = (face - z0) / rise; path > 0 && std::isfinite(path)) {
         v = circle.radius_after(path);
       } else {
-        v = other.high;
+        v = is_outer || rise * (pivot.z - face) < 0 ? other.high : other.low;
       }
       low = std::min(low, v);
       high = std::max(high, v);
@@ -168,12 +213,11 @@ class SliceLinker {
     return {std::clamp(low, other.low, other.high), std::clamp(high, other.low, other.high)};
   }
 
-  [[nodiscard]] Link link_to(int layer) const {
-    const Layer& other = detector_.layers[layer];
-    const bool is_outer = layer > index_;
+  [[nodiscard]] Link link_to(const Neighbour& neighbour, bool is_outer) const {
+    const Layer& other = detector_.layers[neighbour.layer];
     const float reach = is_outer ? point_on(other, other.low).r : middle_.r;
     const Circle softest{std::min(softest_curvature(), 2 * tuning::kSteepestCrossing / std::max(reach, middle_.r))};
-    const auto [low, high] = shadow_on(other, softest);
+    const auto [low, high] = shadow_on(other, softest, is_outer);
 
     const float far_r = point_on(other, is_outer ? high : low, (is_outer ? 1.0F : -1.0F) * other.thickness / 2).r;
     const float near_r = point_on(pivot_, is_outer ? low_ : high_, (is_outer ? -1.0F : 1.0F) * pivot_.thickness / 2).r;
@@ -183,7 +227,9 @@ class SliceLinker {
     const float var_impact = square(detector_.beam.sigma_xy) + square(tuning::kHeavyFlavourImpact);
 
     Link link{};
-    link.layer = layer;
+    link.layer = neighbour.layer;
+    link.hole_cost = neighbour.hole_cost;
+    link.curvature_scale = 1;
     link.max_curvature = softest.curvature;
     link.scattering = kink_variance();
     // The pivot's error moves the votes of its two sides apart, so it counts twice in each.
@@ -218,34 +264,36 @@ class SliceLinker {
   }
 
   const Detector& detector_;
+  const Pass& pass_;
+  std::span<const Surface> surfaces_;
   float min_pt_;
   int index_;
   const Layer& pivot_;
   float low_, high_;
   Point middle_;
-  float z0_reach_;
+  std::array<float, 2> z0_range_;
+  float usual_z0_;
   float impact_;
+  std::vector<std::array<float, 2>> azimuths_ = telling_azimuths(detector_);
 };
 
 }  // namespace
 
-int link_layers(const Detector& detector, const Search& search, std::span<const Surface> surfaces, Pass pass,
-                LinkTable& table) {
+void link_layers(const Detector& detector, const Search& search, std::span<const Surface> surfaces, const Pass& pass,
+                 LinkTable& table) {
   const Origin origin = origin_of(detector, search, pass);
-  int rounds = 0;
   for (int layer = 0; layer < std::ssize(surfaces); ++layer) {
     const Surface& surface = surfaces[layer];
     const auto edge = [&](int slice) { return surface.low + static_cast<float>(slice) / surface.slices_per_mm; };
     for (int index = 0; index < surface.slices; ++index) {
-      const bool can_pivot = can_vote(detector.layers[layer]) && (detector.measures_z || pass == Pass::kDisplaced) &&
+      const bool can_pivot = can_vote(detector.layers[layer]) && pass.method != Method::kPlane &&
                              point_on(detector.layers[layer], edge(index + 1)).r >= origin.least_pivot_radius;
-      Slice& slice = table.slices.emplace_back(Slice{kNeverPivot, 0, 0, 0, 0, 0});
-      if (can_pivot)
-        slice = SliceLinker(detector, search, origin, layer, edge(index), edge(index + 1)).link(table.links);
-      if (slice.round != kNeverPivot) rounds = std::max(rounds, slice.round + 1);
+      table.slices.push_back(
+          can_pivot
+              ? SliceLinker(detector, pass, origin, surfaces, layer, edge(index), edge(index + 1)).link(table.links)
+              : Slice{kNeverPivot, 0, 0, 0, 0, 0});
     }
   }
-  return rounds;
 }
 
 }  // namespace sagitta::tracking

@@ -1,10 +1,12 @@
+// For each slice of each layer: its neighbours, their windows, and the round in which its hits are pivots.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
 #include "common/model/detector.hpp"
-#include "worker/tracking/workspace.hpp"
+#include "worker/tracking/tables.hpp"
 
 namespace sagitta::tracking {
 
@@ -13,9 +15,22 @@ struct LinkTable {
   std::vector<Link> links;
 };
 
-/// For each slice of each layer: its neighbours, their windows, and the round in which its hits are pivots.
-/// Appends them to the table, and returns the number of rounds.
-int link_layers(const Detector& detector, const Search& search, std::span<const Surface> surfaces, Pass pass,
-                LinkTable& table);
+/// Pivots go from the outside in, where hits are sparse and votes clean. Those of the first three rounds share no
+/// layer, so a missing hit cannot spoil two of them; the last rounds catch what is left. The automaton takes all at
+/// once.
+inline int round_for(const Pass& pass, int layers_beyond) {
+  if (pass.method == Method::kAutomaton || layers_beyond < 1) return 0;
+  const int triple = (layers_beyond - 1) / 3;
+  const int offset = (layers_beyond - 1) % 3;
+  return offset == 0 ? std::min(triple, 2) : 2 + offset;
+}
+
+/// How many layers on either side a pivot's segments reach.
+inline int reach_of(const Pass& pass) { return pass.method == Method::kAutomaton ? 2 : 1; }
+
+/// These append a pass's slices and links to the table: for barrels and discs, and for the walls behind a target.
+void link_layers(const Detector& detector, const Search& search, std::span<const Surface> surfaces, const Pass& pass,
+                 LinkTable& table);
+void link_walls(const Tables& tables, const Pass& pass, LinkTable& table);
 
 }  // namespace sagitta::tracking

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 #include <tuple>
 
@@ -46,15 +47,30 @@ std::vector<int> outward_order(const std::vector<Layer>& layers, const std::vect
 
 }  // namespace
 
+std::vector<std::array<float, 2>> telling_azimuths(const Detector& detector) {
+  if (std::ranges::all_of(detector.layers, [](const Layer& layer) { return layer.outline == Outline{}; }))
+    return {{1, 0}};
+  constexpr float kDiagonal = std::numbers::sqrt2_v<float> / 2;
+  return {{1, 0},  {kDiagonal, kDiagonal},   {0, 1},  {-kDiagonal, kDiagonal},
+          {-1, 0}, {-kDiagonal, -kDiagonal}, {0, -1}, {kDiagonal, -kDiagonal}};
+}
+
+bool is_two_way(const Detector& detector) {
+  return !detector.has_target &&
+         std::ranges::none_of(detector.layers, [](const Layer& layer) { return layer.is_live() && !layer.is_disc(); });
+}
+
 Survey survey_layers(const Detector& detector) {
   const std::vector<Layer>& layers = detector.layers;
   Survey survey;
   std::vector precedes(layers.size(), std::vector<bool>(layers.size()));
   std::vector<float> crossings(layers.size(), 1);
+  const auto azimuths = telling_azimuths(detector);
   for (int step = 0; step <= kEtaSteps; ++step) {
     const float slope = std::sinh(kWidestEta * (2 * static_cast<float>(step) / kEtaSteps - 1));
     for (const float sigmas : {-tuning::kBeamSigmas, 0.0F, tuning::kBeamSigmas}) {
-      const auto path = layers_along({detector.beam.z + sigmas * detector.beam.sigma_z, slope}, layers);
+      const auto path = layers_along(
+          {detector.beam.z + sigmas * detector.beam.sigma_z, slope, azimuths[step % azimuths.size()]}, layers);
       for (std::size_t i = 1; i < path.size(); ++i) precedes[path[i - 1]][path[i]] = true;
       for (const int layer : path) crossings[layer] += 1;
       const auto live = std::ranges::count_if(path, [&](int layer) { return layers[layer].is_live(); });
@@ -62,7 +78,12 @@ Survey survey_layers(const Detector& detector) {
       survey.most_live_crossed = std::max(survey.most_live_crossed, static_cast<int>(live));
     }
   }
-  for (const int index : outward_order(layers, precedes)) {
+  std::vector<int> order = outward_order(layers, precedes);
+  if (detector.has_target || is_two_way(detector))
+    std::ranges::sort(order, {}, [&](int index) {
+      return std::tuple(layers[index].is_disc(), layers[index].position, layers[index].low);
+    });
+  for (const int index : order) {
     survey.layers.push_back(layers[index]);
     // The root allows for secondaries, which fill the outer layers beyond their share of the sightlines.
     survey.hit_share.push_back(layers[index].is_live() ? std::sqrt(crossings[index]) : 0);

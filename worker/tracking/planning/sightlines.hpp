@@ -10,15 +10,25 @@ namespace sagitta::tracking {
 
 struct Sightline {
   float z0;
-  float slope;  ///< dz/dr
+  float slope;                         ///< dz/dr
+  std::array<float, 2> azimuth{1, 0};  ///< its cosine and sine
 
   /// The radius at which it crosses the layer, if it does.
   [[nodiscard]] std::optional<float> crossing(const Layer& layer) const {
     const float r = layer.is_disc() ? (layer.position - z0) / slope : layer.position;
     const float v = layer.is_disc() ? r : z0 + slope * r;
-    return r > 0 && v >= layer.low && v <= layer.high ? std::optional(r) : std::nullopt;
+    return r > 0 && v >= layer.low && v <= layer.high && layer.outline.holds(r * azimuth[0], r * azimuth[1])
+               ? std::optional(r)
+               : std::nullopt;
   }
 };
+
+/// Enough to meet each layer and each overlap of two: one, unless some layer has an outline.
+std::vector<std::array<float, 2>> telling_azimuths(const Detector& detector);
+
+/// Discs without a barrel may stand among the collisions, so that tracks go through them both ways. They are then
+/// listed by z.
+bool is_two_way(const Detector& detector);
 
 /// Strips so long that two of their hits give no direction.
 inline bool is_coarse(const Layer& layer) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "worker/tracking/evidence.hpp"
 #include "worker/tracking/inward_fit.hpp"
 #include "worker/tracking/road.hpp"
 
@@ -11,6 +12,7 @@ struct Overlaps {
   Int hits[kMost] = {0, 0, 0};
   Int count = 0;
   Real best_chi2 = tuning::kOverlapChi2;
+  Real evidence = 0.0F;  ///< of the best
 
   SAGITTA_INLINE void add(Int hit, Real chi2, Mask fits) {
     const Mask is_best = fits & (chi2 < best_chi2);
@@ -28,7 +30,7 @@ struct CollectOverlaps {
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return job.work.tally->shortlisted; }
 
-  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
+  SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
     const Items items(first, end);
     const Int index = gather(job.work.shortlist, items.index);
     InwardFit fit(job, index, items.valid);
@@ -39,6 +41,7 @@ struct CollectOverlaps {
       for (const int lane : LanesOf(lanes)) completed[lane][written.of[lane]++] = entry_of[lane];
     };
     Int room = job.stride - fit.length();
+    Real evidence = 0.0F;
     fit.run([&](const InwardFit::Entry& entry) __attribute__((always_inline)) {
       append(entry.code, entry.present);
       Overlaps found;
@@ -46,14 +49,20 @@ struct CollectOverlaps {
       // More than one crossing can leave means that other particles are near; then only the best is trusted.
       const Int taken = min(choose(found.count > Overlaps::kMost, 1, found.count), room);
       room = room - taken;
+      evidence += found.evidence;
       for (int i = 0; any(taken > i); ++i) append(found.hits[i], taken > i);
     });
     const PerLane<int> index_of(index);
+    const PerLane<float> gain(evidence);
     const PerLane<float> q_over_pt(fit.state.q_over_pt);
     for (const int lane : LanesOf(items.valid)) {
       Candidate& candidate = job.work.candidates[index_of[lane]];
       candidate.hits += written[lane] - candidate.entries;
       candidate.entries = written[lane];
+      if (step.pass.method == Method::kPrompt || step.pass.method == Method::kAutomaton) {
+        candidate.evidence += gain[lane];
+        if (!is_enough(job, step.pass, candidate.evidence, candidate.hits)) candidate.verdict = Verdict::kRejected;
+      }
       const bool is_coarse = job.tables.surfaces[job.work.layer[completed[lane][0]]].is_coarse != 0;
       if (!is_coarse && fabsf(q_over_pt[lane]) < 4 * job.tables.max_q_over_pt) candidate.q_over_pt = q_over_pt[lane];
       int* entries = entries_of(job, index_of[lane]);
@@ -83,13 +92,17 @@ struct CollectOverlaps {
       const Residual rough = widest.residual(state, crossing, point);
       there &= (hit != entry.code) & (widest.chi2(rough) < tuning::kOverlapChi2);
       if (none(there)) return;
-      there &= gather(job.work.round, hit) != kUsedHit;
+      there &= gather(job.work.round, hit) != kUsed;
       const Expectation expected(state, crossing, Real(square(rough.depth)) * doubt);
-      const Real gap =
-          select(crossing.is_disc, point.z - entry.point.z, sqrt(point.radius2()) - sqrt(entry.point.radius2()));
+      const Real gap = job.tables.has_walls ? point.x - entry.point.x
+                                            : select(crossing.is_disc, point.z - entry.point.z,
+                                                     sqrt(point.radius2()) - sqrt(entry.point.radius2()));
       const Real chi2 = expected.chi2(expected.residual(state, crossing, point));
       found.add(hit, chi2, there & (square(gap) > least_gap2) & (chi2 < gate));
     });
+    if (none(found.count > 0)) return;
+    const Real gain = evidence_of(found.best_chi2, widest, road.density(job) * crossing.obliquity);
+    found.evidence = select(found.count > 0, clamp(gain, 0.0F, tuning::kMostOverlapEvidence), 0.0F);
   }
 };
 

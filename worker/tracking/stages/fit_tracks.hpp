@@ -26,7 +26,7 @@ struct FitTracks {
       const PerLane<int> hit(entry.code);
       for (const int lane : LanesOf(entry.used)) work.track_hits[place[lane]] = work.source[hit[lane]];
     });
-    const Mask fitted = go_to_line(fit.state, 0.0F, 0.0F);
+    const Mask fitted = go_back_to(fit.state, job.tables, 0.0F, 0.0F);
     fit.hits = choose(fitted, fit.hits, 0);
     write(job, fit, first, tracks.valid, unfitted);
   }

@@ -17,15 +17,17 @@ struct FollowInwards {
 
   SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
     const Items seeds(first, end);
-    const bool is_prompt = step.pass == Pass::kPrompt;
+    const bool is_prompt = step.pass.method != Method::kDisplaced;
     const Int hits[3] = {seed_hit(job, seeds.index, 2), seed_hit(job, seeds.index, 1), seed_hit(job, seeds.index, 0)};
-    const Momentum start = is_prompt ? momentum_through_beam(job, hits[2], hits[0],
+    const Momentum start = is_prompt ? momentum_through_beam(job, step.pass, hits[2], hits[0],
                                                              gather(job.work.seeds, &Seed::var_curvature, seeds.index))
-                                     : momentum_of_three(job, hits);
+                                     : momentum_of_three(job, step.pass, hits);
     Follower<kInwards> follower(job, hits, start.q_over_pt, start.variance, seeds.valid & start.is_sought, step.pass);
     follower.follow();
-    const Real evidence = follower.seed_evidence + follower.evidence - follower.unexcused_cost +
-                          (is_prompt ? beam_evidence(job, follower.state) : free_evidence(job, follower.state, start));
+    const Real evidence = follower.seed_evidence + follower.evidence - follower.unexcused_cost -
+                          gather(job.work.seeds, &Seed::hole_cost, seeds.index) +
+                          (is_prompt ? beam_evidence(job, follower.state, hits[1])
+                                     : free_evidence(job, step.pass, follower.state, start));
     // A displaced seed may be all that there is of its track up to there; the way out must then confirm it.
     const Mask survives =
         follower.sound() & (is_prompt ? follower.alive() & (evidence > 0.0F) : evidence > -tuning::kLeastEvidence / 2);
@@ -59,12 +61,14 @@ struct FollowOutwards {
     const Items items(offset + first, offset + end);
     const Int seed = gather(work.candidates, &Candidate::seed, items.index);
     const Int hits[3] = {seed_hit(job, seed, 0), seed_hit(job, seed, 1), seed_hit(job, seed, 2)};
-    const Mask can_go_on = items.valid & (gather(work.layer, hits[2]) < job.tables.layer_count - 1);
+    const Mask can_go_on =
+        items.valid & (gather(work.layer, hits[2]) != (step.pass.heading > 0 ? job.tables.layer_count - 1 : 0));
     if (any(can_go_on)) extend(job, items, hits, can_go_on, offset + first, step.pass);
     for (int index = offset + first; index < offset + end; ++index) {
       Candidate& candidate = work.candidates[index];
-      if (candidate.evidence >= tuning::kLeastEvidence &&
-          candidate.hits >= job.tables.min_hits + (step.pass == Pass::kDisplaced ? 1 : 0)) {
+      const bool may_gain = job.tables.has_overlaps && step.pass.method != Method::kDisplaced;
+      if (is_enough(job, step.pass, candidate.evidence + (may_gain ? tuning::kHopeFromOverlaps : 0),
+                    candidate.hits + (may_gain ? 1 : 0))) {
         shortlist(job, index);
       } else {
         candidate.verdict = Verdict::kRejected;
@@ -73,7 +77,7 @@ struct FollowOutwards {
   }
 
   SAGITTA_INLINE static void extend(const Job& job, const Items& items, const Int (&hits)[3], Mask can_go_on, int first,
-                                    Pass pass) {
+                                    const Pass& pass) {
     const Workspace& work = job.work;
     // The seed's hits are in the inward estimate already; doubling its variance undoes their counting twice.
     Follower<kOutwards> follower(job, hits, gather(work.candidates, &Candidate::q_over_pt, items.index),

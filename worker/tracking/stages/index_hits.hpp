@@ -20,12 +20,16 @@ struct LocateHits {
     const Real x = load(work.input_x + first);
     const Real y = load(work.input_y + first);
     const Real z = job.tables.measures_z ? load(work.input_z + first) : Real(0.0F);
-    const Real r = sqrt(x * x + y * y);
-    const Int found = layer_at(job.tables.lookup, r, z);
+    const bool on_walls = job.tables.has_walls;
+    const Real r = on_walls ? sqrt(y * y + z * z) : sqrt(x * x + y * y);
+    const Int found = layer_at(job.tables.lookup, r, on_walls ? x : z);
     const Int layer = max(found, 0);
-    const GridLanes grid(Records(work.grids, layer));
-    const Int turn = to_turn(atan2(y - job.tables.beam.y, x - job.tables.beam.x));
-    const Real v = job.tables.has_discs ? select(Records(job.tables.surfaces, layer)[&Surface::is_disc] != 0, r, z) : z;
+    const Records record(work.grids, layer);
+    const GridLanes grid(record);
+    const Int turn = on_walls ? turn_on_wall(z, record[&LayerGrid::focus])
+                              : to_turn(atan2(y - job.tables.beam.y, x - job.tables.beam.x));
+    Real v = on_walls ? squeezed(y, record[&LayerGrid::focus]) : z;
+    if (job.tables.has_discs) v = select(Records(job.tables.surfaces, layer)[&Surface::is_disc] != 0, r, z);
     const Int cell = choose(found < 0, Int(job.cell_count + kNoLayer) - found,
                             grid.strip_start(grid.strip_of(turn)) + grid.cell_along(v));
     store(cell, work.input_cell + first);
@@ -121,17 +125,24 @@ struct CopyHits {
     Real x = gather(work.input_x, source);
     Real y = gather(work.input_y, source);
     Real z = job.tables.measures_z ? gather(work.input_z, source) : Real(0.0F);
-    const Real r = max(sqrt(x * x + y * y), 1e-3F);
-    const Real stretch = select(is_ideal & ~is_disc, surface[&Surface::position] / r, 1.0F);
-    x = x * stretch;
-    y = y * stretch;
-    z = select(is_ideal & is_disc, surface[&Surface::position], z);
+    Real v;
+    if (job.tables.has_walls) {
+      x = select(is_ideal, surface[&Surface::position], x);
+      v = sqrt(y * y + z * z);
+    } else {
+      const Real r = max(sqrt(x * x + y * y), 1e-3F);
+      const Real stretch = select(is_ideal & ~is_disc, surface[&Surface::position] / r, 1.0F);
+      x = x * stretch;
+      y = y * stretch;
+      z = select(is_ideal & is_disc, surface[&Surface::position], z);
+      v = select(is_disc, r, z);
+    }
     store(x, work.x + first);
     store(y, work.y + first);
     store(z, work.z + first);
     store(max(sqrt(square(x - job.tables.beam.x) + square(y - job.tables.beam.y)), 1e-3F), work.radius + first);
     store(layer, work.layer + first);
-    const Real along = (select(is_disc, r, z) - surface[&Surface::low]) * surface[&Surface::slices_per_mm];
+    const Real along = (v - surface[&Surface::low]) * surface[&Surface::slices_per_mm];
     const Int slice =
         surface[&Surface::first_slice] + truncate(clamp(along, 0.0F, to_real(surface[&Surface::slices] - 1)));
     store(slice, work.slice + first);
@@ -140,16 +151,15 @@ struct CopyHits {
   }
 };
 
-/// Gives the hits that the prompt passes have left their slices and rounds in the displaced pass.
+/// Gives the hits that earlier passes have left their rounds in this one.
 struct ReassignPivots {
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return indexed_hits(job); }
 
-  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
+  SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
     const Workspace& work = job.work;
-    const Int slice = choose(first_lanes(end - first), load(work.slice + first), 0) + job.tables.slice_count;
-    store(slice, work.slice + first);
-    store(choose(load(work.round + first) == kUsedHit, kUsedHit, gather(job.tables.slices, &Slice::round, slice)),
+    const Int slice = choose(first_lanes(end - first), load(work.slice + first), 0) + step.pass.first_slice;
+    store(choose(load(work.round + first) == kUsed, kUsed, gather(job.tables.slices, &Slice::round, slice)),
           work.round + first);
   }
 };

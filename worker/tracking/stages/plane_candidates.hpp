@@ -133,7 +133,7 @@ struct PickPlaneHits {
       const auto left = static_cast<float>(std::max(
           job.work.tally->marked_bins[layer] / std::max(plane.half_width[layer] >> (31 - plane.bin_bits), 1), 1));
       const Real gain = rough_log(plane.weight[layer] * kTwoPi / (left * left)) * 0.5F;
-      evidence += select((hit >= 0) & (gather(job.work.round, max(hit, 0)) != kUsedHit), gain, 0.0F);
+      evidence += select((hit >= 0) & (gather(job.work.round, max(hit, 0)) != kUsed), gain, 0.0F);
     }
     return evidence;
   }

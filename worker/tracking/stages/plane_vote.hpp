@@ -40,7 +40,7 @@ struct MarkBins {
     const int dropped_bits = 32 - plane.bin_bits;
     const int sector_bits = plane.bin_bits - 5;
     const Atomics atomics{job.shared};
-    for (const int lane : LanesOf((load(job.work.round + first) != kUsedHit) & first_lanes(end - first))) {
+    for (const int lane : LanesOf((load(job.work.round + first) != kUsed) & first_lanes(end - first))) {
       const int layer = job.work.layer[first + lane];
       const auto half_width = static_cast<unsigned>(plane.half_width[layer]);
       const unsigned first_bin =

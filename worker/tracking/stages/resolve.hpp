@@ -16,7 +16,7 @@ struct Contest {
 
   SAGITTA_INLINE static bool enters(const Candidate& candidate, Step step) {
     return candidate.verdict == Verdict::kOpen &&
-           (step.is_last || step.pass == Pass::kPlane || candidate.evidence >= tuning::kSureEvidence);
+           (step.is_last || step.pass.method == Method::kPlane || candidate.evidence >= tuning::kSureEvidence);
   }
 
   SAGITTA_INLINE static std::uint64_t bid_of(const Candidate& candidate, Step step) {
@@ -26,17 +26,29 @@ struct Contest {
     return static_cast<std::uint64_t>(step.bid) << 56 | rank << 32 | static_cast<std::uint32_t>(candidate.name);
   }
 
+  /// Whether the test holds for each thing that a hit's owner must win: the hit, or else both of its strips.
+  template <class Test>
+  SAGITTA_INLINE static bool all_stakes(const Job& job, int hit, Test test) {
+    if (!job.tables.has_strips) return test(hit);
+    const bool front = test(job.work.strips[0][hit]);
+    return test(job.work.strips[1][hit]) && front;
+  }
+
+  SAGITTA_INLINE static bool is_used(const Job& job, int stake) {
+    return (job.tables.has_strips ? job.work.strip_keys : job.work.round)[stake] == kUsed;
+  }
+
   /// Whether few enough of a candidate's hits are lost. A long strip cannot tell close tracks apart, and does not
   /// count.
-  template <class IsLost>
-  SAGITTA_INLINE static bool keeps_enough(const Job& job, const int* entries, int length, IsLost is_lost) {
+  template <class IsHeld>
+  SAGITTA_INLINE static bool keeps_enough(const Job& job, const int* entries, int length, IsHeld is_held) {
     int hits = 0;
     int lost = 0;
     for (int i = 0; i < length; ++i) {
       if (entries[i] < 0 || (job.tables.has_coarse && job.tables.surfaces[job.work.layer[entries[i]]].is_coarse != 0))
         continue;
       ++hits;
-      lost += is_lost(entries[i]) ? 1 : 0;
+      lost += all_stakes(job, entries[i], is_held) ? 0 : 1;
     }
     return static_cast<float>(lost) <=
            static_cast<float>(hits) * (job.tables.measures_z ? tuning::kSharedInSpace : tuning::kSharedInPlane);
@@ -52,13 +64,17 @@ struct ClaimHits : Contest {
       if (!enters(candidate, step)) continue;
       const int* entries = entries_of(job, index);
       const int length = candidate.entries;
-      if (!keeps_enough(job, entries, length, [&](int hit) { return work.round[hit] == kUsedHit; })) {
+      if (!keeps_enough(job, entries, length, [&](int stake) { return !is_used(job, stake); })) {
         candidate.verdict = Verdict::kRejected;
         continue;
       }
       const std::uint64_t bid = bid_of(candidate, step);
       for (int i = 0; i < length; ++i) {
-        if (entries[i] >= 0 && work.round[entries[i]] != kUsedHit) atomics.raise(work.claim[entries[i]], bid);
+        if (entries[i] < 0) continue;
+        all_stakes(job, entries[i], [&](int stake) {
+          if (!is_used(job, stake)) atomics.raise(work.claim[stake], bid);
+          return true;
+        });
       }
     }
   }
@@ -71,7 +87,7 @@ struct AwardHits : Contest {
       if (!enters(candidate, step)) continue;
       const int* entries = entries_of(job, index);
       const std::uint64_t bid = bid_of(candidate, step);
-      if (keeps_enough(job, entries, candidate.entries, [&](int hit) { return job.work.claim[hit] != bid; }))
+      if (keeps_enough(job, entries, candidate.entries, [&](int stake) { return job.work.claim[stake] == bid; }))
         accept(job, index, bid);
     }
   }
@@ -85,8 +101,14 @@ struct AwardHits : Contest {
     work.accepted[track] = index;
     const int* entries = entries_of(job, index);
     for (int i = 0; i < candidate.entries; ++i) {
-      // Only a hit's winner marks it, so no two threads write the same place.
-      if (entries[i] >= 0 && work.claim[entries[i]] == bid) work.round[entries[i]] = kUsedHit;
+      if (entries[i] < 0) continue;
+      all_stakes(job, entries[i], [&](int stake) {
+        // Only the winner marks it, so no two threads write the same place.
+        if (work.claim[stake] != bid) return true;
+        (job.tables.has_strips ? work.strip_keys : work.round)[stake] = kUsed;
+        if (!job.tables.has_strips) Atomics{job.shared}.add(work.used_hits[work.layer[stake]], 1);
+        return true;
+      });
     }
   }
 };

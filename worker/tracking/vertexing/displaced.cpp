@@ -1,5 +1,6 @@
 // Pairs of tracks that miss the beam and meet are seeds. The seed that most other tracks agree with becomes a vertex.
 #include <algorithm>
+#include <numeric>
 #include <optional>
 #include <ranges>
 
@@ -12,6 +13,8 @@ namespace {
 
 constexpr float kMissesBeamChi2 = 9;
 constexpr float kSurelyMissesChi2 = 20;
+/// All tracks pass through a target, so those that a wrong hit has bent meet there far more often.
+constexpr float kSurelyMissesTargetChi2 = 40;
 constexpr double kPairChi2 = 7;     // one degree of freedom
 constexpr double kMemberChi2 = 14;  // two
 /// These keep the work in bounds when thousands of tracks share a point, as they do if the beam is misplaced.
@@ -21,20 +24,30 @@ constexpr double kNearMissChi2 = 40;
 constexpr double kLeastSignificance = 4;
 constexpr double kHitSigmas = 4;  // how far a vertex may seem to lie beyond a track's first hit
 
+constexpr double kStretch = 40;  // mm over which one helix holds in a dipole
+
 struct Stray {
   int track;
-  Trajectory path;
+  std::vector<Trajectory> paths;  ///< one, or behind a target one for each stretch of x
   Position first_hit;
-  double z_doubt;
+  double doubt;  ///< how far it may seem to pass from another track that it meets
   std::vector<int> partners;
   bool is_spent = false;
+
+  [[nodiscard]] const Trajectory& path_near(const Position& point) const {
+    const double stretch = point[0] / kStretch + 0.5;
+    return paths[stretch > 0 ? static_cast<std::size_t>(std::min(stretch, static_cast<double>(paths.size() - 1))) : 0];
+  }
 };
 
 struct Group {
   FittedVertex vertex;
   std::vector<int> members;
+  bool is_v0 = false;  ///< a pair that comes from the target, which is surer than three tracks that only meet
 
-  [[nodiscard]] std::pair<std::size_t, double> rank() const { return {members.size(), -vertex.chi2}; }
+  [[nodiscard]] std::pair<double, double> rank() const {
+    return {is_v0 ? 3.5 : static_cast<double>(members.size()), -vertex.chi2};
+  }
 };
 
 double radius_of(const Position& point) { return std::sqrt(point[0] * point[0] + point[1] * point[1]); }
@@ -44,36 +57,75 @@ double radial_error(const FittedVertex& vertex) {
   return std::sqrt(vertex.variance_along({vertex.at[0] / r, vertex.at[1] / r, 0}));
 }
 
-bool is_in_material(const Detector& detector, const FittedVertex& vertex) {
+/// The places, up to a radius, where two helices cross.
+std::vector<Position> crossings(const Stray& a, const Stray& b, double furthest) {
+  std::vector<Position> points;
+  for (Position point : a.paths.front().meetings(b.paths.front())) {
+    if (!(radius_of(point) < furthest)) continue;
+    point[2] = a.paths.front().z_near(point);
+    if (std::abs(point[2] - b.paths.front().z_near(point)) <= a.doubt + b.doubt) points.push_back(point);
+  }
+  return points;
+}
+
+/// Behind a target two tracks may part along the field alone, so it is their distance in space that must be least.
+std::vector<Position> near_misses(const Stray& a, const Stray& b, double furthest) {
+  std::vector<Position> points;
+  std::array<double, 2> before{};
+  bool was_closing = false;
+  for (int stretch = 0; (stretch - 1) * kStretch < furthest; ++stretch) {
+    const double x = stretch * kStretch;
+    const Position first = a.path_near({x, 0, 0}).passing(x);
+    const Position second = b.path_near({x, 0, 0}).passing(x);
+    const std::array change{first[1] - second[1] - before[0], first[2] - second[2] - before[1]};
+    const double share =
+        -(before[0] * change[0] + before[1] * change[1]) / (change[0] * change[0] + change[1] * change[1]);
+    if (stretch > 0 && share < 1 && (share > 0 || was_closing)) {
+      const double taken = std::max(share, 0.0);
+      const double place = x - (1 - taken) * kStretch;
+      const Position gap{before[0] + taken * change[0], before[1] + taken * change[1], 0};
+      if (radius_of(gap) < a.doubt + b.doubt) points.push_back(a.path_near({place, 0, 0}).passing(place));
+    }
+    was_closing = stretch > 0 && share >= 1;
+    before = {first[1] - second[1], first[2] - second[2]};
+  }
+  return points;
+}
+
+bool is_in_material(const Frame& frame, const FittedVertex& vertex) {
   constexpr double kSupports = 1;  // mm beside the sensors
-  const double r = radius_of(vertex.at);
-  return std::ranges::any_of(detector.layers, [&](const Layer& layer) {
-    const double depth = std::abs((layer.is_disc() ? vertex.at[2] : r) - layer.position);
-    const double v = layer.is_disc() ? r : vertex.at[2];
-    const double error = layer.is_disc() ? std::sqrt(vertex.covariance[packed(2, 2)]) : radial_error(vertex);
-    return layer.material > 0 && v >= layer.low && v <= layer.high &&
+  const Position at = frame.point_in_lab(vertex.at);
+  const double r = radius_of(at);
+  return std::ranges::any_of(frame.detector().layers, [&](const Layer& layer) {
+    const double depth = std::abs((layer.is_disc() ? at[2] : r) - layer.position);
+    const double v = layer.is_disc() ? r : at[2];
+    const double error =
+        layer.is_disc() ? std::sqrt(vertex.variance_along(frame.turned(Position{0, 0, 1}))) : radial_error(vertex);
+    return layer.material > 0 && v >= layer.low && v <= layer.high && layer.outline.holds(at[0], at[1]) &&
            depth < layer.thickness / 2 + kSupports + 2 * error;
   });
 }
 
 class VertexFinder {
  public:
-  VertexFinder(const Detector& detector, HitColumns hits, Reconstruction& found) : detector_(detector), found_(found) {
+  VertexFinder(const Plan& plan, HitColumns hits, Reconstruction& found)
+      : plan_(plan), detector_(plan.detector()), found_(found) {
     auto first_hit = found.track_hits.begin();
     for (int index = 0; index < std::ssize(found.tracks); first_hit += found.tracks[index++].hit_count) {
       const Track& track = found.tracks[index];
-      if (!(impact_chi2(track, detector.beam) > kMissesBeamChi2)) continue;
+      if (!(origin_chi2(track, plan.tables()) > kMissesBeamChi2)) continue;
       if (strays_.size() == kMostStrays) {
         found.saturated = true;
         break;
       }
       // A shallow crossing is uncertain along the tracks, and so in z.
-      const double z_doubt = detector.measures_z ? 5 * std::sqrt(track.covariance[packed(kZ0, kZ0)]) + 10 : 1;
-      strays_.push_back({index,
-                         Trajectory(track, detector),
-                         {hits.x[*first_hit], hits.y[*first_hit], hits.z[*first_hit]},
-                         z_doubt,
-                         {}});
+      const double error = detector_.measures_z ? std::sqrt(track.covariance[packed(kZ0, kZ0)]) : 0;
+      const double doubt = detector_.has_target ? 2 * error + 0.1 : 5 * error + 10;
+      const Position start =
+          plan.frame().point_of(Position{hits.x[*first_hit], hits.y[*first_hit], hits.z[*first_hit]});
+      Stray& stray = strays_.emplace_back(Stray{index, {Trajectory(track, plan)}, start, doubt, {}});
+      for (int stretch = 1; detector_.has_target && (stretch - 1) * kStretch < start[0]; ++stretch)
+        stray.paths.emplace_back(Trajectory(stray.paths.back())).move_near(stretch * kStretch);
     }
   }
 
@@ -117,9 +169,30 @@ class VertexFinder {
   }
 
   [[nodiscard]] FittedVertex fit(const std::vector<int>& members, const Position& start) const {
-    std::vector<const Trajectory*> paths(members.size());
-    std::ranges::transform(members, paths.begin(), [&](int member) { return &strays_[member].path; });
-    return fit_vertex(paths, start);
+    std::vector<Trajectory> paths;
+    paths.reserve(members.size());
+    for (const int member : members) paths.push_back(strays_[member].path_near(start));
+    return fit_vertex(std::move(paths), start);
+  }
+
+  [[nodiscard]] Position momentum_of(int stray, const Position& at) const {
+    return strays_[stray].path_near(at).miss(at).momentum;
+  }
+
+  [[nodiscard]] bool is_v0(const Group& pair) const {
+    constexpr double kLeastMiss = 0.5;  // mm
+    constexpr double kAngle = 0.01;     // several times what scattering and the momenta's errors give
+    const auto charge = [&](int member) {
+      return found_.tracks[strays_[pair.members[member]].track].parameters[kQOverPt];
+    };
+    if (!detector_.has_target || charge(0) * charge(1) > 0) return false;
+    const Position& at = pair.vertex.at;
+    const Position first = momentum_of(pair.members[0], at);
+    const Position second = momentum_of(pair.members[1], at);
+    const double times = at[0] / (first[0] + second[0]);
+    const BeamSpot& target = plan_.tables().beam;
+    return at[0] > 0 && std::hypot(at[1] - target.y - times * (first[1] + second[1]),
+                                   at[2] - target.z - times * (first[2] + second[2])) < kLeastMiss + kAngle * at[0];
   }
 
   std::vector<Group> seed_pairs() {
@@ -130,13 +203,12 @@ class VertexFinder {
         const auto [fewer, more] = std::minmax({strays_[a].partners.size(), strays_[b].partners.size()});
         if (fewer >= kEnoughPartners || more >= 3 * kEnoughPartners) continue;
         const double furthest = std::min(radius_of(strays_[a].first_hit), radius_of(strays_[b].first_hit)) + kSlack;
-        for (Position point : strays_[a].path.meetings(strays_[b].path)) {
-          if (!(radius_of(point) < furthest)) continue;
-          point[2] = strays_[a].path.z_near(point);
-          if (std::abs(point[2] - strays_[b].path.z_near(point)) > strays_[a].z_doubt + strays_[b].z_doubt) continue;
+        for (const Position& point :
+             (detector_.has_target ? near_misses : crossings)(strays_[a], strays_[b], furthest)) {
           const FittedVertex vertex = fit({a, b}, point);
           if (!(vertex.chi2 < kPairChi2) || !starts_outside(a, vertex) || !starts_outside(b, vertex)) continue;
           groups.push_back({vertex, {a, b}});
+          if (is_v0(groups.back())) groups.push_back({vertex, {a, b}, true});
           strays_[a].partners.push_back(b);
           strays_[b].partners.push_back(a);
         }
@@ -148,8 +220,9 @@ class VertexFinder {
   /// Adds those of the others that are free and pass through the vertex.
   void gather(Group& group, const auto& others) const {
     for (const int other : others) {
-      if (is_taken(other) || std::ranges::count(group.members, other) > 0) continue;
-      if (starts_outside(other, group.vertex) && group.vertex.distance_of(strays_[other].path) < kMemberChi2)
+      if (group.is_v0 || is_taken(other) || std::ranges::count(group.members, other) > 0) continue;
+      if (starts_outside(other, group.vertex) &&
+          group.vertex.distance_of(strays_[other].path_near(group.vertex.at)) < kMemberChi2)
         group.members.push_back(other);
     }
   }
@@ -159,14 +232,14 @@ class VertexFinder {
     for (const int member : group.members) found_.tracks[strays_[member].track].vertex = -number;
     if (group.members.size() < 3) return;
     for (int other = 0; other < std::ssize(strays_); ++other) {
-      if (!is_taken(other) && group.vertex.distance_of(strays_[other].path) < kNearMissChi2)
+      if (!is_taken(other) && group.vertex.distance_of(strays_[other].path_near(group.vertex.at)) < kNearMissChi2)
         strays_[other].is_spent = true;
     }
   }
 
   void drop_misfits(Group& group) const {
     const auto chi2_of = [&](int member) {
-      const auto pull = strays_[member].path.miss(group.vertex.at).pull;
+      const auto pull = strays_[member].path_near(group.vertex.at).miss(group.vertex.at).pull;
       return pull[0] * pull[0] + pull[1] * pull[1];
     };
     for (group.vertex = fit(group.members, group.vertex.at); group.members.size() > 2;
@@ -191,47 +264,47 @@ class VertexFinder {
     const auto& [at, covariance, chi2] = group.vertex;
     const auto tracks = static_cast<int>(group.members.size());
     const int ndf = detector_.measures_z ? 2 * tracks - 3 : tracks - 2;
-    const Position flight{at[0] - detector_.beam.x, at[1] - detector_.beam.y, 0};
-    const double distance = radius_of(flight);
-    const double significance = distance / std::sqrt(group.vertex.variance_along(flight) / (distance * distance) +
-                                                     std::pow(detector_.beam.sigma_xy, 2));
+    const BeamSpot& beam = plan_.tables().beam;
+    const Position flight{at[0] - beam.x, at[1] - beam.y, detector_.has_target ? at[2] - beam.z : 0};
+    const double distance = std::hypot(flight[0], flight[1], flight[2]);
+    const double significance =
+        distance / std::sqrt(group.vertex.variance_along(flight) / (distance * distance) + std::pow(beam.sigma_xy, 2));
     Position total{};
     double energy = 0;
     double sum_pt2 = 0;
     for (const int member : group.members) {
-      const Position p = strays_[member].path.miss(at).momentum;
+      const Position p = plan_.frame().turned_back(momentum_of(member, at));
       for (int i = 0; i < 3; ++i) total[i] += p[i];
       energy += std::hypot(std::hypot(p[0], p[1], p[2]), double{kPionMass});
       sum_pt2 += p[0] * p[0] + p[1] * p[1];
     }
     // In the plane any two tracks meet, and three often do. Tracks that head back to the beam met by chance.
-    const bool is_plausible = ndf >= (detector_.measures_z ? 1 : 2) && chi2 < kPairChi2 + 2 * (ndf - 1) &&
-                              significance > kLeastSignificance && !(total[0] * flight[0] + total[1] * flight[1] < 0);
+    const bool is_plausible =
+        ndf >= (detector_.measures_z ? 1 : 2) && chi2 < kPairChi2 + 2 * (ndf - 1) &&
+        significance > kLeastSignificance &&
+        !(std::inner_product(flight.begin(), flight.end(), plan_.frame().turned(total).begin(), 0.0) < 0);
     // Among thousands of prompt tracks a few seem to miss the beam, and those may meet.
     const auto is_doubtful = [&](int member) {
-      return impact_chi2(found_.tracks[strays_[member].track], detector_.beam) < kSurelyMissesChi2;
+      return origin_chi2(found_.tracks[strays_[member].track], plan_.tables()) <
+             (detector_.has_target ? kSurelyMissesTargetChi2 : kSurelyMissesChi2);
     };
-    if (!is_plausible || tracks - std::ranges::count_if(group.members, is_doubtful) < 2) return std::nullopt;
-    const auto narrow = [](double value) { return static_cast<float>(value); };
-    Vertex vertex{Vertex::Kind::kDisplaced,
-                  tracks,
-                  ndf,
-                  is_in_material(detector_, group.vertex) ? 1 : 0,
-                  {},
-                  {},
-                  narrow(chi2),
-                  narrow(radius_of(total)),
-                  narrow(sum_pt2),
-                  narrow(std::sqrt(energy * energy - total[0] * total[0] - total[1] * total[1] - total[2] * total[2])),
-                  narrow(distance),
-                  narrow(significance)};
-    std::ranges::transform(at, vertex.position.begin(), narrow);
-    std::ranges::transform(covariance, vertex.covariance.begin(), narrow);
+    if (!is_plausible || tracks - std::ranges::count_if(group.members, is_doubtful) < (group.is_v0 ? 1 : 2))
+      return std::nullopt;
+    Vertex vertex = group.vertex.as(Vertex::Kind::kDisplaced, tracks);
+    vertex.ndf = ndf;
+    vertex.in_material = is_in_material(plan_.frame(), group.vertex) ? 1 : 0;
+    vertex.pt = static_cast<float>(radius_of(total));
+    vertex.sum_pt2 = static_cast<float>(sum_pt2);
+    vertex.mass = static_cast<float>(
+        std::sqrt(energy * energy - total[0] * total[0] - total[1] * total[1] - total[2] * total[2]));
+    vertex.flight = static_cast<float>(distance);
+    vertex.significance = static_cast<float>(significance);
     if (!detector_.measures_z)
       vertex.position[2] = vertex.covariance[3] = vertex.covariance[4] = vertex.covariance[5] = NAN;
     return vertex;
   }
 
+  const Plan& plan_;
   const Detector& detector_;
   Reconstruction& found_;
   std::vector<Stray> strays_;
@@ -239,8 +312,8 @@ class VertexFinder {
 
 }  // namespace
 
-std::vector<Vertex> find_displaced_vertices(const Detector& detector, HitColumns hits, Reconstruction& found) {
-  return VertexFinder(detector, hits, found).find();
+std::vector<Vertex> find_displaced_vertices(const Plan& plan, HitColumns hits, Reconstruction& found) {
+  return VertexFinder(plan, hits, found).find();
 }
 
 }  // namespace sagitta::tracking

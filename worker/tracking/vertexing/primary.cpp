@@ -1,8 +1,9 @@
 // The beam is far narrower than a track's error, so a collision has one unknown, z, and finding them is clustering
-// along a line.
+// along a line. A target has one collision, which is fitted.
 #include <algorithm>
 
 #include "worker/tracking/radix_sort.hpp"
+#include "worker/tracking/vertexing/vertex_fit.hpp"
 #include "worker/tracking/vertexing/vertices.hpp"
 
 namespace sagitta::tracking {
@@ -81,6 +82,12 @@ std::vector<Cluster> seed_clusters(const std::vector<Passage>& passages) {
   return merged;
 }
 
+/// A momentum cannot be known to be higher than its error allows.
+float credible_pt2(const Track& track) {
+  return 1 /
+         (track.parameters[kQOverPt] * track.parameters[kQOverPt] + 9 * track.covariance[packed(kQOverPt, kQOverPt)]);
+}
+
 Vertex vertex_of(const Detector& detector, const Reconstruction& found, std::span<const Passage> own) {
   Cluster cluster;
   for (const Passage& passage : own) cluster.add(passage);
@@ -101,18 +108,40 @@ Vertex vertex_of(const Detector& detector, const Reconstruction& found, std::spa
                 NAN,
                 NAN};
   for (const Passage& passage : own) {
-    const float q_over_pt = found.tracks[passage.track].parameters[kQOverPt];
     vertex.chi2 += (passage.z - cluster.z()) * (passage.z - cluster.z()) * passage.weight;
-    // A momentum cannot be known to be higher than its error allows.
-    vertex.sum_pt2 +=
-        1 / (q_over_pt * q_over_pt + 9 * found.tracks[passage.track].covariance[packed(kQOverPt, kQOverPt)]);
+    vertex.sum_pt2 += credible_pt2(found.tracks[passage.track]);
   }
   return vertex;
 }
 
+void add_target_vertex(const Plan& plan, Reconstruction& found) {
+  std::vector<Trajectory> paths;
+  std::vector<Track*> own;
+  for (Track& track : found.tracks) {
+    if (track.vertex != 0 || !(origin_chi2(track, plan.tables()) < kFromBeamChi2)) continue;
+    paths.emplace_back(track, plan);
+    own.push_back(&track);
+  }
+  if (own.size() < 2) return;
+
+  const BeamSpot& target = plan.tables().beam;
+  const FittedVertex fitted = fit_vertex(std::move(paths), {target.x, target.y, target.z});
+  Vertex vertex = fitted.as(Vertex::Kind::kPrimary, static_cast<int>(own.size()));
+  for (Track* track : own) {
+    const auto& parameters = track->parameters;
+    const Triple heading = plan.frame().turned_back(
+        Triple{std::cos(parameters[kPhi]), std::sin(parameters[kPhi]), std::sinh(parameters[kEta])});
+    vertex.sum_pt2 += (heading[0] * heading[0] + heading[1] * heading[1]) * credible_pt2(*track);
+    track->vertex = 1;
+  }
+  found.vertices.push_back(vertex);
+}
+
 }  // namespace
 
-void add_primary_vertices(const Detector& detector, Reconstruction& found) {
+void add_primary_vertices(const Plan& plan, Reconstruction& found) {
+  const Detector& detector = plan.detector();
+  if (detector.has_target) return add_target_vertex(plan, found);
   const std::vector<Passage> passages = passages_along_beam(detector, found);
   const std::vector<Cluster> seeds = seed_clusters(passages);
   std::vector<Passage> assigned;
@@ -137,7 +166,8 @@ void add_primary_vertices(const Detector& detector, Reconstruction& found) {
     return std::isnan(collision.vertex.sum_pt2) ? static_cast<float>(collision.vertex.tracks)
                                                 : collision.vertex.sum_pt2;
   };
-  std::ranges::stable_sort(collisions, std::greater{}, hardness);
+  std::ranges::sort(collisions, {},
+                    [&](const Collision& collision) { return std::pair(-hardness(collision), collision.own.data()); });
   for (const auto& [vertex, own] : collisions) {
     found.vertices.push_back(vertex);
     for (const Passage& passage : own) found.tracks[passage.track].vertex = static_cast<int>(found.vertices.size());

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "common/model/units.hpp"
+#include "worker/tracking/field_steps.hpp"
 
 namespace sagitta::tracking {
 namespace {
@@ -24,18 +25,14 @@ Symmetric3 inverse(const Symmetric3& m) {
 
 }  // namespace
 
-Trajectory::Trajectory(const Track& track, const Detector& detector)
-    : d0_(track.parameters[kD0]),
-      phi_(track.parameters[kPhi]),
+Trajectory::Trajectory(const Track& track, const Plan& plan)
+    : tables_(&plan.tables()),
+      cos_phi_(std::cos(double{track.parameters[kPhi]})),
+      sin_phi_(std::sin(double{track.parameters[kPhi]})),
       q_over_pt_(track.parameters[kQOverPt]),
-      z0_(known(track.parameters[kZ0])),
       slope_(std::sinh(known(track.parameters[kEta]))),
-      bend_(-kCurvaturePerTesla * detector.field.at(0, static_cast<float>(z0_)).bz),
-      curvature_(bend_ * known(track.parameters[kQOverPt])),
-      cos_phi_(std::cos(phi_)),
-      sin_phi_(std::sin(phi_)) {
-  // A circle this wide is a line to any detector, and needs no formulas of its own.
-  if (std::abs(curvature_) < 1e-10) curvature_ = 1e-10;
+      at_{-track.parameters[kD0] * sin_phi_, track.parameters[kD0] * cos_phi_, known(track.parameters[kZ0])} {
+  set_bend(-kCurvaturePerTesla * plan.frame().field_at({0, 0, static_cast<float>(at_[2])})[2]);
   const double slope_by_eta = std::hypot(1.0, slope_);
   for (int row = 0; row < kParameters; ++row) {
     for (int column = 0; column <= row; ++column) {
@@ -46,15 +43,62 @@ Trajectory::Trajectory(const Track& track, const Detector& detector)
   }
 }
 
+void Trajectory::set_bend(double bend) {
+  bend_ = bend;
+  curvature_ = bend * (std::isnan(q_over_pt_) ? 0 : q_over_pt_);
+  // A circle this wide is a line to any detector, and needs no formulas of its own.
+  if (std::abs(curvature_) < 1e-10) curvature_ = 1e-10;
+}
+
+bool Trajectory::holds_at(double x) const {
+  constexpr double kShortWay = 20;  // mm
+  return tables_->field.kind != FieldGrid::kBox || !tables_->has_field || !(std::abs(x - at_[0]) > kShortWay);
+}
+
+void Trajectory::move_near(double x) {
+  if (holds_at(x)) return;
+  namespace lanes = SAGITTA_LANES;
+  const auto narrow = [](double value) { return lanes::Real(static_cast<float>(value)); };
+  lanes::TrackState state{{narrow(at_[0]), narrow(at_[1]), narrow(at_[2])},
+                          narrow(cos_phi_),
+                          narrow(sin_phi_),
+                          narrow(slope_),
+                          narrow(q_over_pt_),
+                          narrow(bend_),
+                          {}};
+  std::ranges::transform(covariance_, state.covariance, narrow);
+  go_to_wall(state, *tables_, narrow(x));
+
+  at_ = {state.at.x.v, state.at.y.v, state.at.z.v};
+  cos_phi_ = state.cos_phi.v;
+  sin_phi_ = state.sin_phi.v;
+  slope_ = state.slope.v;
+  q_over_pt_ = state.q_over_pt.v;
+  set_bend(state.bend.v);
+  std::ranges::transform(state.covariance, covariance_.begin(), &lanes::Real::v);
+}
+
 double Trajectory::path_to(const Position& point) const {
-  const double ahead = point[0] * cos_phi_ + point[1] * sin_phi_;
-  const double left = point[1] * cos_phi_ - point[0] * sin_phi_ - d0_;
+  const double ahead = (point[0] - at_[0]) * cos_phi_ + (point[1] - at_[1]) * sin_phi_;
+  const double left = (point[1] - at_[1]) * cos_phi_ - (point[0] - at_[0]) * sin_phi_;
   return std::atan2(curvature_ * ahead, 1 - curvature_ * left) / curvature_;
 }
 
-double Trajectory::z_near(const Position& point) const { return z0_ + slope_ * path_to(point); }
+Position Trajectory::passing(double x) const {
+  const double path = (x - at_[0]) / cos_phi_;
+  return {x, at_[1] + path * (sin_phi_ + curvature_ * path / (2 * cos_phi_)), at_[2] + slope_ * path};
+}
+
+double Trajectory::z_near(const Position& point) const { return at_[2] + slope_ * path_to(point); }
 
 Trajectory::Miss Trajectory::miss(const Position& point) const {
+  if (holds_at(point[0])) return miss_of_helix(point);
+  Trajectory nearby = *this;
+  nearby.move_near(point[0]);
+  return nearby.miss_of_helix(point);
+}
+
+Trajectory::Miss Trajectory::miss_of_helix(const Position& point) const {
   const double path = path_to(point);
   const double k = curvature_;
   const double sine = std::sin(k * path);
@@ -62,8 +106,8 @@ Trajectory::Miss Trajectory::miss(const Position& point) const {
   const double cosine = 1 - k * k * lever;
   const double heading_x = cos_phi_ * cosine - sin_phi_ * sine;
   const double heading_y = sin_phi_ * cosine + cos_phi_ * sine;
-  const double x = sine / k * cos_phi_ - (d0_ + k * lever) * sin_phi_;
-  const double y = sine / k * sin_phi_ + (d0_ + k * lever) * cos_phi_;
+  const double x = at_[0] + sine / k * cos_phi_ - k * lever * sin_phi_;
+  const double y = at_[1] + sine / k * sin_phi_ + k * lever * cos_phi_;
 
   const Row side_by{cosine, sine / k, bend_ * lever, 0, 0};
   Row height_by{-slope_ * sine, -slope_ * k * lever, -slope_ * sine * bend_ * lever / 3, 1, path};
@@ -83,7 +127,7 @@ Trajectory::Miss Trajectory::miss(const Position& point) const {
   const double per_height = 1 / std::sqrt(std::max(dot(height_by, with_height), 1e-8));
   const double side = (point[1] - y) * heading_x - (point[0] - x) * heading_y;
 
-  Miss result{{side * per_side, (point[2] - z0_ - slope_ * path - tied * side) * per_height},
+  Miss result{{side * per_side, (point[2] - at_[2] - slope_ * path - tied * side) * per_height},
               {{{-heading_y * per_side, heading_x * per_side, 0},
                 {(tied * heading_y - slope_ * heading_x) * per_height,
                  (-tied * heading_x - slope_ * heading_y) * per_height, per_height}}},
@@ -101,8 +145,10 @@ Trajectory::Miss Trajectory::miss(const Position& point) const {
 std::array<Position, 2> Trajectory::meetings(const Trajectory& other) const {
   // A circle is k/2 |p|^2 - b . p + c = 0. A sum of two without the square is the line through their crossings.
   const auto circle = [](const Trajectory& t) {
-    const double scale = 1 + t.curvature_ * t.d0_;
-    return Position{-scale * t.sin_phi_, scale * t.cos_phi_, t.d0_ + t.curvature_ * t.d0_ * t.d0_ / 2};
+    const double x = t.at_[0];
+    const double y = t.at_[1];
+    return Position{t.curvature_ * x - t.sin_phi_, t.curvature_ * y + t.cos_phi_,
+                    y * t.cos_phi_ - x * t.sin_phi_ + t.curvature_ * (x * x + y * y) / 2};
   };
   const bool is_rounder = std::abs(curvature_) >= std::abs(other.curvature_);
   const Trajectory& round = is_rounder ? *this : other;
@@ -126,6 +172,21 @@ std::array<Position, 2> Trajectory::meetings(const Trajectory& other) const {
   return points;
 }
 
+Vertex FittedVertex::as(Vertex::Kind kind, int tracks) const {
+  const auto narrow = [](double value) { return static_cast<float>(value); };
+  Vertex vertex{.kind = kind,
+                .tracks = tracks,
+                .ndf = 2 * tracks - 3,
+                .chi2 = narrow(chi2),
+                .pt = NAN,
+                .mass = NAN,
+                .flight = NAN,
+                .significance = NAN};
+  std::ranges::transform(at, vertex.position.begin(), narrow);
+  std::ranges::transform(covariance, vertex.covariance.begin(), narrow);
+  return vertex;
+}
+
 double FittedVertex::variance_along(const Position& direction) const {
   double sum = 0;
   for (int i = 0; i < 3; ++i) {
@@ -140,7 +201,7 @@ double FittedVertex::distance_of(const Trajectory& track) const {
          miss.pull[1] * miss.pull[1] / (1 + variance_along(miss.gradient[1]));
 }
 
-FittedVertex fit_vertex(std::span<const Trajectory* const> tracks, Position start) {
+FittedVertex fit_vertex(std::vector<Trajectory> tracks, Position start) {
   constexpr double kDamping = 1e-4;  // 1/mm^2; keeps parallel tracks from sending the vertex away
   constexpr int kMostIterations = 6;
   FittedVertex vertex{start, {}, 0};
@@ -148,8 +209,9 @@ FittedVertex fit_vertex(std::span<const Trajectory* const> tracks, Position star
     Symmetric3 information{kDamping, 0, kDamping, 0, 0, kDamping};
     Position pull{};
     vertex.chi2 = 0;
-    for (const Trajectory* track : tracks) {
-      const Trajectory::Miss miss = track->miss(vertex.at);
+    for (Trajectory& track : tracks) {
+      track.move_near(vertex.at[0]);
+      const Trajectory::Miss miss = track.miss(vertex.at);
       for (int part = 0; part < 2; ++part) {
         vertex.chi2 += miss.pull[part] * miss.pull[part];
         for (int i = 0; i < 3; ++i) {

@@ -1,0 +1,212 @@
+// Soft tracks, the automaton, and detectors made of planes.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/files/detector_file.hpp"
+#include "common/files/field_file.hpp"
+#include "common/model/units.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/samples.hpp"
+#include "worker/cpu/cpu_device.hpp"
+
+namespace sagitta::testing {
+namespace {
+
+using analysis::Score;
+using analysis::SimulationConfig;
+
+struct Trial {
+  Score score;
+  std::vector<std::pair<analysis::Particle, Track>> matches;
+  std::vector<Reconstruction> found;
+
+  Trial(const Detector& detector, const Search& search, const SimulationConfig& config, analysis::ScoreCuts cuts,
+        int events = 3)
+      : score(cuts) {
+    const auto plan = plan_for(detector, search);
+    cpu::CpuDevice device;
+    for (int seed = 0; seed < events; ++seed) {
+      const auto event = analysis::simulate(detector, config, seed);
+      found.push_back(device.reconstruct(plan, event.hits.columns()));
+      EXPECT_FALSE(found.back().saturated);
+      for (const auto& [particle, track] : score.add(event.truth, analysis::assignments_of(event.hits, found.back())))
+        matches.emplace_back(event.truth.particles[particle - 1], found.back().tracks[track - 1]);
+    }
+  }
+};
+
+double half_width(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values[values.size() * 841 / 1000] - values[values.size() * 159 / 1000]) / 2;
+}
+
+TEST(SoftTracks, AreFoundDownTo150MeVAndCostNoStiffOnes) {
+  for (const char* name : {"trackml", "odd"}) {
+    SCOPED_TRACE(name);
+    const Detector detector = detector_named(name);
+    const SimulationConfig config{
+        .tracks = 2000, .collisions = 40, .min_pt = 0.15, .max_eta = 2.5, .hit_efficiency = 0.98, .noise = 0.1};
+    const Trial soft(detector, {.min_pt = 0.15F}, config, {.min_pt = 0.15, .min_layers = 5}, 2);
+    EXPECT_GE(soft.score.efficiency.value(), 0.96);
+    EXPECT_LE(soft.score.fakes.value(), 0.01);
+    EXPECT_GE(Trial(detector, {.min_pt = 0.15F}, config, {}, 2).score.efficiency.part,
+              Trial(detector, {}, config, {}, 2).score.efficiency.part);
+  }
+}
+
+TEST(Automaton, FindsTracksThatHaveNoThreeLayersInARow) {
+  Detector detector = detector_named("toy");
+  for (Layer& layer : detector.layers) layer.efficiency = 0.8F;
+  auto event = analysis::simulate(detector, {.tracks = 200, .min_pt = 0.7, .max_eta = 1}, 1);
+  analysis::SimulatedEvent thinned{{}, {event.truth.particles, {}}};
+  for (std::size_t hit = 0; hit < event.hits.size(); ++hit) {
+    const analysis::TrueHit& truth = event.truth.hits[hit];
+    if ((truth.layer + truth.particle) % 3 == 0) continue;
+    thinned.hits.add(truth.hit_id, event.hits.x[hit], event.hits.y[hit], event.hits.z[hit]);
+    thinned.truth.hits.push_back(truth);
+  }
+  const auto efficiency_with = [&](float min_pt) {
+    Score score({.min_pt = 1, .min_layers = 6});
+    score.add(thinned.truth, analysis::assignments_of(
+                                 thinned.hits, cpu::CpuDevice().reconstruct(plan_for(detector, {.min_pt = min_pt}),
+                                                                            thinned.hits.columns())));
+    return score.efficiency.value();
+  };
+  EXPECT_GE(efficiency_with(0.7F), 0.97);
+  for (Layer& layer : detector.layers) layer.efficiency = 0.99F;
+  EXPECT_LE(efficiency_with(0.7F), 0.1) << "the transform alone should not find them";
+}
+
+constexpr SimulationConfig kCollision{.tracks = 1000, .collisions = 1, .min_pt = 0.15};
+constexpr analysis::ScoreCuts kLongTracks{.min_pt = 0.15, .min_layers = 6};
+
+void expect_true_parameters(const Trial& trial) {
+  std::vector<double> pulls[kParameters];
+  std::vector<double> momentum_errors;
+  for (const auto& [particle, track] : trial.matches) {
+    const auto [px, py, pz] = particle.momentum;
+    const double pt = std::hypot(px, py);
+    const double phi = std::atan2(py, px);
+    const auto [x, y, z] = particle.vertex;
+    const double truth[] = {y * std::cos(phi) - x * std::sin(phi), phi, particle.charge / pt,
+                            z - (x * std::cos(phi) + y * std::sin(phi)) * pz / pt, std::asinh(pz / pt)};
+    for (int i = 0; i < kParameters; ++i)
+      pulls[i].push_back(std::remainder(track.parameters[i] - truth[i], i == kPhi ? kTwoPi : INFINITY) /
+                         std::sqrt(track.covariance[packed(i, i)]));
+    if (std::hypot(pt, pz) > 1)
+      momentum_errors.push_back(
+          std::cosh(track.parameters[kEta]) / std::abs(track.parameters[kQOverPt]) / std::hypot(pt, pz) - 1);
+  }
+  EXPECT_LE(half_width(momentum_errors), 0.015);
+  for (int i = 0; i < kParameters; ++i) EXPECT_NEAR(half_width(pulls[i]), 1, 0.15) << "parameter " << i;
+}
+
+TEST(FixedTarget, TracksAreFoundAmongGhostsAndFitted) {
+  const Trial trial(detector_named("fixed-target"), {.min_pt = 0.05F}, kCollision, kLongTracks);
+  EXPECT_GE(trial.score.efficiency.value(), 0.98);
+  EXPECT_LE(trial.score.fakes.value(), 0.02);
+  expect_true_parameters(trial);
+  for (const Reconstruction& found : trial.found) {
+    ASSERT_EQ(found.vertices.size(), 1);
+    EXPECT_GE(found.vertices[0].tracks, 0.95 * static_cast<double>(found.tracks.size()));
+    EXPECT_NEAR(found.vertices[0].position[2], 0, 0.5);
+  }
+}
+
+TEST(FixedTarget, TheFieldMayPointAlongXAndTheTargetLieAnywhere) {
+  Detector detector = detector_named("fixed-target");
+  constexpr float kShift = -440;
+  detector.beam.x = 2, detector.beam.y = -3, detector.beam.z = kShift;
+  for (Layer& layer : detector.layers) layer.position += kShift;
+  std::string map = "x,y,z,bx,by,bz\n";
+  for (int x = -500; x <= 500; x += 50) {
+    for (int y = -500; y <= 500; y += 500) {
+      for (float z = 0; z <= 1050; z += 25) {  // NOLINT(cert-flp30-c): exact
+        const Triple field = detector.field.at({0, static_cast<float>(x), z});
+        map += fmt::format("{},{},{},{},0,{}\n", x, y, z + kShift, -field[1], -field[2]);
+      }
+    }
+  }
+  const ScratchFolder folder;
+  detector.set_field(read_field_map(folder.write("field.csv", map)));
+  const Trial trial(detector, {.min_pt = 0.05F}, {.tracks = 300, .collisions = 1, .min_pt = 0.15},
+                    {.min_pt = 0.15, .min_layers = 6, .max_radius = 10});
+  EXPECT_GE(trial.score.efficiency.value(), 0.98);
+  expect_true_parameters(trial);
+  EXPECT_NEAR(trial.found[0].vertices.at(0).position[0], 2, 0.3);
+  EXPECT_NEAR(trial.found[0].vertices.at(0).position[2], kShift, 0.5);
+}
+
+TEST(FixedTarget, TheFieldMayBeUniformOrOff) {
+  for (const float tesla : {-0.7F, 0.0F}) {
+    Detector detector = detector_named("fixed-target");
+    detector.set_uniform_field(tesla);
+    const Trial trial(detector, {.min_pt = 0.15F}, {.tracks = 200, .collisions = 1, .min_pt = 0.15}, kLongTracks);
+    EXPECT_GE(trial.score.efficiency.value(), 0.95) << tesla;
+    EXPECT_EQ(std::isnan(trial.found[0].tracks.at(0).parameters[kQOverPt]), tesla == 0);
+    EXPECT_TRUE(std::isfinite(trial.found[0].tracks.at(0).covariance[packed(kEta, kPhi)]));
+  }
+}
+
+TEST(FixedTarget, FieldsThatDoNotSuitTheDetectorAreRefused) {
+  Detector target = detector_named("fixed-target");
+  EXPECT_TRUE(has(message_of<SettingsError>([&] { detector_named("toy").set_field(target.field); }), "every azimuth"));
+  EXPECT_TRUE(has(message_of<SettingsError>([&] { target.set_field(Field::solenoid(2, 1000, 500)); }), "across"));
+  BoxMap quarter = target.field.box();
+  quarter.low[0] = quarter.low[1] = 0;
+  EXPECT_TRUE(has(message_of<SettingsError>([&] { target.set_field(Field(quarter)); }), "both sides"));
+}
+
+TEST(FixedTarget, KaonsAndLambdasGiveMassPeaks) {
+  for (const bool is_kaon : {true, false}) {
+    constexpr int kDecays = 20;
+    constexpr int kEvents = 8;
+    const Trial trial(detector_named("fixed-target"), {.min_pt = 0.05F, .displaced = true},
+                      {.tracks = 300,
+                       .collisions = 1,
+                       .min_pt = 0.15,
+                       .k0s = is_kaon ? kDecays : 0,
+                       .lambdas = is_kaon ? 0 : kDecays},
+                      {.min_pt = 0.05, .min_layers = 6, .min_radius = 1, .max_radius = 15}, kEvents);
+    EXPECT_GE(trial.score.efficiency.value(), 0.93);
+    std::vector<float> masses;
+    for (const Reconstruction& found : trial.found) {
+      for (const Vertex& vertex : found.vertices) {
+        if (vertex.kind == Vertex::Kind::kDisplaced && vertex.tracks == 2)
+          masses.push_back(is_kaon ? vertex.mass : vertex.lambda_mass);
+      }
+    }
+    // The others decay too early, too late or out of the planes' reach.
+    ASSERT_GE(masses.size(), kDecays * kEvents / 6);
+    std::ranges::sort(masses);
+    EXPECT_NEAR(masses[masses.size() / 2], is_kaon ? 0.4976 : 1.1157, 0.002);
+  }
+}
+
+TEST(FixedTarget, PromptCollisionsSeldomHaveADisplacedVertex) {
+  const Trial trial(detector_named("fixed-target"), {.min_pt = 0.05F, .displaced = true}, kCollision, kLongTracks, 10);
+  std::size_t displaced = 0;
+  for (const Reconstruction& found : trial.found) displaced += found.vertices.size() - 1;
+  EXPECT_LE(displaced, 3);
+}
+
+TEST(HalfPlanes, TracksOfThreeHitsAreFoundForwardsAndBackwards) {
+  const Trial trial(detector_named("half-planes"), {},
+                    {.tracks = 400, .collisions = 7, .min_pt = 0.15, .hit_efficiency = 0.99, .noise = 0.02},
+                    {.min_pt = 0, .max_eta = 9, .min_layers = 3}, 10);
+  EXPECT_GE(trial.score.efficiency.value(), 0.99);
+  EXPECT_LE(trial.score.fakes.value(), 0.005);
+  for (const float heading : {1.0F, -1.0F}) {
+    EXPECT_GE(std::ranges::count_if(trial.matches,
+                                    [&](const auto& match) {
+                                      return match.second.hit_count == 3 && match.second.parameters[kEta] * heading > 0;
+                                    }),
+              50);
+  }
+  for (const Reconstruction& found : trial.found) EXPECT_NEAR(static_cast<double>(found.vertices.size()), 7, 3);
+}
+
+}  // namespace
+}  // namespace sagitta::testing

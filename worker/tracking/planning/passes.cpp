@@ -1,0 +1,66 @@
+#include "worker/tracking/planning/passes.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "worker/tracking/planning/sightlines.hpp"
+
+namespace sagitta::tracking {
+namespace {
+
+/// Stiff tracks are found first, with the narrow windows of this momentum in GeV, whatever else is looked for.
+constexpr float kStiff = 1;
+constexpr float kNextTier = 0.4F;
+/// A tier that comes this near to the last is not worth its time.
+constexpr float kNearEnough = 1.4F;
+
+/// The least momentum across the field. Behind a target that is nearly all of it, and least at the widest angle.
+float softest_momentum(const Detector& detector, const Search& search) {
+  // Without a field it only tells how much tracks scatter, and those at small angles are mostly soft.
+  constexpr float kUsualForward = 0.4F;
+  if (is_two_way(detector) && detector.field.is_zero()) return std::min(search.min_pt, kUsualForward);
+  if (!detector.has_target) return search.min_pt;
+  float widest = 0;
+  for (const Layer& layer : detector.layers) {
+    if (layer.is_live())
+      widest = std::max(widest, layer.high / std::hypot(layer.high, layer.position - detector.beam.z));
+  }
+  return search.min_pt / widest;
+}
+
+/// The transform needs hits in three layers in a row. Tracks in planes are short, and soft ones end early, so they may
+/// have none. Between barrels the automaton doubles the time, and measures better only where hits are often missing.
+bool needs_automaton(const Detector& detector, float softest) {
+  constexpr float kReliable = 0.96F;
+  const auto is_unreliable = [](const Layer& layer) { return can_vote(layer) && layer.efficiency < kReliable; };
+  return detector.has_target || is_two_way(detector) ||
+         (kStiff > kNearEnough * softest && std::ranges::any_of(detector.layers, is_unreliable));
+}
+
+}  // namespace
+
+std::vector<Pass> choose_passes(const Detector& detector, const Search& search) {
+  std::vector<Pass> passes;
+  const auto add = [&](Method method, float momentum) {
+    for (const int heading : {1, -1}) {
+      passes.push_back({.method = method,
+                        .number = static_cast<std::uint8_t>(passes.size()),
+                        .heading = static_cast<std::int8_t>(heading),
+                        .max_q_over_pt = 1 / momentum});
+      if (!is_two_way(detector)) break;
+    }
+  };
+  const float softest = softest_momentum(detector, search);
+  if (detector.measures_z) {
+    for (float tier = kStiff; tier > kNearEnough * softest && !detector.field.is_zero(); tier *= kNextTier)
+      add(Method::kPrompt, tier);
+    add(Method::kPrompt, softest);
+    if (needs_automaton(detector, softest)) add(Method::kAutomaton, softest);
+  } else {
+    add(Method::kPlane, softest);
+  }
+  if (search.displaced) add(Method::kDisplaced, softest);
+  return passes;
+}
+
+}  // namespace sagitta::tracking

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "worker/tracking/frame.hpp"
+#include "worker/tracking/tables.hpp"
+
+namespace sagitta::tracking {
+
+/// One for each layer of the frame's detector.
+std::vector<Surface> make_surfaces(const Frame& frame);
+std::vector<StripRuler> make_rulers(const Frame& frame);
+
+}  // namespace sagitta::tracking
