@@ -1,18 +1,21 @@
-sagitta_library(sagitta_samples SOURCES support/process.cpp support/samples.cpp PUBLIC sagitta_analysis sagitta_cpu)
+sagitta_library(sagitta_samples 
+  SOURCES benchmark/plain_transform.cpp support/process.cpp support/samples.cpp
+  PUBLIC sagitta_analysis sagitta_cpu)
 
 if(SAGITTA_HAS_CUDA)
-  add_executable(sagitta-gpu-check gpu_check/main.cpp)
-  target_link_libraries(sagitta-gpu-check PRIVATE sagitta_samples sagitta_gpus)
+  add_executable(sagitta-gpu-check gpu_check/main.cpp gpu_check/plain_gpu_transform.cu)
+  target_compile_options(sagitta-gpu-check PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
+  target_link_libraries(sagitta-gpu-check PRIVATE sagitta_samples sagitta_gpus CUDA::cudart_static)
   # It is carried to machines that have a driver and nothing else.
   target_link_options(sagitta-gpu-check PRIVATE -static-libstdc++ -static-libgcc)
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libgomp.a OUTPUT_VARIABLE gomp OUTPUT_STRIP_TRAILING_WHITESPACE)
   if(EXISTS ${gomp})
-    target_link_libraries(sagitta-gpu-check PRIVATE sagitta_cpu ${gomp})
+    target_link_libraries(sagitta-gpu-check PRIVATE sagitta_cpu sagitta_gpus ${gomp})
   endif()
 endif()
 
 add_executable(sagitta-benchmark
-  benchmark/cluster.cpp benchmark/main.cpp benchmark/plain_transform.cpp benchmark/reconstruction.cpp benchmark/service.cpp
+  benchmark/cluster.cpp benchmark/main.cpp benchmark/reconstruction.cpp benchmark/service.cpp
   benchmark/trigger.cpp)
 target_link_libraries(sagitta-benchmark PRIVATE
   sagitta_samples sagitta_client sagitta_master sagitta_worker sagitta_mpi sagitta_gpus spdlog::spdlog)
@@ -26,9 +29,10 @@ find_package(Boost REQUIRED COMPONENTS context)
 find_library(RAPIDCHECK rapidcheck REQUIRED)
 
 sagitta_library(sagitta_emulated_gpus
-  SOURCES emulator/emulated_kernels.cpp emulator/emulator.cpp ../worker/cuda/cuda_device.cpp
+  SOURCES emulator/emulated_kernels.cpp emulator/emulated_plain_transform.cpp emulator/emulator.cpp
+    ../worker/cuda/cuda_device.cpp ../worker/cuda/flight.cpp
   PUBLIC sagitta_tracking
-  PRIVATE Boost::context)
+  PRIVATE Boost::context OpenMP::OpenMP_CXX)
 target_compile_definitions(sagitta_emulated_gpus PRIVATE ${SAGITTA_LANE_DEFINITIONS})
 target_include_directories(sagitta_emulated_gpus BEFORE PRIVATE emulator)
 
@@ -47,6 +51,8 @@ add_executable(sagitta-unit-tests
   worker/displaced_test.cpp
   worker/finding_test.cpp
   worker/fit_test.cpp
+  worker/gpus_test.cpp
+  worker/planes_test.cpp
   worker/reference_fit.cpp)
 target_link_libraries(sagitta-unit-tests PRIVATE
   sagitta_samples sagitta_master sagitta_worker sagitta_emulated_gpus GTest::gtest_main ${RAPIDCHECK})

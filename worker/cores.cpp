@@ -1,12 +1,14 @@
 #include "worker/cores.hpp"
 
 #include <hwloc.h>
+#include <hwloc/linux.h>
 #include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <numeric>
 #include <stdexcept>
 
 namespace sagitta::worker {
@@ -23,6 +25,32 @@ std::pair<int, int> run_of(int part, int parts, int size) {
 }
 
 }  // namespace
+
+std::vector<std::vector<int>> grant(const std::vector<CoreWish>& wishes, int cores) {
+  std::vector<int> free(cores);
+  std::iota(free.begin(), free.end(), 0);
+  std::vector<std::vector<int>> granted(wishes.size());
+  int wanted = 0;
+  for (const CoreWish& wish : wishes) wanted += wish.count;
+  if (wanted > cores) {
+    std::ranges::transform(wishes, granted.begin(),
+                           [&](const CoreWish& wish) { return wish.near.empty() ? free : wish.near; });
+    return granted;
+  }
+  for (std::size_t thread = 0; thread < wishes.size(); ++thread) {
+    for (const int core : wishes[thread].near) {
+      if (std::ssize(granted[thread]) < wishes[thread].count && std::erase(free, core) > 0)
+        granted[thread].push_back(core), --wanted;
+    }
+  }
+  for (int thread = 0, served = 0; thread < std::ssize(wishes); ++thread) {
+    for (auto left = wishes[thread].count - std::ssize(granted[thread]); left > 0; --left) {
+      const auto [first, end] = run_of(served++, wanted, static_cast<int>(free.size()));
+      granted[thread].insert(granted[thread].end(), free.begin() + first, free.begin() + end);
+    }
+  }
+  return granted;
+}
 
 struct Cores::State {
   std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)> topology{nullptr, &hwloc_topology_destroy};
@@ -68,11 +96,22 @@ int Cores::count() const { return static_cast<int>(state_->cores.size()); }
 
 bool Cores::has_one_for_each(int threads) const { return state_->is_exclusive && threads <= count(); }
 
-void Cores::bind(int thread, int threads) const {
+std::vector<int> Cores::near(const std::string& pci_address) const {
+  std::vector<int> found;
+  const Bitmap local = new_bitmap();
+  if (pci_address.empty() || hwloc_linux_read_path_as_cpumask(
+                                 ("/sys/bus/pci/devices/" + pci_address + "/local_cpus").c_str(), local.get()) != 0)
+    return found;
+  for (int core = 0; core < count(); ++core) {
+    if (hwloc_bitmap_intersects(state_->cores[core].get(), local.get()) != 0) found.push_back(core);
+  }
+  return found;
+}
+
+void Cores::bind(const std::vector<int>& cores) const {
   if (!state_->is_exclusive) return;  // the kernel spreads too many threads better than a fixed rule
   const Bitmap set = new_bitmap();
-  const auto [first, end] = threads <= count() ? run_of(thread, threads, count()) : std::pair(0, count());
-  for (int core = first; core < end; ++core) hwloc_bitmap_or(set.get(), set.get(), state_->cores[core].get());
+  for (const int core : cores) hwloc_bitmap_or(set.get(), set.get(), state_->cores[core].get());
   hwloc_set_cpubind(state_->topology.get(), set.get(), HWLOC_CPUBIND_THREAD);  // unbound is only slower
 }
 

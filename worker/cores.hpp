@@ -8,6 +8,16 @@
 
 namespace sagitta::worker {
 
+/// The cores that a thread would like, and those that are near its device. Cores count from 0.
+struct CoreWish {
+  int count = 1;
+  std::vector<int> near;
+};
+
+/// The cores of each thread. Those with a place go first. With fewer wishes than cores the others share out the rest,
+/// so that two small runs on one machine do not pile up on the first; with more, all have all that are near.
+std::vector<std::vector<int>> grant(const std::vector<CoreWish>& wishes, int cores);
+
 /// The cores that this process may use: those of its affinity mask, divided among the workers that have the same one.
 class Cores {
  public:
@@ -24,9 +34,10 @@ class Cores {
   [[nodiscard]] int count() const;
   /// Whether so many threads each get a core that no other worker has.
   [[nodiscard]] bool has_one_for_each(int threads) const;
-  /// Binds the calling thread to its part of the cores. With fewer threads than cores a part is several cores, so
-  /// that two small runs on one machine do not pile up on the first.
-  void bind(int thread, int threads) const;
+  /// Those on the socket that a PCI device hangs on; none if that is not known.
+  [[nodiscard]] std::vector<int> near(const std::string& pci_address) const;
+  /// Binds the calling thread.
+  void bind(const std::vector<int>& cores) const;
 
  private:
   struct State;

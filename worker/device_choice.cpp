@@ -1,34 +1,63 @@
 #include "worker/device_choice.hpp"
 
-#include <cstdlib>
+#include <algorithm>
 
 #include "worker/cores.hpp"
 #include "worker/cpu/cpu_device.hpp"
 #include "worker/cuda/gpus.hpp"
+#include "worker/tracking/self_test.hpp"
 
 namespace sagitta::worker {
 
+namespace {
+
+std::unique_ptr<tracking::Device> open_tested_gpu(int index) {
+  std::unique_ptr<tracking::Device> gpu = cuda::open_gpu(index);
+  cpu::CpuDevice core;
+  try {
+    tracking::check_against(*gpu, core);
+  } catch (const tracking::DeviceError& error) {
+    throw tracking::DeviceError(gpu->name() + ": " + error.what());
+  }
+  return gpu;
+}
+
+}  // namespace
+
 DeviceChoice choose_devices(DeviceKind kind, int threads, int cores, Share gpu_share) {
   DeviceChoice choice;
+  int taken = 0;
   if (kind != DeviceKind::kCpu) {
     const cuda::Gpus gpus = cuda::find_gpus();
-    for (int index = gpu_share.index; index < gpus.count && (threads == 0 || std::ssize(choice.openers) < threads);
-         index += gpu_share.count) {
-      choice.openers.emplace_back([index] { return cuda::open_gpu(index); });
+    for (int place = gpu_share.index;
+         place < std::ssize(gpus.cards) && (threads == 0 || std::ssize(choice.openers) < threads);
+         place += gpu_share.count) {
+      const cuda::Card& card = gpus.cards[place];
+      choice.openers.push_back({[index = card.index] { return open_tested_gpu(index); }, 1, card.pci_address});
     }
-    const std::string why = gpus.count == 0 ? gpus.why_none : "other workers on this host have them all";
+    const std::string why = gpus.cards.empty() ? gpus.why_none : "other workers on this host have them all";
     if (choice.openers.empty() && kind == DeviceKind::kCuda) throw SettingsError("--device cuda finds no GPU: " + why);
     if (choice.openers.empty()) choice.remark = "no GPU (" + why + "); using the CPU";
+    // A core copies and concludes many more events for a GPU than it could reconstruct itself.
+    constexpr int kMostCoresPerGpu = 4;
+    for (DeviceOpener& opener : choice.openers) {
+      if (threads == 0)
+        opener.cores =
+            std::clamp(cores / (static_cast<int>(choice.openers.size()) * (kind == DeviceKind::kCuda ? 1 : 2)), 1,
+                       kMostCoresPerGpu);
+      taken += opener.cores;
+    }
   }
-  while (kind != DeviceKind::kCuda && std::ssize(choice.openers) < (threads > 0 ? threads : cores)) {
-    choice.openers.emplace_back([] { return std::make_unique<cpu::CpuDevice>(); });
-  }
+  for (; kind != DeviceKind::kCuda && taken < (threads > 0 ? threads : cores); ++taken)
+    choice.openers.push_back({[] { return std::make_unique<cpu::CpuDevice>(); }});
   return choice;
 }
 
+/// Under Slurm each rank may call its own card 0, so the cards' numbers cannot tell.
 std::string describe_gpus() {
-  const char* visible = secure_getenv("CUDA_VISIBLE_DEVICES");
-  return host_name() + '\n' + (visible != nullptr ? visible : "all");
+  std::string description = host_name();
+  for (const cuda::Card& card : cuda::find_gpus().cards) description += '\n' + card.uuid;
+  return description;
 }
 
 }  // namespace sagitta::worker

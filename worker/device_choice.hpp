@@ -13,8 +13,12 @@ namespace sagitta::worker {
 
 enum class DeviceKind : std::uint8_t { kAuto, kCpu, kCuda };
 
-/// Called on the thread that will use the device.
-using DeviceOpener = std::function<std::unique_ptr<tracking::Device>()>;
+struct DeviceOpener {
+  /// Called on the thread that will use the device. Throws DeviceError.
+  std::function<std::unique_ptr<tracking::Device>()> open;
+  int cores = 1;
+  std::string pci_address;  ///< of a GPU
+};
 
 struct DeviceChoice {
   std::vector<DeviceOpener> openers;  ///< one for each thread
@@ -22,6 +26,7 @@ struct DeviceChoice {
 };
 
 /// One thread for each of this worker's GPUs, and one for each core that is left; `threads` in all unless it is 0.
+/// Then a GPU also gets a few cores for the host's part of its batches.
 /// Throws SettingsError if CUDA is asked for and there is none.
 DeviceChoice choose_devices(DeviceKind kind, int threads, int cores, Share gpu_share);
 

@@ -20,8 +20,18 @@ bool is_cpu(const tracking::Device& device) { return device.batch_hits() == 0; }
 
 Node::Node(const std::vector<DeviceOpener>& openers, const Cores& cores, const Wakeup& wakeup)
     : cores_(cores), wakeup_(wakeup), lanes_(openers.size()) {
+  std::vector<CoreWish> wishes;
+  int threads = 0;
+  for (const DeviceOpener& opener : openers) {
+    wishes.push_back({opener.cores, cores.near(opener.pci_address)});
+    threads += opener.cores;
+  }
+  has_core_for_each_ = cores.has_one_for_each(threads);
+  auto granted = grant(wishes, cores.count());
   const auto opened = std::make_shared<std::latch>(std::ssize(openers));
   for (int index = 0; index < std::ssize(openers); ++index) {
+    lanes_[index].cores = std::move(granted[index]);
+    lanes_[index].threads = openers[index].cores;
     lanes_[index].thread =
         std::jthread([this, index, opener = openers[index], opened] { serve(index, opener, *opened); });
   }
@@ -45,7 +55,8 @@ Load Node::credit() const {
   const std::scoped_lock lock(mutex_);
   Load credit;
   for (const Lane& lane : lanes_)
-    credit.add(Load{kPerDevice.events, std::max(kPerDevice.bytes, 2 * lane.device->batch_hits() * kBytesPerHit)});
+    credit.add(
+        Load{kPerDevice.events, is_cpu(*lane.device) ? kPerDevice.bytes : 2 * tracking::kMostBatchHits * kBytesPerHit});
   return credit;
 }
 
@@ -59,6 +70,11 @@ std::vector<std::string> Node::device_names() const {
 int Node::devices_retired() const {
   const std::scoped_lock lock(mutex_);
   return retired_;
+}
+
+tracking::Detours Node::detours() const {
+  const std::scoped_lock lock(mutex_);
+  return detours_;
 }
 
 void Node::submit(std::vector<Task> tasks) {
@@ -122,8 +138,7 @@ std::vector<Task> Node::take_batch(Lane& lane) {
 
 std::vector<int> Node::borrow_lanes(const Lane& borrower, const std::vector<Task>& batch) {
   std::vector<int> helpers;
-  if (queued_ > 0 || !is_cpu(*borrower.device) || !cores_.has_one_for_each(static_cast<int>(lanes_.size())))
-    return helpers;
+  if (queued_ > 0 || !is_cpu(*borrower.device) || !has_core_for_each_ || borrower.threads > 1) return helpers;
   const std::size_t wanted = std::min(batch.front().hits.size() / kHitsPerHelper, kMostHelpers);
   for (int index = 0; index < std::ssize(lanes_) && helpers.size() < wanted; ++index) {
     Lane& lane = lanes_[index];
@@ -135,43 +150,61 @@ std::vector<int> Node::borrow_lanes(const Lane& borrower, const std::vector<Task
 }
 
 void Node::retire(Lane& lane, const char* cause) {
-  spdlog::error("{} is retired, and its core takes its work: {}", lane.device ? lane.device->name() : "a GPU", cause);
+  spdlog::error("{}, and its cores take its work: {}",
+                lane.device ? lane.device->name() + " is retired" : "a GPU is left out", cause);
   std::unique_ptr<tracking::Device> device = std::make_unique<cpu::CpuDevice>();
   const std::scoped_lock lock(mutex_);
   std::swap(lane.device, device);
   ++retired_;
 }
 
-std::vector<Outcome> Node::reconstruct(int index, const std::vector<Task>& batch, const std::vector<int>& helpers) {
-  Lane& lane = lanes_[index];
-  const int threads = static_cast<int>(helpers.size()) + 1;
-  if (threads > 1) {
-    // OpenMP's threads inherit this one's core, so they are moved to the borrowed ones.
-#pragma omp parallel num_threads(threads)
-    if (omp_get_thread_num() > 0) cores_.bind(helpers[omp_get_thread_num() - 1], static_cast<int>(lanes_.size()));
-  }
-  std::vector<HitColumns> events(batch.size());
-  std::ranges::transform(batch, events.begin(), &Task::hits);
-  try {
+Outcome Node::reconstruct_alone(Lane& lane, const Task& task, tracking::Detours& detours) {
+  for (tracking::Device* device : {lane.device.get(), static_cast<tracking::Device*>(&lane.spare)}) {
     try {
-      lane.device->set_threads(threads);
-      return lane.device->reconstruct(batch.front().plan, events);
+      return std::move(device->reconstruct(task.plan, std::span(&task.hits, 1)).front());
     } catch (const tracking::DeviceError& error) {
       retire(lane, error.what());
     } catch (const std::bad_alloc&) {
-      if (is_cpu(*lane.device)) throw;
+      if (is_cpu(*device)) break;
     }
-    return lane.spare.reconstruct(batch.front().plan, events);
-  } catch (const std::bad_alloc&) {
-    return std::vector<Outcome>(batch.size(), EventError("there is not enough memory for the event"));
+    ++detours.events_on_cpu;
   }
+  return EventError("there is not enough memory for the event");
+}
+
+std::vector<Outcome> Node::reconstruct(int index, const std::vector<Task>& batch, const std::vector<int>& helpers,
+                                       tracking::Detours& detours) {
+  Lane& lane = lanes_[index];
+  const int threads = lane.threads + static_cast<int>(helpers.size());
+  if (!helpers.empty()) {
+    // OpenMP's threads inherit this one's core, so they are moved to the borrowed ones.
+#pragma omp parallel num_threads(threads)
+    if (omp_get_thread_num() > 0) cores_.bind(lanes_[helpers[omp_get_thread_num() - 1]].cores);
+  }
+  lane.device->set_threads(threads);
+  if (batch.size() > 1) {
+    std::vector<HitColumns> events(batch.size());
+    std::ranges::transform(batch, events.begin(), &Task::hits);
+    try {
+      return lane.device->reconstruct(batch.front().plan, events);
+    } catch (const tracking::DeviceError& error) {
+      retire(lane, error.what());
+      detours.events_on_cpu += batch.size();
+    } catch (const std::bad_alloc&) {
+      ++detours.batches_split;
+    }
+  }
+  std::vector<Outcome> outcomes(batch.size());
+  std::ranges::transform(batch, outcomes.begin(),
+                         [&](const Task& task) { return reconstruct_alone(lane, task, detours); });
+  return outcomes;
 }
 
 void Node::serve(int index, const DeviceOpener& opener, std::latch& opened) {
   Lane& lane = lanes_[index];
-  cores_.bind(index, static_cast<int>(lanes_.size()));
+  cores_.bind(lane.cores);
   try {
-    lane.device = opener();
+    lane.device = opener.open();
   } catch (const tracking::DeviceError& error) {
     retire(lane, error.what());
   }
@@ -187,8 +220,11 @@ void Node::serve(int index, const DeviceOpener& opener, std::latch& opened) {
     lane.set_out_of_time(false);
     const std::vector<int> helpers = borrow_lanes(lane, batch);
     lock.unlock();
-    std::vector<Outcome> outcomes = reconstruct(index, batch, helpers);
+    tracking::Detours detours;
+    std::vector<Outcome> outcomes = reconstruct(index, batch, helpers, detours);
+    detours += lane.device->take_detours();
     lock.lock();
+    detours_ += detours;
     lane.is_busy = false;
     for (const int helper : helpers) lanes_[helper].is_lent = false;
     if (!helpers.empty()) wake_idle_lanes();

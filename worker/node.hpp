@@ -41,6 +41,7 @@ class Node {
   [[nodiscard]] Load credit() const;
   [[nodiscard]] std::vector<std::string> device_names() const;
   [[nodiscard]] int devices_retired() const;
+  [[nodiscard]] tracking::Detours detours() const;
 
   void submit(std::vector<Task> tasks);
   /// The answers of all devices together. They are held back for a moment while the devices have plenty to do.
@@ -54,6 +55,8 @@ class Node {
   struct Lane {
     std::unique_ptr<tracking::Device> device;
     cpu::CpuDevice spare;  ///< for what a GPU cannot do
+    std::vector<int> cores;
+    int threads = 1;
     std::deque<Task> queue;
     std::condition_variable has_work;
     Clock::duration time_spent{};
@@ -67,7 +70,9 @@ class Node {
   void serve(int index, const DeviceOpener& opener, std::latch& opened);
   std::vector<Task> take_batch(Lane& lane);
   std::vector<int> borrow_lanes(const Lane& borrower, const std::vector<Task>& batch);
-  std::vector<Outcome> reconstruct(int index, const std::vector<Task>& batch, const std::vector<int>& helpers);
+  std::vector<Outcome> reconstruct(int index, const std::vector<Task>& batch, const std::vector<int>& helpers,
+                                   tracking::Detours& detours);
+  Outcome reconstruct_alone(Lane& lane, const Task& task, tracking::Detours& detours);
   void retire(Lane& lane, const char* cause);
   void wake_idle_lanes();
   [[nodiscard]] bool answers_are_due() const;
@@ -80,6 +85,8 @@ class Node {
   Clock::time_point first_answer_;
   bool has_rung_ = false;
   int retired_ = 0;
+  tracking::Detours detours_;
+  bool has_core_for_each_ = false;
   bool is_closing_ = false;
   std::vector<Lane> lanes_;
 };

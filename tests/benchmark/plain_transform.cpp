@@ -4,19 +4,16 @@
 #include <array>
 #include <cmath>
 
-#include "common/model/units.hpp"
-
 namespace sagitta::testing {
 namespace {
 
-constexpr int kSide = 2048;
-constexpr float kBinsPerRadian = kSide / kTwoPi;
-constexpr float kSoftest = 3.8F * kCurvaturePerTesla;
+using plain::kBinsPerRadian;
+using plain::kSide;
 using Row = std::array<std::uint16_t, kSide>;
 
 }  // namespace
 
-// It is given the same vectors as Sagitta, and a series in place of asin, so that the ratio is fair.
+// It is given the same vectors as Sagitta, so that the ratio is fair.
 #ifdef __x86_64__
 [[gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
 #endif
@@ -25,27 +22,19 @@ static std::size_t sweep(const float* bins, const float* radii, std::size_t coun
   std::array<int, 512> targets{};
   std::size_t peaks = 0;
   for (int row = 0; row < kSide; ++row) {
-    const float half_curvature = kSoftest * (static_cast<float>(row) / kSide - 0.5F);
     Row& newest = window[row % 3];
     newest.fill(0);
     for (std::size_t done = 0; done < count; done += targets.size()) {
       const std::size_t batch = std::min(targets.size(), count - done);
-      for (std::size_t hit = 0; hit < batch; ++hit) {
-        const float sine = half_curvature * radii[done + hit];
-        const float sine2 = sine * sine;
-        const float angle = sine * (kBinsPerRadian + sine2 * (kBinsPerRadian / 6 + sine2 * (kBinsPerRadian * 0.1F)));
-        targets[hit] = static_cast<int>(bins[done + hit] + angle) & (kSide - 1);
-      }
+      for (std::size_t hit = 0; hit < batch; ++hit)
+        targets[hit] = plain::bin_of(row, bins[done + hit], radii[done + hit]);
       for (std::size_t hit = 0; hit < batch; ++hit) ++newest[targets[hit]];
     }
     const Row& middle = window[(row + 2) % 3];
     const Row& oldest = window[(row + 1) % 3];
     int in_row = 0;
-    for (int bin = 1; bin + 1 < kSide; ++bin) {
-      std::uint16_t rival = std::max<std::uint16_t>(std::max(middle[bin - 1], middle[bin + 1]), 6);
-      for (int near = bin - 1; near <= bin + 1; ++near) rival = std::max(rival, std::max(oldest[near], newest[near]));
-      in_row += middle[bin] > rival ? 1 : 0;
-    }
+    for (int bin = 1; bin + 1 < kSide; ++bin)
+      in_row += plain::is_peak(oldest.data(), middle.data(), newest.data(), bin) ? 1 : 0;
     peaks += in_row;
   }
   return peaks;

@@ -74,7 +74,7 @@ int serve_empty_work(const std::string& endpoint) {
   } else {
     worker::run_worker(link, {{}, [](int cores) {
                                 return worker::DeviceChoice{std::vector<worker::DeviceOpener>(
-                                    cores, [] { return std::make_unique<EmptyDevice>(); })};
+                                    cores, {[] { return std::make_unique<EmptyDevice>(); }})};
                               }});
   }
   link.finish(true);

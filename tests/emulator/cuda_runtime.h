@@ -11,6 +11,7 @@
 
 // NOLINTBEGIN: these are CUDA's own names
 #define __global__
+#define __device__
 #define __launch_bounds__(threads)
 #define __shared__ static thread_local
 #define CUDART_VERSION 0
@@ -31,6 +32,10 @@ struct dim3 {
 
 struct cudaDeviceProp {
   char name[256];
+  struct {
+    char bytes[16];
+  } uuid;
+  int pciDomainID, pciBusID, pciDeviceID;
 };
 
 using cudaStream_t = struct EmulatedStream*;
@@ -43,6 +48,7 @@ struct cudaLaunchConfig_t {
 inline thread_local constinit dim3 threadIdx, blockIdx, gridDim;
 
 void __syncthreads();
+inline int atomicAdd(int* word, int amount) { return (*word += amount) - amount; }
 cudaError_t cudaGetLastError();
 const char* cudaGetErrorString(cudaError_t error);
 cudaError_t cudaGetDeviceCount(int* count);

@@ -13,11 +13,13 @@
 #include <vector>
 
 #include "tests/emulator/faults.hpp"
+#include "worker/cuda/kernels.hpp"
 
 struct EmulatedStream {
   std::vector<std::function<void()>> work;
   bool has_failed = false;
-  std::minstd_rand order{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp): a failure must repeat
+  int gpu = 0;
+  std::minstd_rand order{sagitta::emulator::machine().order_seed};
 };
 
 namespace sagitta::emulator {
@@ -25,6 +27,7 @@ namespace {
 
 namespace context = boost::context;
 
+thread_local int current_gpu = 0;
 thread_local context::fiber* scheduler = nullptr;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
 
 std::vector<unsigned> shuffled(unsigned count, std::minstd_rand& order) {
@@ -55,26 +58,25 @@ void run_block(const std::vector<unsigned>& threads, const std::function<void()>
 }
 
 cudaError_t allocate(void** memory, std::size_t bytes) {
+  ++machine().allocations;
   *memory = ::operator new(bytes, std::align_val_t{256});
   std::memset(*memory, 0xCD, bytes);
   return cudaSuccess;
 }
 
 cudaError_t enqueue(cudaStream_t stream, std::function<void()> work) {
+  if (stream->gpu != current_gpu) std::abort();
+  if (stream->work.empty())
+    machine().most_busy_streams = std::max<int>(machine().most_busy_streams, ++machine().busy_streams);
   stream->work.push_back(std::move(work));
   return stream->has_failed ? cudaErrorLaunchFailure : cudaSuccess;
 }
 
 }  // namespace
 
-std::atomic<std::size_t>& largest_allocation() {
-  static std::atomic<std::size_t> bytes = SIZE_MAX;
-  return bytes;
-}
-
-std::atomic<std::size_t>& allocations() {
-  static std::atomic<std::size_t> count = 0;
-  return count;
+Machine& machine() {
+  static Machine one;
+  return one;
 }
 
 }  // namespace sagitta::emulator
@@ -103,18 +105,26 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaM
   const std::span floats(static_cast<const float*>(from), kind == cudaMemcpyHostToDevice ? bytes / sizeof(float) : 0);
   if (std::ranges::count(floats, emulator::kCrashingX) > 0) (void)std::raise(SIGKILL);
   stream->has_failed = stream->has_failed || std::ranges::count(floats, emulator::kFailingX) > 0;
-  return emulator::enqueue(stream, [=] { std::memcpy(to, from, bytes); });
+  ++(kind == cudaMemcpyHostToDevice ? emulator::machine().uploads : emulator::machine().downloads);
+  return emulator::enqueue(stream, [=] {
+    std::memcpy(to, from, bytes);
+    constexpr std::size_t kWordOfAParameter = 1 + sagitta::cuda::kWordsPerEvent + sagitta::kZ0;
+    if (kind == cudaMemcpyDeviceToHost && stream->gpu == emulator::machine().wrong_gpu)
+      static_cast<std::uint32_t*>(to)[kWordOfAParameter] ^= 1U << 29;
+  });
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  ++emulator::machine().waits;
+  emulator::machine().stalled_gpu.wait(stream->gpu);
   if (stream->has_failed) return cudaErrorLaunchFailure;
+  if (!stream->work.empty()) --emulator::machine().busy_streams;
   for (const auto& work : std::exchange(stream->work, {})) work();
   return cudaSuccess;
 }
 
 cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
-  ++emulator::allocations();
-  return bytes > emulator::largest_allocation() ? cudaErrorMemoryAllocation : emulator::allocate(memory, bytes);
+  return bytes > emulator::machine().largest_allocation ? cudaErrorMemoryAllocation : emulator::allocate(memory, bytes);
 }
 
 cudaError_t cudaMallocHost(void** memory, std::size_t bytes) { return emulator::allocate(memory, bytes); }
@@ -126,7 +136,7 @@ cudaError_t cudaFree(void* memory) {
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
-  *stream = new EmulatedStream;
+  *stream = new EmulatedStream{.gpu = emulator::current_gpu};
   return cudaSuccess;
 }
 
@@ -136,16 +146,20 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 }
 
 cudaError_t cudaGetDeviceCount(int* count) {
-  *count = 2;
+  *count = emulator::machine().gpus;
   return cudaSuccess;
 }
 
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
-  *properties = {"emulator"};
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
+  *properties = {"emulator", {{static_cast<char>(device)}}, 0xFFFF, device, 0};
   return cudaSuccess;
 }
 
-cudaError_t cudaSetDevice(int /*device*/) { return cudaSuccess; }
+cudaError_t cudaSetDevice(int device) {
+  emulator::current_gpu = device;
+  return cudaSuccess;
+}
+
 cudaError_t cudaGetLastError() { return cudaSuccess; }
 const char* cudaGetErrorString(cudaError_t /*error*/) { return "an injected fault"; }
 // NOLINTEND(readability-identifier-naming,bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 
 namespace sagitta::emulator {
 
@@ -9,8 +10,22 @@ namespace sagitta::emulator {
 inline constexpr float kFailingX = 12345.678F;
 inline constexpr float kCrashingX = 23456.789F;
 
-/// An allocation of device memory that is larger fails.
-std::atomic<std::size_t>& largest_allocation();
-std::atomic<std::size_t>& allocations();
+/// How the emulated machine is, and what has been asked of it.
+struct Machine {
+  std::atomic<int> gpus = 2;
+  std::atomic<std::size_t> largest_allocation = SIZE_MAX;  ///< of device memory; a larger one fails
+  std::atomic<int> wrong_gpu = -1;                         ///< flips a bit of what it sends to the host
+  std::atomic<int> stalled_gpu = -1;                       ///< finishes nothing until this changes, and is notified
+  std::atomic<unsigned> order_seed = 1;                    ///< of the threads and blocks of new streams
+
+  std::atomic<std::size_t> allocations = 0;
+  std::atomic<std::size_t> uploads = 0;
+  std::atomic<std::size_t> downloads = 0;
+  std::atomic<std::size_t> waits = 0;
+  std::atomic<int> busy_streams = 0;
+  std::atomic<int> most_busy_streams = 0;
+};
+
+Machine& machine();
 
 }  // namespace sagitta::emulator

@@ -1,4 +1,4 @@
-// Compares each GPU with the CPU, bit for bit, and times it. It needs nothing on the machine but the driver.
+// Compares a GPU with the CPU, bit for bit, and times it. It needs nothing on the machine but the driver.
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
@@ -7,6 +7,8 @@
 #include "common/files/detector_file.hpp"
 #include "common/files/event_files.hpp"
 #include "common/files/hits_file.hpp"
+#include "tests/benchmark/plain_transform.hpp"
+#include "tests/gpu_check/plain_gpu_transform.hpp"
 #include "tests/support/samples.hpp"
 #include "worker/cpu/cpu_device.hpp"
 #include "worker/cuda/gpus.hpp"
@@ -16,54 +18,81 @@ namespace {
 
 using Plan = std::shared_ptr<const tracking::Plan>;
 
-/// Wall time of a call in ms, copies included, once buffers have grown.
-double time_ms(tracking::Device& device, const Plan& plan, std::span<const HitColumns> events, double seconds) {
-  device.reconstruct(plan, events);
+struct Options {
+  std::vector<std::filesystem::path> inputs;
+  std::string detector = "trackml";
+  double seconds = 1;
+  double scale = 1;
+  int threads = 4;
+};
+
+/// Wall time of a call in ms, once buffers have grown.
+template <class Call>
+double time_ms(double seconds, Call call) {
+  call();
   const auto start = std::chrono::steady_clock::now();
   std::chrono::duration<double> elapsed{};
   int calls = 0;
-  for (; elapsed.count() < seconds; ++calls) {
-    device.reconstruct(plan, events);
+  for (; calls == 0 || elapsed.count() < seconds; ++calls) {
+    call();
     elapsed = std::chrono::steady_clock::now() - start;
   }
   return 1e3 * elapsed.count() / calls;
+}
+
+/// All times include the copies, the vertices and the trigger.
+void print_speeds(tracking::Device& gpu, const Plan& plan, std::span<const HitColumns> events, double seconds) {
+  std::vector<HitColumns> batch;
+  const auto run_batch = [&] {
+    batch.clear();
+    for (std::size_t hits = 0; hits < gpu.batch_hits(); hits += batch.back().size() + 1)
+      batch.push_back(events[batch.size() % events.size()]);
+    gpu.reconstruct(plan, batch);
+  };
+  time_ms(seconds / 2, run_batch);  // the batch's size settles
+  const auto rate_of = [&](auto call) { return 1e3 * static_cast<double>(batch.size()) / time_ms(seconds, call); };
+  const double rate = rate_of([&] { gpu.reconstruct(plan, batch); });
+  PlainGpuTransform baseline;
+  const double plain_rate = rate_of([&] { baseline.count_peaks(batch); });
+  const double latency = time_ms(seconds, [&] { gpu.reconstruct(plan, events.first(1)); });
+  cpu::CpuDevice core;
+  const double core_rate =
+      1e3 * static_cast<double>(events.size()) / time_ms(seconds, [&] { core.reconstruct(plan, events); });
+  fmt::print("{:>11.3f}{:>11.0f}{:>7}{:>11.0f}{:>7.1f}{:>10.0f}", latency, rate, batch.size(), plain_rate,
+             rate / plain_rate, core_rate);
 }
 
 bool check(tracking::Device& gpu, const std::string& name, const Plan& plan, const std::vector<Hits>& events,
            double seconds) {
   std::vector<HitColumns> batch(events.size());
   std::ranges::transform(events, batch.begin(), &Hits::columns);
-  cpu::CpuDevice core;
-  const auto expected = core.reconstruct(plan, batch);
+  const auto expected = cpu::CpuDevice().reconstruct(plan, batch);
   const bool agrees = std::ranges::equal(gpu.reconstruct(plan, batch), expected,
                                          [](const Outcome& a, const Outcome& b) { return identical(a, b); });
   const auto* first = std::get_if<Reconstruction>(&expected.front());
-  fmt::print("{:<16}{:>8} hits {:>6} tracks  {}", name, events.front().size(),
-             first != nullptr ? first->tracks.size() : 0, agrees ? "identical" : "DIFFERENT");
+  fmt::print("{:<22}{:>8}{:>7}  {}", name, events.front().size(), first != nullptr ? first->tracks.size() : 0,
+             agrees ? "identical" : "DIFFERENT");
   if (first == nullptr) fmt::print("  {}", std::get<EventError>(expected.front()).what());
-  if (seconds > 0) {
-    const double core_ms = time_ms(core, plan, batch, seconds) / static_cast<double>(batch.size());
-    const double alone_ms = time_ms(gpu, plan, std::span(batch).first(1), seconds);
-    while (batch.size() * (events.front().size() + 100) < gpu.batch_hits())
-      batch.push_back(events[batch.size() % events.size()].columns());
-    const double rate = 1e3 * static_cast<double>(batch.size()) / time_ms(gpu, plan, batch, seconds);
-    fmt::print("  latency {:8.3f} ms  {:9.0f} events/s in batches of {:<5} one core {:7.0f} events/s", alone_ms, rate,
-               batch.size(), 1e3 / core_ms);
-  }
+  if (first != nullptr && seconds > 0) print_speeds(gpu, plan, batch, seconds);
   fmt::print("\n");
   return agrees && first != nullptr;
 }
 
-struct Options {
-  std::vector<std::filesystem::path> inputs;
-  std::string detector = "trackml";
-  double seconds = 1;
-  double scale = 1;
-};
+/// A baseline that did less than the transform would flatter the ratio.
+bool check_baseline() {
+  const Hits hits = analysis::simulate(detector_named("toy-2d"), {.tracks = 300}, 1).hits;
+  const int found = PlainGpuTransform().count_peaks(std::array{hits.columns()}).front();
+  const auto expected = static_cast<int>(count_plain_peaks(hits.columns()));
+  fmt::print("The plain transform counts {} peaks on the GPU and {} on the CPU\n", found, expected);
+  return std::abs(found - expected) <= expected / 20;
+}
 
 bool check_gpu(tracking::Device& gpu, const Options& options) {
-  fmt::print("{} against {}\n", gpu.name(), cpu::CpuDevice().name());
-  bool agrees = true;
+  fmt::print("{} with {} host threads, against {}\n", gpu.name(), options.threads, cpu::CpuDevice().name());
+  gpu.set_threads(options.threads);
+  bool agrees = check_baseline();
+  fmt::print("{:<22}{:>8}{:>7}  {:<9}{:>11}{:>11}{:>7}{:>11}{:>7}{:>10}\n", "sample", "hits", "tracks", "results",
+             "latency ms", "events/s", "batch", "plain GPU", "ratio", "one core");
   for (const Sample& sample : standard_samples()) {
     const std::vector events{sample.simulate(1, options.scale).hits, sample.simulate(2, options.scale).hits};
     agrees =
@@ -78,17 +107,20 @@ bool check_gpu(tracking::Device& gpu, const Options& options) {
 
 int run_check(int argc, char** argv) {
   Options options;
-  CLI::App app("Compares each GPU with the CPU on simulated events and on any that are given, and times it.");
+  CLI::App app("Compares a GPU with the CPU on simulated events and on any that are given, and times it.");
   app.add_option("INPUT", options.inputs, "hits files, or folders of them");
   app.add_option("--detector", options.detector, "the detector of those")->capture_default_str();
   app.add_option("--seconds", options.seconds, "for each timing; 0 only compares")->capture_default_str();
   app.add_option("--scale", options.scale, "the share of the usual tracks to simulate")->check(CLI::Range(0.01, 10.0));
+  app.add_option("--threads", options.threads, "for the host's part of each batch")
+      ->check(CLI::Range(1, 64))
+      ->capture_default_str();
+  int only = 0;
+  app.add_option("--gpu", only, "the GPU to check")->capture_default_str();
   CLI11_PARSE(app, argc, argv);
   const cuda::Gpus gpus = cuda::find_gpus();
-  if (gpus.count == 0) throw SettingsError("no GPU: " + gpus.why_none);
-  bool agrees = true;
-  for (int index = 0; index < gpus.count; ++index) agrees = check_gpu(*cuda::open_gpu(index), options) && agrees;
-  return agrees ? 0 : 1;
+  if (gpus.cards.empty()) throw SettingsError("no GPU: " + gpus.why_none);
+  return check_gpu(*cuda::open_gpu(only), options) ? 0 : 1;
 }
 
 }  // namespace

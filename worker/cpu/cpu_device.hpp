@@ -16,7 +16,6 @@ class CpuDevice : public tracking::Device {
   [[nodiscard]] std::string name() const override;
   [[nodiscard]] std::size_t batch_hits() const override { return 0; }
 
-  void set_threads(int threads) override { threads_ = threads; }
   void set_profile(StageProfile* profile) { profile_ = profile; }
 
  protected:
@@ -31,7 +30,7 @@ class CpuDevice : public tracking::Device {
   std::byte* block_of(std::size_t bytes);
 
   VectorTarget target_;
-  int threads_ = 1;
+
   StageProfile* profile_ = nullptr;
   std::unique_ptr<Line[]> block_;
   std::size_t block_bytes_ = 0;

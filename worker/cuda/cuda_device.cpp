@@ -1,125 +1,130 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <utility>
-#include <vector>
+#include <array>
+#include <chrono>
+#include <deque>
 
+#include "worker/cuda/flight.hpp"
 #include "worker/cuda/gpus.hpp"
-#include "worker/cuda/kernels.hpp"
-#include "worker/cuda/resources.hpp"
-#include "worker/tracking/job_layout.hpp"
 
 namespace sagitta::cuda {
 namespace {
 
-using tracking::Job;
-using tracking::JobLayout;
 using tracking::Plan;
-using tracking::Tally;
 
+/// While one batch is in the kernels, the next is copied in and the last is copied out and concluded.
+constexpr std::size_t kFlights = 3;
 constexpr std::size_t kMostEventsPerLaunch = 4096;  // a grid has at most 65,535 rows
-
-constexpr std::size_t aligned(std::size_t bytes) { return (bytes + 255) / 256 * 256; }
+/// Enough to fill a large card, and to outweigh the cost of launching some sixty kernels.
+constexpr std::size_t kHitsPerLaunch = 800'000;
+/// An event's lists have a least room, which is worth so many hits.
+constexpr std::size_t kHitsPerEvent = 1000;
+/// No event waits much longer than this for the others of its batch.
+constexpr std::chrono::duration<double> kLatencyBudget = std::chrono::milliseconds(20);
 
 class CudaDevice : public tracking::Device {
  public:
   explicit CudaDevice(std::string name) : name_(std::move(name)) {}
 
   [[nodiscard]] std::string name() const override { return name_; }
-  [[nodiscard]] std::size_t batch_hits() const override { return 1'000'000; }
+  [[nodiscard]] std::size_t batch_hits() const override { return batch_hits_; }
 
  protected:
   void run(const std::shared_ptr<const Plan>& plan, std::span<const HitColumns> events, int growth,
            const Deliver& deliver) override {
     if (plan != plan_) upload(plan);
-    std::size_t limit = kMostEventsPerLaunch;
-    for (std::size_t first = 0; first < events.size();) {
-      const std::size_t count = std::min(limit, events.size() - first);
-      std::vector<tracking::RawTracks> results;
+    const auto start = std::chrono::steady_clock::now();
+    struct Away {
+      Flight* flight;
+      std::size_t first, count;
+    };
+    std::deque<Away> away;
+    const auto land_oldest = [&] {
+      const Away landing = away.front();
+      away.pop_front();
+      landing.flight->arrive();
+      for_each_index(landing.count, threads(),
+                     [&](std::size_t event) { deliver(landing.first + event, landing.flight->result(event)); });
+    };
+    for (std::size_t first = 0, departures = 0; first < events.size();) {
+      if (away.size() == usable_flights_) land_oldest();
+      Flight& flight = flights_[departures % usable_flights_];
+      const auto load = next_load(events.subspan(first));
       try {
-        results = run_batch(events.subspan(first, count), growth);
+        flight.depart(load, {*plan_, tables_, growth, threads()});
       } catch (const std::bad_alloc&) {
-        if (count == 1) throw;
-        limit = count / 2;
+        while (!away.empty()) land_oldest();
+        make_do_with_less(load);
         continue;
       }
-      for (const tracking::RawTracks& raw : results) deliver(first++, raw);
+      away.push_back({&flight, first, load.size()});
+      first += load.size();
+      ++departures;
     }
+    while (!away.empty()) land_oldest();
+    adapt_batch(weight_of(events), std::chrono::steady_clock::now() - start);
   }
 
  private:
+  static std::size_t weight_of(std::span<const HitColumns> events) {
+    std::size_t hits = 0;
+    for (const HitColumns& event : events) hits += event.size();
+    return hits;
+  }
+
   void upload(const std::shared_ptr<const Plan>& plan) {
     plan_.reset();
     std::byte* const copy = device_tables_.at_least(plan->bytes().size());
-    stream_.upload(copy, plan->bytes().data(), plan->bytes().size());
+    tables_stream_.upload(copy, plan->bytes().data(), plan->bytes().size());
+    tables_stream_.wait();
     tables_ = plan->tables_at(copy);
     plan_ = plan;
   }
 
-  /// One copy takes the jobs and all their hits to the device.
-  std::vector<tracking::RawTracks> run_batch(std::span<const HitColumns> events, int growth) {
-    std::vector<JobLayout> layouts;
-    const std::size_t jobs_bytes = aligned(events.size() * sizeof(Job));
-    const std::size_t tallies_bytes = aligned(events.size() * sizeof(Tally));
-    std::size_t input_bytes = jobs_bytes;
-    std::size_t work_bytes = tallies_bytes;
-    std::size_t most_hits = 0;
-    for (const HitColumns& hits : events) {
-      const JobLayout& layout = layouts.emplace_back(*plan_, static_cast<int>(hits.size()), growth);
-      input_bytes += layout.input_bytes();
-      work_bytes += layout.work_bytes();
-      most_hits = std::max(most_hits, hits.size());
+  [[nodiscard]] std::span<const HitColumns> next_load(std::span<const HitColumns> events) const {
+    std::size_t count = 1;
+    for (std::size_t hits = events[0].size() + kHitsPerEvent; count < std::min(events.size(), kMostEventsPerLaunch);
+         ++count) {
+      if (hits += events[count].size() + kHitsPerEvent; hits > launch_hits_) break;
     }
-    std::byte* const staged = host_input_.at_least(input_bytes);
-    std::byte* const input = device_input_.at_least(input_bytes);
-    std::byte* const work = device_work_.at_least(work_bytes);
-    std::byte* const host_tallies = host_tallies_.at_least(tallies_bytes);
-
-    const std::span jobs(reinterpret_cast<Job*>(staged), events.size());
-    for (std::size_t event = 0, input_at = jobs_bytes, work_at = tallies_bytes; event < events.size(); ++event) {
-      layouts[event].write_input(events[event], staged + input_at);
-      jobs[event] = layouts[event].job_at(input + input_at, work + work_at, tables_);
-      jobs[event].shared = true;
-      input_at += layouts[event].input_bytes();
-      work_at += layouts[event].work_bytes();
-    }
-    stream_.upload(input, staged, input_bytes);
-    enqueue_pipeline({reinterpret_cast<const Job*>(input), reinterpret_cast<Tally*>(work),
-                      static_cast<int>(events.size()), static_cast<int>(most_hits)},
-                     tables_, stream_.get());
-    stream_.download(host_tallies, work, events.size() * sizeof(Tally));
-    stream_.wait();
-    return fetch_tracks(jobs, reinterpret_cast<const Tally*>(host_tallies));
+    return events.first(count);
   }
 
-  std::vector<tracking::RawTracks> fetch_tracks(std::span<const Job> jobs, const Tally* tallies) {
-    const auto tracks_of = [&](std::size_t event) {
-      return static_cast<std::size_t>(std::min(tallies[event].tracks, jobs[event].track_room));
-    };
-    std::size_t bytes = 0;
-    for (std::size_t event = 0; event < jobs.size(); ++event)
-      bytes += tracks_of(event) * (sizeof(Track) + jobs[event].stride * sizeof(int));
-    std::byte* next = host_output_.at_least(bytes);
-    const auto fetch = [&]<class T>(const T* from, std::size_t count) {
-      if (count > 0) stream_.download(next, from, count * sizeof(T));
-      return reinterpret_cast<const T*>(std::exchange(next, next + count * sizeof(T)));
-    };
-    std::vector<tracking::RawTracks> results;
-    for (std::size_t event = 0; event < jobs.size(); ++event) {
-      const Job& job = jobs[event];
-      results.push_back({tallies[event], fetch(job.work.tracks, tracks_of(event)),
-                         fetch(job.work.track_hits, tracks_of(event) * job.stride), job.stride});
+  /// Smaller loads first, and then fewer at once. Throws std::bad_alloc if one event alone is too much.
+  void make_do_with_less(std::span<const HitColumns> load) {
+    for (Flight& flight : flights_) flight.release_memory();
+    count_split();
+    if (load.size() > 1) {
+      launch_hits_ = (weight_of(load) + load.size() * kHitsPerEvent) / 2;
+    } else if (usable_flights_ > 1) {
+      usable_flights_ = 1;
+    } else {
+      // The other events may be smaller, and should not pay for this one.
+      launch_hits_ = kHitsPerLaunch;
+      usable_flights_ = kFlights;
+      throw std::bad_alloc();
     }
-    stream_.wait();
-    return results;
+  }
+
+  /// A batch that was small for lack of events, and quick, says nothing of how large one may be.
+  void adapt_batch(std::size_t hits, std::chrono::duration<double> elapsed) {
+    if (elapsed < kLatencyBudget && 2 * hits < batch_hits_) return;
+    const double affordable = static_cast<double>(hits) * (kLatencyBudget / elapsed);
+    const auto now = static_cast<double>(batch_hits_);
+    batch_hits_ = static_cast<std::size_t>(
+        std::clamp(std::clamp(affordable, now / 4, now * 2), 1e3, double{tracking::kMostBatchHits}));
   }
 
   std::string name_;
-  Stream stream_;
   std::shared_ptr<const Plan> plan_;
   tracking::Tables tables_{};
-  Buffer<Memory::kDevice> device_tables_, device_input_, device_work_;
-  Buffer<Memory::kPinned> host_input_, host_tallies_, host_output_;
+  Stream tables_stream_;
+  Buffer<Memory::kDevice> device_tables_;
+  std::array<Flight, kFlights> flights_;
+  std::size_t usable_flights_ = kFlights;
+  std::size_t launch_hits_ = kHitsPerLaunch;
+  std::atomic<std::size_t> batch_hits_ = 250'000;
 };
 
 }  // namespace
@@ -128,9 +133,20 @@ Gpus find_gpus() {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   // Without any driver the runtime calls it too old, which would mislead.
-  if (status == cudaErrorInsufficientDriver) return {0, "there is no NVIDIA driver for CUDA " + toolkit_version()};
-  if (status != cudaSuccess) return {0, cudaGetErrorString(status)};
-  return {count, "the driver lists no GPU"};
+  if (status == cudaErrorInsufficientDriver) return {{}, "there is no NVIDIA driver for CUDA " + toolkit_version()};
+  if (status != cudaSuccess) return {{}, cudaGetErrorString(status)};
+  Gpus gpus{{}, "the driver lists no GPU"};
+  for (int index = 0; index < count; ++index) {
+    cudaDeviceProp card{};
+    if (const cudaError_t error = cudaGetDeviceProperties(&card, index); error != cudaSuccess) {
+      gpus.why_none = cudaGetErrorString(error);
+      continue;
+    }
+    gpus.cards.push_back({index, std::string(&card.uuid.bytes[0], sizeof card.uuid.bytes),
+                          fmt::format("{:04x}:{:02x}:{:02x}.0", card.pciDomainID, card.pciBusID, card.pciDeviceID)});
+  }
+  std::ranges::sort(gpus.cards, {}, [](const Card& card) { return std::tie(card.pci_address, card.uuid); });
+  return gpus;
 }
 
 std::unique_ptr<tracking::Device> open_gpu(int index) {

@@ -4,13 +4,20 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "worker/tracking/device.hpp"
 
 namespace sagitta::cuda {
 
+struct Card {
+  int index;  ///< in this process, as CUDA_VISIBLE_DEVICES has it
+  std::string uuid;
+  std::string pci_address;
+};
+
 struct Gpus {
-  int count = 0;
+  std::vector<Card> cards;  ///< in an order that all processes of a host agree on
   std::string why_none;
 };
 

@@ -2,7 +2,7 @@
 
 namespace sagitta::cuda {
 
-Gpus find_gpus() { return {0, "this program was built without CUDA"}; }
+Gpus find_gpus() { return {{}, "this program was built without CUDA"}; }
 std::unique_ptr<tracking::Device> open_gpu(int /*index*/) { throw tracking::DeviceError(find_gpus().why_none); }
 std::string toolkit_version() { return "none"; }
 

@@ -46,13 +46,13 @@ class Buffer {
     return static_cast<std::byte*>(data_);
   }
 
- private:
   void release() {
     if (data_ != nullptr) kWhere == Memory::kDevice ? cudaFree(data_) : cudaFreeHost(data_);
     data_ = nullptr;
     size_ = 0;
   }
 
+ private:
   void* data_ = nullptr;
   std::size_t size_ = 0;
 };
@@ -66,7 +66,14 @@ class Stream {
   Stream& operator=(Stream&&) = delete;
   ~Stream() { cudaStreamDestroy(stream_); }
 
-  [[nodiscard]] cudaStream_t get() const { return stream_; }
+  template <class Kernel, class... Arguments>
+  void launch(Kernel kernel, dim3 blocks, int threads, Arguments... arguments) const {
+    cudaLaunchConfig_t config{};
+    config.gridDim = blocks;
+    config.blockDim = dim3(threads);
+    config.stream = stream_;
+    check(cudaLaunchKernelEx(&config, kernel, arguments...));
+  }
   void upload(void* device, const void* host, std::size_t bytes) const {
     check(cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, stream_));
   }
