@@ -1,11 +1,14 @@
 #include "analysis/score.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <set>
 #include <unordered_map>
 
+#include "common/files/event_files.hpp"
 #include "common/files/table_reader.hpp"
 
 namespace sagitta::analysis {
@@ -70,8 +73,10 @@ std::vector<Assignment> assignments_of(const Hits& hits, const Reconstruction& f
   return all;
 }
 
-std::vector<Assignment> read_assignments(const std::filesystem::path& path) {
-  TableReader table(path, {{"hit_id", "track_id"}});
+std::vector<Assignment> read_assignments(const std::filesystem::path& folder, std::string_view event) {
+  const auto path = find_table(folder, event, "assignment");
+  if (!path) throw EventError(fmt::format("{} has no {}-assignment.csv", folder.string(), event));
+  TableReader table(*path, {{"hit_id", "track_id"}});
   const int hit = table.column("hit_id");
   const int track = table.column("track_id");
   std::vector<Assignment> all;
@@ -81,11 +86,11 @@ std::vector<Assignment> read_assignments(const std::filesystem::path& path) {
   return all;
 }
 
-void EfficiencyTable::add(double value, bool is_found) {
-  bins[std::max<std::ptrdiff_t>(std::ranges::upper_bound(edges, value) - edges.begin() - 1, 0)].add(is_found);
+std::size_t EfficiencyTable::bin_of(double value) const {
+  return std::max<std::ptrdiff_t>(std::ranges::upper_bound(edges, value) - edges.begin() - 1, 0);
 }
 
-std::map<std::int64_t, std::int64_t> Score::add(const Truth& truth, const std::vector<Assignment>& found) {
+Judgement Score::judge(const Truth& truth, const std::vector<Assignment>& found) {
   ++events;
   HitsById hits;
   std::unordered_map<std::int64_t, ParticleHits> particles;
@@ -102,14 +107,19 @@ std::map<std::int64_t, std::int64_t> Score::add(const Truth& truth, const std::v
 
   const auto tracks = majorities(hits, found);
   std::set<std::int64_t> seen;
-  std::map<std::int64_t, std::int64_t> matched;
+  Judgement judgement;
+  std::map<std::int64_t, std::int64_t>& matched = judgement.track_of;
   for (const auto& [track_id, track] : tracks) {
+    Verdict& verdict = judgement.tracks[track_id] = {Verdict::Kind::kUnjudged, track.particle, track.shared};
     if (track.track_hits < 3) {
       ++unjudged;
       continue;
     }
-    fakes.add(!track.is_real());
-    duplicates.add(track.is_real() && !seen.insert(track.particle).second);
+    verdict.kind = Verdict::Kind::kFake;
+    if (track.is_real())
+      verdict.kind = seen.insert(track.particle).second ? Verdict::Kind::kFound : Verdict::Kind::kDuplicate;
+    fakes.add(verdict.kind == Verdict::Kind::kFake);
+    duplicates.add(verdict.kind == Verdict::Kind::kDuplicate);
     if (matches(track)) matched.try_emplace(track.particle, track_id);
   }
   if (total_weight > 0) {
@@ -133,12 +143,13 @@ std::map<std::int64_t, std::int64_t> Score::add(const Truth& truth, const std::v
     if (is_stiff && is_central) by_radius.add(radius, is_found);
     if (!is_stiff || !is_central || !is_made_there) continue;
     efficiency.add(is_found);
+    judgement.counted.push_back(&particle);
     if (!is_found) continue;
     const Majority& track = tracks.at(matched.at(particle.id));
     hit_purity = {hit_purity.part + track.shared, hit_purity.whole + track.track_hits};
     hit_efficiency = {hit_efficiency.part + track.shared, hit_efficiency.whole + particles[particle.id].count};
   }
-  return matched;
+  return judgement;
 }
 
 std::optional<double> Score::trackml_score() const {

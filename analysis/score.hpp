@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "analysis/truth.hpp"
@@ -17,8 +18,8 @@ struct Assignment {
 };
 
 std::vector<Assignment> assignments_of(const Hits& hits, const Reconstruction& found);
-/// Throws EventError.
-std::vector<Assignment> read_assignments(const std::filesystem::path& path);
+/// From a folder of results. Throws EventError.
+std::vector<Assignment> read_assignments(const std::filesystem::path& folder, std::string_view event);
 
 /// The particles that count for the efficiency.
 struct ScoreCuts {
@@ -43,7 +44,23 @@ struct EfficiencyTable {
   std::vector<double> edges;  ///< each bin's lower one; the last bin has no end
   std::vector<Ratio> bins = std::vector<Ratio>(edges.size());
 
-  void add(double value, bool is_found);
+  [[nodiscard]] std::size_t bin_of(double value) const;
+  void add(double value, bool is_found) { bins[bin_of(value)].add(is_found); }
+};
+
+struct Verdict {
+  enum class Kind : std::uint8_t { kFound, kDuplicate, kFake, kUnjudged };
+
+  Kind kind;
+  std::int64_t particle;  ///< that gives the track most hits
+  std::size_t shared_hits;
+};
+
+/// What became of one event's tracks and particles.
+struct Judgement {
+  std::map<std::int64_t, Verdict> tracks;
+  std::map<std::int64_t, std::int64_t> track_of;  ///< each particle that has one
+  std::vector<const Particle*> counted;           ///< those of the truth that pass the cuts
 };
 
 /// A track matches a particle when more than half of its hits are the particle's, and it has more than half of the
@@ -52,8 +69,14 @@ class Score {
  public:
   explicit Score(ScoreCuts cuts = {}) : cuts_(cuts) {}
 
-  /// Returns the track of each particle that has one.
-  std::map<std::int64_t, std::int64_t> add(const Truth& truth, const std::vector<Assignment>& found);
+  /// Adds an event to the score.
+  Judgement judge(const Truth& truth, const std::vector<Assignment>& found);
+  /// The same, returning only the track of each particle that has one.
+  std::map<std::int64_t, std::int64_t> add(const Truth& truth, const std::vector<Assignment>& found) {
+    return judge(truth, found).track_of;
+  }
+
+  [[nodiscard]] const ScoreCuts& cuts() const { return cuts_; }
 
   /// The challenge's score, if the truth has weights: the mean over events of the weight of rightly assigned hits.
   [[nodiscard]] std::optional<double> trackml_score() const;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <unordered_map>
 
 #include "common/files/atomic_file.hpp"
@@ -49,10 +50,12 @@ std::vector<Particle> read_particles(const fs::path& path) {
   std::array<int, 6> columns{};
   std::ranges::transform(std::array{"vx", "vy", "vz", "px", "py", "pz"}, columns.begin(),
                          [&](const char* name) { return table.column(name); });
+  const auto charge = table.find({"q"});
   std::vector<Particle> particles;
   while (table.next_row()) {
     Particle& particle = particles.emplace_back();
     particle.id = id.read();
+    if (charge) particle.charge = static_cast<int>(std::lround(table.number(*charge)));
     for (int i = 0; i < 6; ++i) (i < 3 ? particle.vertex : particle.momentum)[i % 3] = table.number(columns[i]);
   }
   return particles;

@@ -13,6 +13,7 @@ void add_stop(const Command& program);
 void add_keygen(const Command& program);
 void add_simulate(const Command& program);
 void add_score(const Command& program);
+void add_display(const Command& program);
 void add_menu(const Command& program);
 void add_detector(const Command& program);
 

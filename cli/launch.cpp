@@ -9,6 +9,7 @@
 #include "cli/supervision.hpp"
 #include "common/system/patience.hpp"
 #include "common/system/signals.hpp"
+#include "master/monitor/monitor.hpp"
 
 namespace sagitta::cli {
 namespace {
@@ -58,10 +59,10 @@ int launch(const Launch& options, std::vector<std::string> serve_arguments) {
   if (options.workers > 0 && !options.hostfile.empty())
     throw SettingsError("give --workers for this host or --hostfile for several, not both");
   options.gate_config().check();
+  if (!options.http.empty()) master::HttpAddress::parse(options.http);
   const JobShape shape{options.hostfile.empty() ? std::max(options.workers, 1) : 0,
                        options.hostfile.empty() ? std::vector<std::string>{} : read_hostfile(options.hostfile),
                        std::move(serve_arguments)};
-  options.start_log();
   catch_stop_signals(false);
   // A job that has never worked is set up wrongly. One that has is started again for as long as it takes.
   bool has_ever_served = false;
@@ -88,7 +89,11 @@ void add_launch(const Command& program) {
   command.option("--hostfile", "FILE", options->hostfile,
                  "hosts, one a line, that each get a worker; the master stays here");
   options->add_to(command);
-  command.on_run([=] { return launch(*options, command.given_except({"--workers", "--hostfile"})); });
+  command.on_run([=] {
+    options->settle(command);
+    // The file's values go on as options, since other hosts may not have the file.
+    return launch(*options, command.given_except({"--workers", "--hostfile", "--config"}));
+  });
 }
 
 }  // namespace sagitta::cli

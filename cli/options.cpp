@@ -1,14 +1,19 @@
 #include "cli/options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 
+#include "cli/config_file.hpp"
 #include "common/files/suggest.hpp"
 #include "common/model/errors.hpp"
 
 namespace sagitta::cli {
 namespace {
+
+std::string nearest_of(const std::vector<std::string>& known, const std::string& typed) {
+  return did_you_mean(typed, std::vector<std::string_view>(known.begin(), known.end()));
+}
 
 /// CLI11 would complain of what a mistyped word leaves missing, rather than of the word.
 void reject_unknown_words(const CLI::App& app) {
@@ -18,18 +23,24 @@ void reject_unknown_words(const CLI::App& app) {
   for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
   for (const CLI::App* inner : app.get_subcommands({})) known.push_back(inner->get_name());
   const std::string word = app.remaining().front();
-  throw SettingsError(fmt::format(
-      "'{}' is not known here{}; see --help", word,
-      did_you_mean(word.substr(0, word.find('=')), std::vector<std::string_view>(known.begin(), known.end()))));
+  throw SettingsError(
+      fmt::format("'{}' is not known here{}; see --help", word, nearest_of(known, word.substr(0, word.find('=')))));
 }
 
 }  // namespace
 
 Option Option::required() const { return Option(option_->required()->default_str("")); }
 Option Option::one_of(const std::vector<std::string>& choices) const {
-  return Option(option_->check(CLI::IsMember(choices).description("")));
+  return Option(option_->check([=](const std::string& text) {
+    return std::ranges::count(choices, text) > 0
+               ? ""
+               : fmt::format("'{}' is not one of {}{}", text, fmt::join(choices, ", "), nearest_of(choices, text));
+  }));
 }
 Option Option::hidden() const { return Option(option_->group("")); }
+Option Option::alone_means(const std::string& value) const {
+  return Option(option_->expected(0, 1)->default_str(value));
+}
 
 Option Option::within(double low, double high) const {
   return Option(option_->check([=](const std::string& text) {
@@ -70,11 +81,33 @@ void Command::on_run(std::function<int()> run) const {
   app_->callback([chosen = chosen_, run = std::move(run)] { *chosen = run; });
 }
 
+// CLI11's own reader serves only the top command, and takes text that is not TOML without a word.
+void Command::fill_in_from(const std::string& path) const {
+  std::vector<std::string> known;
+  for (const CLI::Option* option : app_->get_options()) {
+    if (!option->get_group().empty() && !option->check_lname("help") && !option->check_lname("config"))
+      known.push_back(option->get_single_name());
+  }
+  for (const auto& [place, key, value] : read_config_file(path)) {
+    if (std::ranges::count(known, key) == 0)
+      throw SettingsError(
+          fmt::format("{}: '{}' is no option of {}{}", place, key, app_->get_name(), nearest_of(known, key)));
+    CLI::Option* option = app_->get_option("--" + key);
+    try {
+      if (option->count() == 0) option->add_result(value)->run_callback();
+    } catch (const CLI::ParseError& error) {
+      throw SettingsError(fmt::format("{}: {}", place, error.what()));
+    }
+  }
+}
+
 std::vector<std::string> Command::given_except(const std::vector<std::string>& names) const {
   std::vector<std::string> words;
   for (const CLI::Option* option : app_->get_options()) {
     if (std::ranges::count(names, option->get_name()) > 0) continue;
-    for (const std::string& value : option->results()) words.push_back(option->get_name() + "=" + value);
+    for (const std::string& value : option->results()) {
+      if (!value.empty()) words.push_back(option->get_name() + "=" + value);  // or it would take the next word
+    }
   }
   return words;
 }
@@ -83,6 +116,9 @@ int run_program(std::span<char*> arguments, const std::function<std::string()>& 
                 const std::function<void(const Command&)>& define) {
   CLI::App app("Sagitta turns the hits of collider events into particle tracks.", "sagitta");
   app.set_version_flag("--version", version);
+  app.footer(
+      "Example:\n  sagitta simulate --out events\n  sagitta find events --detector toy --out results\n"
+      "  sagitta score events results");
   std::function<int()> chosen;
   define(Command(&app, &chosen));
   try {

@@ -26,6 +26,8 @@ class Option {
   Option within(double low, double high) const;
   Option one_of(const std::vector<std::string>& choices) const;
   Option hidden() const;
+  /// Lets the option be given without a value.
+  Option alone_means(const std::string& value) const;
 
  private:
   CLI::Option* option_;
@@ -43,6 +45,8 @@ class Command {
   void flag(const std::string& name, bool& target, const std::string& help) const;
   /// What to do if this is the command that was given; it returns the exit status.
   void on_run(std::function<int()> run) const;
+  /// Gives the options that the command line has left out their values from a TOML file. Throws SettingsError.
+  void fill_in_from(const std::string& path) const;
   /// The options that were given, other than these, as words for another command line.
   [[nodiscard]] std::vector<std::string> given_except(const std::vector<std::string>& names) const;
 

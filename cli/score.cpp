@@ -4,8 +4,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "analysis/pictures/page.hpp"
+#include "analysis/pictures/report.hpp"
 #include "analysis/truth_files.hpp"
 #include "cli/commands.hpp"
+#include "cli/picture_options.hpp"
 
 namespace sagitta::cli {
 namespace {
@@ -17,6 +20,7 @@ struct ScoreOptions {
   std::string events;
   std::string results;
   analysis::ScoreCuts cuts;
+  PageFile report;
   bool as_json = false;
 };
 
@@ -64,14 +68,19 @@ void print_text(const Score& score) {
 }
 
 int score(const ScoreOptions& options) {
+  const bool has_report = !options.report.path.empty();
+  if (has_report) options.report.check();
   Score total(options.cuts);
+  analysis::Report report(total);
   int status = kAllDone;
   const std::filesystem::path input = options.events;
   for (const EventFile& event : list_events({&input, 1})) {
     try {
-      const auto path = find_table(options.results, event.name, "assignment");
-      if (!path) throw EventError(fmt::format("{} has no {}-assignment.csv", options.results, event.name));
-      total.add(analysis::read_truth(event), analysis::read_assignments(*path));
+      const analysis::Result result = has_report
+                                          ? analysis::read_result(options.results, event.name)
+                                          : analysis::Result{analysis::read_assignments(options.results, event.name)};
+      const analysis::Truth truth = analysis::read_truth(event);
+      report.add(total.judge(truth, result.assignments), result);
     } catch (const EventError& error) {
       fmt::print(stderr, "sagitta: {}\n", error.what());
       status = kSomeFailed;
@@ -79,22 +88,23 @@ int score(const ScoreOptions& options) {
   }
   if (total.events == 0) throw SettingsError("no event has both truth and a result");
   (options.as_json ? print_json : print_text)(total);
+  if (has_report)
+    options.report.write(
+        analysis::report_page(report.json(fmt::format("{} against {}", options.results, options.events))));
   return status;
 }
 
 }  // namespace
 
 void add_score(const Command& program) {
-  const Command command = program.subcommand("score", "Compare results with truth", "sagitta score events results");
+  const Command command =
+      program.subcommand("score", "Compare results with truth", "sagitta score events results --report report.html");
   const auto options = std::make_shared<ScoreOptions>();
-  analysis::ScoreCuts& cuts = options->cuts;
   command.option("EVENTS", "PATH", options->events, "the hits, with their truth beside them").required();
   command.option("RESULTS", "DIR", options->results, "what find or feed wrote").required();
-  command.option("--min-pt", "GEV", cuts.min_pt, "count particles from this momentum").within(0, 1e6);
-  command.option("--max-eta", "ETA", cuts.max_eta, "and up to this |eta|").within(0, 100);
-  command.option("--min-layers", "N", cuts.min_layers, "with hits in so many layers").within(1, 1000);
-  command.option("--min-radius", "MM", cuts.min_radius, "made at least so far from the z axis").within(0, 1e6);
-  command.option("--max-radius", "MM", cuts.max_radius, "and at most so far").within(0, 1e6);
+  add_cuts(command, options->cuts);
+  command.option("--report", "FILE", options->report.path, "also plot efficiency, fakes, resolution and pulls as HTML");
+  command.flag("--force", options->report.force, "overwrite the report");
   command.flag("--json", options->as_json, "print JSON");
   command.on_run([=] { return score(*options); });
 }

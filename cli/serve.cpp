@@ -2,12 +2,15 @@
 
 #include <thread>
 
+#include "analysis/pictures/page.hpp"
+#include "analysis/pictures/scene.hpp"
 #include "cli/commands.hpp"
 #include "cli/serve_options.hpp"
 #include "cli/supervision.hpp"
 #include "common/system/signals.hpp"
 #include "common/system/watchdog.hpp"
 #include "master/master.hpp"
+#include "master/monitor/monitor.hpp"
 #include "worker/cores.hpp"
 #include "worker/worker.hpp"
 
@@ -22,7 +25,17 @@ worker::WorkerConfig worker_config(const Serve& options, Share cores, Share gpus
   const auto choose = [devices = options.devices, gpus](int core_count) {
     return worker::choose_devices(devices.kind(), devices.threads, core_count, gpus);
   };
-  return {cores, choose, seconds(options.event_budget)};
+  return {cores, choose, seconds(options.event_budget), !options.http.empty()};
+}
+
+std::unique_ptr<master::Monitor> start_monitor(const master::HttpAddress& address) {
+  const auto draw = [](const std::string& title, const Hits& hits, const Reconstruction& found) {
+    return analysis::scene_json(title, hits, analysis::result_of(hits, found));
+  };
+  auto monitor = std::make_unique<master::Monitor>(address, master::LivePage{analysis::live_page(), draw});
+  spdlog::info("the monitor is at {}", monitor->url());
+  if (!address.is_local()) spdlog::warn("the monitor has no keys: whoever can reach it sees names and sampled events");
+  return monitor;
 }
 
 struct Exit {
@@ -34,8 +47,10 @@ struct Exit {
 Exit be_master(const Serve& options, Link& link, Link* embedded) {
   SupervisionLine line = options.supervisor.empty() ? SupervisionLine() : SupervisionLine::connect(options.supervisor);
   std::optional<master::Gate> gate;
+  std::unique_ptr<master::Monitor> monitor;
   try {
     gate.emplace(options.gate_config());
+    if (!options.http.empty()) monitor = start_monitor(master::HttpAddress::parse(options.http));
   } catch (const SettingsError& error) {
     spdlog::error("{}", error.what());
     line.say(Word::kCannotStart);
@@ -45,21 +60,28 @@ Exit be_master(const Serve& options, Link& link, Link* embedded) {
   if (embedded != nullptr)
     worker = std::jthread([&] { worker::run_worker(*embedded, worker_config(options, {}, {})); });
   bool is_dismissed = false;
-  const auto [why, all_alive, was_told_to_stop] = master::run_master(*gate, link, [&](bool is_ready) {
+  const auto wants_drain = [&](bool is_ready) {
     line.say(is_ready ? Word::kServing : Word::kStarting);
     is_dismissed = !line.hear().empty() || line.has_hung_up() || is_dismissed;
     return is_dismissed || stop_requested();
-  });
+  };
+  std::function<void(master::Overview)> publish;
+  if (monitor) publish = [&](master::Overview overview) { monitor->publish(std::move(overview)); };
+  const auto [why, all_alive, was_told_to_stop] = master::run_master(*gate, link, wants_drain, publish);
   gate.reset();  // its last replies leave before anyone is told to end this process
+  Exit exit{kSomeFailed, false};
   if (why == master::Ending::kNoWorkers) {
     spdlog::error("the last worker is lost");
-    return {kSomeFailed, false};
+  } else {
+    const bool is_drained = why == master::Ending::kDrained;
+    if (is_drained) spdlog::info("stopped");
+    // A signal to one rank, as from a host that shuts down, is no wish to end the service: `launch` starts it again.
+    if (!is_drained || is_dismissed || was_told_to_stop) line.say(is_drained ? Word::kDrained : Word::kCannotStart);
+    exit = {is_drained ? kAllDone : kWrongCall, all_alive};
   }
-  const bool is_drained = why == master::Ending::kDrained;
-  if (is_drained) spdlog::info("stopped");
-  // A signal to one rank, as from a host that shuts down, is no wish to end the service: `launch` starts it again.
-  if (!is_drained || is_dismissed || was_told_to_stop) line.say(is_drained ? Word::kDrained : Word::kCannotStart);
-  return {is_drained ? kAllDone : kWrongCall, all_alive};
+  const Watchdog bound(std::chrono::seconds(3), "", exit.status);  // a slow visitor must not keep the service
+  monitor.reset();
+  return exit;
 }
 
 int serve_alone(const Serve& options) {
@@ -68,7 +90,6 @@ int serve_alone(const Serve& options) {
 }
 
 int serve(const Serve& options) {
-  options.start_log();
   catch_stop_signals();
   if (!MpiLink::is_under_launcher()) return serve_alone(options);
   MpiLink link;
@@ -98,7 +119,10 @@ void add_serve(const Command& program) {
   const auto options = std::make_shared<Serve>();
   options->add_to(command);
   command.option("--supervisor", "PATH", options->supervisor, "").hidden();
-  command.on_run([=] { return serve(*options); });
+  command.on_run([=] {
+    options->settle(command);
+    return serve(*options);
+  });
 }
 
 }  // namespace sagitta::cli

@@ -1,11 +1,11 @@
 #include "cli/serve_options.hpp"
 
-#include <spdlog/sinks/stdout_sinks.h>
-#include <spdlog/spdlog.h>
+#include "cli/service_log.hpp"
 
 namespace sagitta::cli {
 
 void ServeOptions::add_to(const Command& command) {
+  command.option("--config", "FILE", config, "a TOML file of these options; the command line overrides it");
   command.option("--listen", "ENDPOINT", listen, "where feeders connect; beyond loopback it needs --key");
   devices.add_to(command);
   command.option("--key", "FILE", key, "the service's secret key, from 'keygen'");
@@ -14,22 +14,27 @@ void ServeOptions::add_to(const Command& command) {
   command.flag("--insecure", insecure, "let anyone who can reach the endpoint feed, without keys");
   command.option("--event-budget", "SECONDS", event_budget, "an event that takes longer gets an error")
       .within(0.001, 1e6);
+  command
+      .option("--http", "[HOST:]PORT", http,
+              "if given, serve metrics, health checks and a live page; without HOST on loopback")
+      .alone_means("9555");
+  command.option("--log-format", "text|json", log_format, "how the log on standard error is written")
+      .one_of({"text", "json"});
   command.flag("--verbose", verbose, "log each stream and each refused key");
 }
 
-master::GateConfig ServeOptions::gate_config() const {
-  master::GateConfig config{.endpoint = listen, .insecure = insecure};
-  if (!key.empty()) config.keys = read_secret_key(key);
-  if (!clients.empty()) config.clients = read_public_keys(clients);
-  if (!operators.empty()) config.operators = read_public_keys(operators);
-  config.check();
-  return config;
+void ServeOptions::settle(const Command& command) {
+  if (!config.empty()) command.fill_in_from(config);
+  start_service_log(log_format == "json", verbose);
 }
 
-void ServeOptions::start_log() const {
-  spdlog::set_default_logger(spdlog::stderr_logger_mt("sagitta"));
-  spdlog::set_pattern("%Y-%m-%d %H:%M:%S.%e %l: %v");
-  spdlog::set_level(verbose ? spdlog::level::debug : spdlog::level::info);
+master::GateConfig ServeOptions::gate_config() const {
+  master::GateConfig gate{.endpoint = listen, .insecure = insecure};
+  if (!key.empty()) gate.keys = read_secret_key(key);
+  if (!clients.empty()) gate.clients = read_public_keys(clients);
+  if (!operators.empty()) gate.operators = read_public_keys(operators);
+  gate.check();
+  return gate;
 }
 
 }  // namespace sagitta::cli

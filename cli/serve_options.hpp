@@ -7,17 +7,21 @@ namespace sagitta::cli {
 
 /// The options of `serve`, which `launch` takes too and passes on.
 struct ServeOptions {
+  std::string config;
   std::string listen = kDefaultEndpoint;
   DeviceOptions devices;
   std::string key, clients, operators;
   bool insecure = false;
   double event_budget = 60;
+  std::string http;
+  std::string log_format = "text";
   bool verbose = false;
 
   void add_to(const Command& command);
+  /// Takes what the command line has left out from --config, and starts the log. Throws SettingsError.
+  void settle(const Command& command);
   /// Reads the keys. Throws SettingsError.
   [[nodiscard]] master::GateConfig gate_config() const;
-  void start_log() const;
 };
 
 }  // namespace sagitta::cli

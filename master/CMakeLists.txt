@@ -1,4 +1,5 @@
 sagitta_library(sagitta_master
-  SOURCES coordinator.cpp gate.cpp master.cpp roster.cpp scheduler.cpp sessions.cpp
+  SOURCES coordinator.cpp gate.cpp idle_connections.cpp master.cpp roster.cpp scheduler.cpp sessions.cpp statistics.cpp
   PUBLIC sagitta_wire
   PRIVATE spdlog::spdlog)
+add_subdirectory(monitor)

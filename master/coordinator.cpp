@@ -17,6 +17,7 @@ using Cause = proto::Refusal;
 
 constexpr auto kHeartbeat = 500ms;
 constexpr auto kPatienceWithDeafClients = 5s;  // when all else has drained
+constexpr auto kBetweenSamples = 1s;
 constexpr int kUsualPriority = 10;
 
 struct Refused : std::runtime_error {
@@ -52,7 +53,8 @@ Coordinator::Coordinator(ClientPort& clients, Link& workers, Clock::time_point n
       roster_(workers, now),
       started_(now),
       last_heartbeat_(now),
-      last_had_events_(now) {}
+      last_had_events_(now),
+      next_sample_(now) {}
 
 void Coordinator::on_request(const Incoming& incoming, Clock::time_point now) {
   try {
@@ -75,14 +77,17 @@ void Coordinator::handle(const Incoming& incoming, Clock::time_point now) {
     case proto::Request::kSubmit:
     case proto::Request::kPing:
       if (session == nullptr) throw Refused(Cause::NO_STREAM, "this connection has no open stream");
-      if (request.has_submit()) submit(*session, *request.mutable_submit());
+      if (request.has_submit()) submit(*session, *request.mutable_submit(), now);
       break;
     case proto::Request::kClose:
       if (session != nullptr) close(session->id);
       break;
-    case proto::Request::kStatus:
-      report_status(incoming.peer, now);
+    case proto::Request::kStatus: {
+      proto::Reply reply = new_reply();
+      *reply.mutable_status() = status(now);
+      clients_.send(incoming.peer, reply);
       break;
+    }
     case proto::Request::kStop:
       if (!incoming.may_stop) throw Refused(Cause::FORBIDDEN, "only an operator may stop this service");
       stoppers_.insert(incoming.peer);
@@ -128,14 +133,14 @@ void Coordinator::open(const Peer& peer, const proto::Open& request, Clock::time
   clients_.send(peer, reply);
 }
 
-void Coordinator::submit(Session& session, proto::Events& events) {
+void Coordinator::submit(Session& session, proto::Events& events, Clock::time_point now) {
   if (!is_consistent(events)) throw Refused(Cause::MALFORMED, "the events' ids, hit counts and bytes do not agree");
   const auto owner = std::make_shared<const std::string>(std::move(*events.mutable_hits()));
   std::string_view rest = *owner;
   for (int index = 0; index < events.ids_size(); ++index) {
     if (!session.load.is_within(session.credit))
       throw Refused(Cause::OVER_LIMIT, "the stream submits more than its credit");
-    Event event{session.id, events.ids(index), rest.substr(0, events.hit_counts(index) * kBytesPerHit), owner};
+    Event event{session.id, events.ids(index), rest.substr(0, events.hit_counts(index) * kBytesPerHit), owner, now};
     rest.remove_prefix(event.hits.size());
     session.load.add(event.weight());
     if (totals_.draining()) {
@@ -154,9 +159,8 @@ void Coordinator::close(StreamId stream) {
   spdlog::debug("stream {} closes", stream);
 }
 
-void Coordinator::report_status(const Peer& peer, Clock::time_point now) {
-  proto::Reply reply = new_reply();
-  proto::Status& status = *reply.mutable_status() = totals_;
+proto::Status Coordinator::status(Clock::time_point now) {
+  proto::Status status = totals_;
   status.set_events_waiting(events_.size());
   status.set_uptime_seconds(std::chrono::duration<double>(now - started_).count());
   status.set_pid(getpid());
@@ -165,7 +169,20 @@ void Coordinator::report_status(const Peer& peer, Clock::time_point now) {
     session.status.set_events_waiting(session.load.events);
     *status.add_streams() = session.status;
   }
-  clients_.send(peer, reply);
+  return status;
+}
+
+Overview Coordinator::overview(Clock::time_point now) {
+  Overview overview{.status = status(now),
+                    .events_queued = events_.size(),
+                    .is_ready = is_ready() && roster_.alive() > 0 && !totals_.draining(),
+                    .statistics = statistics_};
+  for (int worker = 0; worker < roster_.size(); ++worker) {
+    overview.nodes.push_back({scheduler_.events_held(worker), roster_.device_work(worker)});
+    overview.events_queued -= scheduler_.events_held(worker);
+  }
+  for (const auto& [id, session] : sessions_.all()) overview.stream_ids.push_back(id);
+  return overview;
 }
 
 void Coordinator::on_report(const Link::Packet& packet, Clock::time_point now) {
@@ -178,15 +195,17 @@ void Coordinator::on_report(const Link::Packet& packet, Clock::time_point now) {
   }
   if (report.wants_drain()) drain();
   if (const auto credit = roster_.hear(worker, report, now)) scheduler_.set_ready(worker, *credit);
+  for (const proto::Histogram& histogram : report.histograms()) statistics_.merge(histogram);
   for (proto::Result& result : *report.mutable_results()) {
     if (!scheduler_.finish(worker, result.id())) continue;
     if (result.has_tracks()) roster_.count_done(worker);
-    answer(result.id(), result);
+    answer(result.id(), result, now);
   }
 }
 
-void Coordinator::answer(Ticket ticket, proto::Result& outcome) {
+void Coordinator::answer(Ticket ticket, proto::Result& outcome, Clock::time_point now) {
   const Event event = std::move(events_.extract(ticket).mapped());
+  statistics_.note_answer(now - event.arrived, event.hits.size() / kBytesPerHit, outcome);
   if (outcome.has_tracks()) {
     totals_.set_events_done(totals_.events_done() + 1);
   } else {
@@ -200,6 +219,11 @@ void Coordinator::answer(Ticket ticket, proto::Result& outcome) {
     if (counter != totals_.mutable_lines_fired()->end()) ++counter->second;
   }
   outcome.set_id(event.id);
+  if (now >= next_sample_ && outcome.has_tracks() && !outcome.tracks().decision_only()) {
+    next_sample_ = now + kBetweenSamples;
+    statistics_.sample =
+        std::make_shared<const SampledEvent>(SampledEvent{session->status.name(), event.hits, event.owner, outcome});
+  }
   session->add_result(event.id, event.weight()).Swap(&outcome);
 }
 
@@ -212,7 +236,7 @@ void Coordinator::take_losses(Clock::time_point now) {
     for (const Ticket ticket : loss.failed) {
       proto::Result result;
       result.set_error("workers were lost again and again while they had this event alone; it is not tried again");
-      answer(ticket, result);
+      answer(ticket, result, now);
     }
   }
 }

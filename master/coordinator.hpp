@@ -7,6 +7,7 @@
 
 #include "master/roster.hpp"
 #include "master/sessions.hpp"
+#include "master/statistics.hpp"
 
 namespace sagitta::master {
 
@@ -27,6 +28,7 @@ class Coordinator {
   /// The last word to clients and workers.
   void finish(Ending ending);
 
+  [[nodiscard]] Overview overview(Clock::time_point now);
   [[nodiscard]] bool is_ready() const { return roster_.all_reported(); }
   [[nodiscard]] bool was_told_to_stop() const { return was_told_to_stop_; }
   [[nodiscard]] bool all_alive() const { return roster_.alive() == roster_.size(); }
@@ -40,16 +42,17 @@ class Coordinator {
     std::uint64_t id;
     std::string_view hits;
     std::shared_ptr<const std::string> owner;
+    Clock::time_point arrived;
 
     [[nodiscard]] std::size_t weight() const { return weight_of(hits.size() / kBytesPerHit); }
   };
 
   void handle(const Incoming& incoming, Clock::time_point now);
   void open(const Peer& peer, const proto::Open& request, Clock::time_point now);
-  void submit(Session& session, proto::Events& events);
+  void submit(Session& session, proto::Events& events, Clock::time_point now);
   void close(StreamId stream);
-  void report_status(const Peer& peer, Clock::time_point now);
-  void answer(Ticket ticket, proto::Result& outcome);
+  proto::Status status(Clock::time_point now);
+  void answer(Ticket ticket, proto::Result& outcome, Clock::time_point now);
   void take_losses(Clock::time_point now);
   void send_to_clients(Clock::time_point now);
 
@@ -60,11 +63,12 @@ class Coordinator {
   std::unordered_map<Ticket, Event> events_;
   Ticket next_ticket_ = 1;
   proto::Status totals_;
+  Statistics statistics_;
   std::set<Peer> stoppers_;
   std::vector<Ticket> last_lost_;
   bool cannot_start_ = false;
   bool was_told_to_stop_ = false;
-  Clock::time_point started_, last_heartbeat_, last_had_events_;
+  Clock::time_point started_, last_heartbeat_, last_had_events_, next_sample_;
 };
 
 }  // namespace sagitta::master

@@ -1,6 +1,5 @@
 #include "master/gate.hpp"
 
-#include <arpa/inet.h>
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
 
@@ -9,18 +8,12 @@
 #include "common/model/errors.hpp"
 #include "common/model/limits.hpp"
 #include "common/wire/frames.hpp"
+#include "master/loopback.hpp"
 
 namespace sagitta::master {
 namespace {
 
 constexpr std::string_view kOperator = "operator";
-
-bool is_loopback(const std::string& address) {
-  in_addr number{};
-  const std::string ipv4 = address.starts_with("::ffff:") ? address.substr(7) : address;
-  return address == "::1" ||
-         (inet_pton(AF_INET, ipv4.c_str(), &number) == 1 && ntohl(number.s_addr) >> 24 == IN_LOOPBACKNET);
-}
 
 /// ZeroMQ binds to addresses, not to host names.
 std::string bindable(const std::string& endpoint) {
@@ -119,6 +112,7 @@ std::optional<Incoming> Gate::receive() {
   if (!try_receive(router_, frame) || !try_receive(router_, body_)) return std::nullopt;
   const char* role = zmq_msg_gets(body_.handle(), "User-Id");
   Incoming incoming{frame.to_string(), body_.to_string_view(), body_.more(), role != nullptr && role == kOperator};
+  idle_.note_request(incoming.peer, body_);
   for (bool more = body_.more(); more;) more = try_receive(router_, frame) && frame.more();
   return incoming;
 }
@@ -127,6 +121,7 @@ Delivery Gate::send(const Peer& peer, const proto::Reply& reply) {
   try {
     if (!try_send(router_, zmq::message_t(peer), true)) return Delivery::kFull;
     try_send(router_, frame_of(reply));
+    idle_.note_reply(peer);
     return Delivery::kSent;
   } catch (const zmq::error_t& error) {
     if (error.num() != EHOSTUNREACH) throw;

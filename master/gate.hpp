@@ -8,6 +8,7 @@
 
 #include "common/wire/keys.hpp"
 #include "master/client_port.hpp"
+#include "master/idle_connections.hpp"
 
 namespace sagitta::master {
 
@@ -32,6 +33,7 @@ class Gate : public ClientPort {
   /// The message's bytes last until the next call.
   std::optional<Incoming> receive();
   Delivery send(const Peer& peer, const proto::Reply& reply) override;
+  void close_idle_connections(Clock::time_point now) { idle_.close_expired(now); }
 
   /// If this is false, the descriptors tell when it may have changed.
   bool has_input();
@@ -45,6 +47,7 @@ class Gate : public ClientPort {
   zmq::context_t context_;
   zmq::socket_t admissions_{context_, zmq::socket_type::rep};
   zmq::socket_t router_{context_, zmq::socket_type::router};
+  IdleConnections idle_{context_, router_};
   std::array<int, 2> descriptors_{};
   zmq::message_t body_;
 };

@@ -9,18 +9,20 @@
 
 namespace sagitta::master {
 
-MasterEnding run_master(Gate& gate, Link& link, const std::function<bool(bool is_ready)>& wants_drain) {
+MasterEnding run_master(Gate& gate, Link& link, const std::function<bool(bool is_ready)>& wants_drain,
+                        const std::function<void(Overview)>& publish) {
   using namespace std::chrono_literals;
   // Taking turns keeps a flood on one side from starving the other.
   constexpr int kMessagesPerTurn = 64;
   constexpr auto kLongestTurn = 5ms;
   constexpr auto kIdleWait = 50ms;
+  constexpr auto kBetweenOverviews = 250ms;
 
   Watchdog watchdog(8s, "the master is stuck inside MPI and ends", EXIT_FAILURE);
   AwakeClock clock;
   Coordinator coordinator(gate, link, clock.now());
   bool is_ready = false;
-  for (auto last_traffic = clock.now(), last_asked = last_traffic;; watchdog.feed()) {
+  for (auto last_traffic = clock.now(), last_asked = last_traffic, next_overview = last_traffic;; watchdog.feed()) {
     const auto now = clock.now();
     int reports = 0;
     for (std::optional<Link::Packet> packet; reports < kMessagesPerTurn + link.workers() && (packet = link.receive());
@@ -31,6 +33,7 @@ MasterEnding run_master(Gate& gate, Link& link, const std::function<bool(bool is
     if (!is_ready && coordinator.is_ready()) {
       is_ready = true;
       if (wants_drain(is_ready)) coordinator.drain();  // `launch` must know before any client does
+      if (publish) publish(coordinator.overview(now));
       spdlog::info("listening on {}", gate.endpoint());
     }
     int requests = 0;
@@ -42,6 +45,11 @@ MasterEnding run_master(Gate& gate, Link& link, const std::function<bool(bool is
     if (now - last_asked >= kIdleWait) {
       last_asked = now;
       if (wants_drain(is_ready)) coordinator.drain();
+    }
+    if (now >= next_overview) {
+      next_overview = now + kBetweenOverviews;
+      gate.close_idle_connections(now);
+      if (publish) publish(coordinator.overview(now));
     }
     if (const auto ending = coordinator.advance(now)) {
       coordinator.finish(*ending);

@@ -15,6 +15,8 @@ struct MasterEnding {
 
 /// Serves clients through the gate with the link's workers, until drained or out of workers.
 /// `wants_drain` is called several times a second, with whether all workers have reported.
-MasterEnding run_master(Gate& gate, Link& link, const std::function<bool(bool is_ready)>& wants_drain);
+/// So is `publish`, if it is given.
+MasterEnding run_master(Gate& gate, Link& link, const std::function<bool(bool is_ready)>& wants_drain,
+                        const std::function<void(Overview)>& publish = nullptr);
 
 }  // namespace sagitta::master

@@ -36,6 +36,7 @@ std::optional<Load> Roster::hear(int worker, const proto::Report& report, Clock:
   status.set_lost(false);
   status.set_result_messages(status.result_messages() + (report.results_size() > 0 ? 1 : 0));
   if (was_lost) spdlog::info("worker {} is back", status.rank());
+  if (report.devices_size() > 0) member.work.assign(report.devices().begin(), report.devices().end());
   if (report.has_node()) {
     member.has_reported = true;
     member.credit = load_of(report.credit());

@@ -26,6 +26,7 @@ class Roster {
   [[nodiscard]] int alive() const;
   [[nodiscard]] int size() const { return static_cast<int>(members_.size()); }
   void describe(proto::Status& status) const;
+  [[nodiscard]] const std::vector<proto::DeviceWork>& device_work(int worker) const { return members_[worker].work; }
 
   void add_event(int worker, Ticket ticket, std::string_view hits, StreamId stream, const std::string& settings);
   void forget(StreamId stream);
@@ -36,6 +37,7 @@ class Roster {
  private:
   struct Member {
     proto::WorkerStatus status;
+    std::vector<proto::DeviceWork> work;
     Load credit;
     bool has_reported = false;
     Clock::time_point last_heard, last_sent;

@@ -37,6 +37,9 @@ class Scheduler {
   void set_ready(int worker, Load credit);
   Loss lose(int worker);
   [[nodiscard]] Load total_credit() const;
+  [[nodiscard]] std::size_t events_held(int worker) const {
+    return worker < std::ssize(workers_) ? workers_[worker].held.size() : 0;
+  }
 
   void open(StreamId stream, int priority);
   /// Returns the tickets that were still waiting. Those on a worker run to their end.

@@ -3,10 +3,14 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstdlib>
 #include <optional>
 #include <unordered_map>
 
+#include "common/model/units.hpp"
 #include "common/system/patience.hpp"
 #include "common/system/signals.hpp"
 #include "common/system/watchdog.hpp"
@@ -37,12 +41,77 @@ PlanOrError make_plan(const std::string& serialised) {
   }
 }
 
+/// Tracks are counted where they are found, so that the master only has to add up bins.
+class TrackHistograms {
+ public:
+  void add(const std::vector<Track>& tracks) {
+    is_empty_ = is_empty_ && tracks.empty();
+    for (std::size_t index = 0; index < kAxes.size(); ++index) {
+      const Axis& axis = kAxes[index];
+      const float bins_per_unit = kBins / (axis.high - axis.low);
+      for (const Track& track : tracks) {
+        const float value = axis.value_of(track);
+        if (!std::isfinite(value)) continue;
+        // A value on a bound belongs to the bin below, as in Prometheus.
+        const float from_top = std::clamp((axis.high - value) * bins_per_unit + 1, 0.0F, kBins + 1.0F);
+        ++filled_[index].counts[kBins + 1 - static_cast<int>(from_top)];
+        filled_[index].sum += value;
+      }
+    }
+  }
+
+  void move_to(proto::Report& report) {
+    if (std::exchange(is_empty_, true)) return;
+    for (std::size_t index = 0; index < kAxes.size(); ++index) {
+      const Axis& axis = kAxes[index];
+      const Filled filled = std::exchange(filled_[index], {});
+      proto::Histogram& histogram = *report.add_histograms();
+      histogram.set_name(axis.name);
+      histogram.set_title(axis.title);
+      for (int bin = 0; bin <= kBins; ++bin)
+        histogram.add_bounds((double{axis.low} * (kBins - bin) + double{axis.high} * bin) / kBins);
+      histogram.mutable_counts()->Add(filled.counts.begin(), filled.counts.end());
+      histogram.set_sum(filled.sum);
+    }
+  }
+
+ private:
+  static constexpr int kBins = 32;
+
+  struct Axis {
+    const char* name;
+    const char* title;
+    float low, high;
+    float (*value_of)(const Track&);
+  };
+
+  struct Filled {
+    std::array<std::uint64_t, kBins + 2> counts;  ///< with one for either side
+    double sum;
+  };
+
+  static constexpr std::array<Axis, 7> kAxes{{
+      {"track_pt", "pT (GeV)", 0, 16, [](const Track& track) { return 1 / std::abs(track.parameters[kQOverPt]); }},
+      {"track_eta", "eta", -6, 6, [](const Track& track) { return track.parameters[kEta]; }},
+      {"track_phi", "phi (rad)", -kPi, kPi, [](const Track& track) { return track.parameters[kPhi]; }},
+      {"track_d0", "d0 (mm)", -2, 2, [](const Track& track) { return track.parameters[kD0]; }},
+      {"track_z0", "z0 (mm)", -200, 200, [](const Track& track) { return track.parameters[kZ0]; }},
+      {"track_chi2_per_ndf", "chi2 / ndf", 0, 4,
+       [](const Track& track) { return track.chi2 / static_cast<float>(track.ndf); }},
+      {"track_hits", "hits on a track", 0, 32, [](const Track& track) { return static_cast<float>(track.hit_count); }},
+  }};
+
+  std::array<Filled, kAxes.size()> filled_{};
+  bool is_empty_ = true;
+};
+
 class Worker {
  public:
   Worker(Link& link, const WorkerConfig& config)
       : link_(link),
         cores_(config.core_share),
-        budget_(std::chrono::duration_cast<Clock::duration>(config.event_budget)) {
+        budget_(std::chrono::duration_cast<Clock::duration>(config.event_budget)),
+        is_monitored_(config.is_monitored) {
     try {
       const DeviceChoice choice = config.choose_devices(cores_.count());
       if (!choice.remark.empty()) spdlog::info("{}", choice.remark);
@@ -69,6 +138,7 @@ class Worker {
       if (node_) tend_devices(*node_, now - before);
       if (report_.results_size() > 0 || link_.is_transferring()) last_traffic = now;
       if (report_.results_size() > 0 || now - last_sent >= kHeartbeat) {
+        if (is_monitored_ && now >= next_statistics_) add_statistics(now);
         report_.set_wants_drain(stop_requested());
         link_.send(0, report_.SerializeAsString());
         report_.Clear();
@@ -110,7 +180,11 @@ class Worker {
       spdlog::critical("a device does not return; this worker ends");
       std::_Exit(EXIT_FAILURE);
     }
-    for (const Answer& answer : node.gather()) put(answer, *report_.add_results());
+    for (const Answer& answer : node.gather()) {
+      put(answer, *report_.add_results());
+      if (const auto* found = std::get_if<Reconstruction>(&answer.outcome); is_monitored_ && found != nullptr)
+        histograms_.add(found->tracks);
+    }
     if (const int retired = node.devices_retired(); retired != std::exchange(retired_, retired)) {
       proto::WorkerStatus& status = *report_.mutable_node();
       status.set_host(host_name());
@@ -121,9 +195,17 @@ class Worker {
     }
   }
 
+  void add_statistics(Clock::time_point now) {
+    next_statistics_ = now + kHeartbeat;
+    histograms_.move_to(report_);
+  }
+
   Link& link_;
   Cores cores_;
   Clock::duration budget_;
+  bool is_monitored_;
+  TrackHistograms histograms_;
+  Clock::time_point next_statistics_;
   std::optional<Node> node_;
   int retired_ = -1;
   proto::Report report_;

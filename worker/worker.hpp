@@ -14,6 +14,7 @@ struct WorkerConfig {
   /// Given the number of this worker's cores. May throw SettingsError.
   std::function<DeviceChoice(int cores)> choose_devices;
   std::chrono::duration<double> event_budget = std::chrono::seconds(60);
+  bool is_monitored = false;  ///< reports then carry statistics
 };
 
 enum class Ending : std::uint8_t { kAllAlive, kSomeLost, kMasterLost };

@@ -81,13 +81,18 @@ bool MpiLink::is_under_launcher() {
                              [](const char* name) { return secure_getenv(name) != nullptr; });
 }
 
-int MpiLink::library_major() {
-  // The text starts with "Open MPI v4.1.4". Both versions have one ABI, so the build's own may not be the one in use.
+std::string MpiLink::library_name() {
+  // Open MPI 4 and 5 have one ABI, so the build's own may not be the one in use.
   std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
   int length = 0;
   MPI_Get_library_version(text.data(), &length);
   const std::string version = text.data();
-  return std::stoi(version.substr(version.find_first_of("0123456789")));
+  return version.substr(0, version.find_first_of(",\n"));
+}
+
+int MpiLink::library_major() {
+  const std::string name = library_name();
+  return std::stoi(name.substr(name.find_first_of("0123456789")));
 }
 
 MpiLink::MpiLink() : state_(std::make_unique<State>()) {

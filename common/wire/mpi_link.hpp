@@ -19,6 +19,8 @@ class MpiLink : public Link {
   /// Starting MPI without a launcher is slow and needs ssh, so ask first.
   static bool is_under_launcher();
 
+  /// Such as "Open MPI v4.1.4". It does not start MPI.
+  static std::string library_name();
   static int library_major();
 
   MpiLink();

@@ -1,0 +1,75 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/pictures/page.hpp"
+#include "analysis/pictures/scene.hpp"
+#include "analysis/truth_files.hpp"
+#include "cli/commands.hpp"
+#include "cli/picture_options.hpp"
+#include "common/files/hits_file.hpp"
+
+namespace sagitta::cli {
+namespace {
+
+struct DisplayOptions {
+  std::string events;
+  std::string results;
+  std::string event;
+  PageFile page{"event.html"};
+  analysis::ScoreCuts cuts;
+};
+
+EventFile choose_event(const DisplayOptions& options) {
+  const std::filesystem::path input = options.events;
+  const std::vector<EventFile> events = list_events({&input, 1});
+  const auto chosen = std::ranges::find_if(events, [&](const EventFile& event) {
+    return options.event.empty() || options.event == event.name ||
+           options.event == std::to_string(event_number(event.name));
+  });
+  if (chosen == events.end()) {
+    throw SettingsError(fmt::format("{} has no event '{}'; its events go from {} to {}", options.events, options.event,
+                                    events.front().name, events.back().name));
+  }
+  return *chosen;
+}
+
+std::optional<analysis::Truth> truth_if_any(const EventFile& event) {
+  try {
+    return analysis::read_truth(event);
+  } catch (const EventError& error) {
+    fmt::print(stderr, "sagitta: drawing without truth: {}\n", error.what());
+    return std::nullopt;
+  }
+}
+
+int display(const DisplayOptions& options) {
+  options.page.check();
+  const EventFile event = choose_event(options);
+  const Hits hits = read_hits(event.path);
+  const bool has_results = !options.results.empty();
+  const auto result = has_results ? analysis::read_result(options.results, event.name) : analysis::Result{};
+  const auto truth = has_results ? truth_if_any(event) : std::nullopt;
+  options.page.write(
+      analysis::display_page(analysis::scene_json(event.name, hits, result, truth ? &*truth : nullptr, options.cuts)));
+  fmt::print("{} is drawn in {}\n", event.name, options.page.path);
+  return kAllDone;
+}
+
+}  // namespace
+
+void add_display(const Command& program) {
+  const Command command = program.subcommand("display", "Draw an event as an HTML page",
+                                             "sagitta display events results --event 3 --out event.html");
+  const auto options = std::make_shared<DisplayOptions>();
+  command.option("EVENTS", "PATH", options->events, "a hits file or a folder; truth beside it colours the tracks")
+      .required();
+  command.option("RESULTS", "DIR", options->results, "what find or feed wrote; without it only hits are drawn");
+  command.option("--event", "NAME|NUMBER", options->event, "which of a folder's events (default: the first)");
+  command.option("--out", "FILE", options->page.path, "the page");
+  command.flag("--force", options->page.force, "overwrite it");
+  add_cuts(command, options->cuts);
+  command.on_run([=] { return display(*options); });
+}
+
+}  // namespace sagitta::cli
