@@ -73,19 +73,15 @@ class Display(PageTest):
         self.switch("Hough")
         picture = lambda: self.browser.execute_script("return arguments[0].toDataURL()", self.canvas("x-y"))
         seen = [picture()]
-        for gesture in (lambda: self.scroll("x-y", -1000),
-                        lambda: self.point_at("x-y", 200, 200).click_and_hold().move_by_offset(60, 0).release().perform()):
+        drag = lambda: self.point_at("x-y", 200, 200).click_and_hold().move_by_offset(60, 0).release().perform()
+        for gesture in lambda: self.scroll("x-y", -1000), drag:
             gesture()
             eventually(lambda: picture() not in seen)
             self.wait_until_painted()
             seen.append(picture())
         self.assertNotIn("track", self.details())  # a drag is no click
-        self.switch("vertices")
-        self.switch("found")
-        self.point_at("x-y", 60, 20).double_click().perform()
-        self.switch("vertices")
-        self.switch("found")
-        self.point_at("x-y", 60, 20).click().perform()
+        self.point_at("x-y", 60, 20).double_click().click().perform()  # the last, on nothing, ends any choice
+        self.wait_until_painted()
         self.assertTrue(picture() == seen[0])
 
     def test_views_suit_a_plane_and_a_fixed_target_and_need_no_truth(self):
@@ -125,12 +121,12 @@ class Report(PageTest):
         self.open("report.html")
         self.assertIn(f"{100 * score['efficiency']:.2f}%", self.texts(".tile b"))
         captions, tooltips = self.texts("figcaption"), self.texts(".point title")
-        self.assertEqual([sum(word in caption for caption in captions) for word in ("efficiency", "fakes", "resolution")],
-                         [3, 2, 10])
+        for word, count in ("efficiency", 3), ("fakes", 2), ("resolution", 10):
+            self.assertEqual(sum(word in caption for caption in captions), count)
         for row in score["by_pt"]:
             self.assertTrue(not row["particles"] or f"{row['found']} of {row['particles']}" in tooltips)
-        pulls = re.findall(r"(\w+): mean (\S+), width (\S+)", " ".join(captions))
-        self.assertEqual([name for name, _, _ in pulls], ["q_over_pt", "phi", "eta", "d0", "z0"])
+        pulls = re.findall(r"(\S+): mean (\S+), width (\S+)", " ".join(captions))
+        self.assertEqual([name for name, _, _ in pulls], ["q/pT", "phi", "eta", "d0", "z0"])
         for name, mean, width in pulls:
             self.assertAlmostEqual(float(mean), 0, delta=0.1, msg=name)
             self.assertAlmostEqual(float(width), 1, delta=0.1, msg=name)
@@ -149,7 +145,7 @@ class Report(PageTest):
         self.open("report.html")
         self.assertEqual(self.texts("h1"), [f"{results} against events"])
         self.assertEqual([caption.split(":")[0] for caption in self.texts("figcaption") if "mean" in caption],
-                         ["q_over_pt", "phi", "d0"])
+                         ["q/pT", "phi", "d0"])
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ class HoughPlane {
   uName = 'azimuth at the z axis (rad)';
   vName = 'curvature (1/m)';
   followsChoice = true;
+  ringed = [];
 
   constructor(event) {
     this.event = event;
@@ -47,7 +48,8 @@ class HoughPlane {
     const slope = (last.z - first.z) / (last.r - first.r);
     const own = new Set(chosen.hits);
     const reach = SLICE_IN_ETA * Math.hypot(1, slope);
-    return all.filter((hit) => own.has(hit) || Math.abs(z[hit] - first.z - slope * (r[hit] - first.r)) < reach * r[hit]);
+    const isNear = (hit) => Math.abs(z[hit] - first.z - slope * (r[hit] - first.r)) < reach * r[hit];
+    return all.filter((hit) => own.has(hit) || isNear(hit));
   }
 
   get caption() {
@@ -74,10 +76,8 @@ class HoughPlane {
     return turns;
   }
 
-  * paintVotes(context, frame) {
+  * paintVotes(context, frame, voters) {
     const [columns, rows] = [frame.width, frame.height].map((pixels) => Math.ceil(pixels / CELL_PIXELS));
-    const voters = this.voters();
-    yield;
     const [phis, radii] = [this.phi, this.event.hits.r].map((all) => new Float32Array(voters).map((hit) => all[hit]));
     const turnsAt = (row, turns) => HoughPlane.turnsAt(radii, frame.vAt(row * frame.height / rows), turns);
     const votes = new Int32Array(columns * rows);
@@ -91,7 +91,8 @@ class HoughPlane {
     const [, most] = extent(votes);
     const floor = 0.6 * total(votes) / votes.length;  // most of what chance gives is left out
     yield;
-    paintShades(context, frame, columns, rows, (cell) => Math.max(votes[cell] - floor, 0) / (most - floor || 1));
+    const shadeAt = (cell) => (Math.max(votes[cell] - floor, 0) / (most - floor || 1)) ** 0.8;
+    paintShades(context, frame, columns, rows, shadeAt);
   }
 
   pixelOf(track, frame) {
@@ -100,14 +101,18 @@ class HoughPlane {
   }
 
   * paint(context, frame) {
-    if (this.event.isShown('hits')) yield* this.paintVotes(context, frame);
-    const isSlice = this.peaks.has(this.event.chosen);
-    for (const [index, track] of this.event.shownTracks().entries()) {
+    const voters = this.voters();
+    yield;
+    if (this.event.isShown('hits')) yield* this.paintVotes(context, frame, voters);
+    const hasVoted = new Uint8Array(this.phi.length);
+    for (const hit of voters) hasVoted[hit] = 1;
+    this.ringed = this.event.shownTracks()
+      .filter(({hits}) => 2 * total(hits.map((hit) => hasVoted[hit])) > hits.length);
+    const isCrowded = this.ringed.length * frame.uSpan / (2 * Math.PI) > 500;
+    for (const [index, track] of this.ringed.entries()) {
       if (index % 200 === 0) yield;
-      const crowd = this.event.counts[track.kind] * frame.uSpan / (2 * Math.PI);
-      context.globalAlpha = isSlice ? 0.25 : 1;
       context.strokeStyle = TRACK_COLOURS[track.kind];
-      circle(context, ...this.pixelOf(track, frame), crowd > 500 ? 2 : 4.5);
+      circle(context, ...this.pixelOf(track, frame), isCrowded ? 2 : 4.5);
     }
   }
 
@@ -117,7 +122,7 @@ class HoughPlane {
   }
 
   click(x, y, frame) {
-    this.event.choose(nearest(this.event.shownTracks(), (track) => {
+    this.event.choose(nearest(this.ringed, (track) => {
       const [peakX, peakY] = this.pixelOf(track, frame);
       return Math.hypot(peakX - x, peakY - y);
     }));

@@ -16,7 +16,8 @@ function quantile({bounds}, counts, share) {
   let left = share * total(counts);
   const bin = counts.findIndex((count) => count > 0 && (left -= count) <= 0);
   if (bin < 0) return NaN;
-  return bin === bounds.length ? bounds.at(-1) : bounds[bin] + (bounds[bin] - (bounds[bin - 1] ?? 0)) * left / counts[bin];
+  if (bin === bounds.length) return bounds.at(-1);
+  return bounds[bin] + (bounds[bin] - (bounds[bin - 1] ?? 0)) * left / counts[bin];
 }
 
 function histogramPlot({title, bounds, counts}) {
@@ -96,7 +97,8 @@ class LivePage {
 
   showOverview(now) {
     const last = this.recent.at(-1);
-    if (last && (last.pid !== now.pid || last.uptime_seconds > now.uptime_seconds)) [this.recent, this.history] = [[], []];
+    const hasRestarted = last && (last.pid !== now.pid || last.uptime_seconds > now.uptime_seconds);
+    if (hasRestarted) [this.recent, this.history] = [[], []];
     this.recent = [...this.recent.slice(-RATE_OVERVIEWS), now];
     const interval = new Interval(this.recent[0], now);
     const moment = {time: now.uptime_seconds, rate: interval.rate((all) => all.events_done),

@@ -77,7 +77,7 @@ class Projection {
       if (hit % 20000 === 0) yield;
     }
     // Few hits are dots; many are single pixels, darker where they pile up.
-    if (inView.length > 4000) {
+    if (inView.length > 10000) {
       paintShades(context, frame, width, height, (pixel) => counts[pixel] / (counts[pixel] + 3));
       return;
     }
@@ -86,17 +86,17 @@ class Projection {
   }
 
   * paint(context, frame) {
-    if (this.event.isShown('hits')) yield* this.paintHits(context, frame);
     const tracks = this.event.shownTracks();
     const zoom = (this.bounds[0][1] - this.bounds[0][0]) / frame.uSpan;
     for (const [index, track] of tracks.entries()) {
       if (index % 40 === 0) yield;
-      // A crowd is drawn faintly, so that what lies under it shows.
-      context.globalAlpha = Math.min(Math.max(300 * zoom / this.event.counts[track.kind], 0.15), 0.9);
+      // A crowd is drawn faintly, so that its shape and the rare kinds show.
+      context.globalAlpha = Math.min(Math.max(300 * Math.sqrt(zoom) / this.event.counts[track.kind], 0.15), 0.9);
       context.strokeStyle = TRACK_COLOURS[track.kind];
       this.stroke(context, frame, track);
     }
     context.globalAlpha = 1;
+    if (this.event.isShown('hits')) yield* this.paintHits(context, frame);
     for (const [index, vertex] of this.event.shownVertices().entries()) {
       if (index % 200 === 0) yield;
       context.strokeStyle = VERTEX_COLOURS[vertex.kind];

@@ -39,7 +39,7 @@ function pullPlot(name, {largest, counts, tracks, mean, width}) {
   const peak = inside * step / Math.sqrt(2 * Math.PI);
   const gauss = (pull) => [pull, peak * Math.exp(-pull * pull / 2)];
   return plot({
-    title: `${name}: mean ${mean?.toFixed(2) ?? '–'}, width ${width?.toFixed(2) ?? '–'}`,
+    title: `${name.replace('_over_pt', '/pT')}: mean ${mean?.toFixed(2) ?? '–'}, width ${width?.toFixed(2) ?? '–'}`,
     xName: `pull; ${rounded(100 * (1 - inside / tracks), 2)}% lie beyond`,
     x: [-largest, largest],
     y: fromZero([peak, ...counts]),

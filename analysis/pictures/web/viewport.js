@@ -22,12 +22,13 @@ class Frame {
 class Viewport {
   static painting = [];
 
-  /** Spends one frame's share on the oldest unfinished picture. */
+  /** Spends one frame's share on the unfinished pictures in turn, so that a slow one holds no other up. */
   static paintSome() {
     const deadline = performance.now() + PAINT_MS_PER_FRAME;
     const queue = Viewport.painting;
     while (queue.length && performance.now() < deadline) {
-      if (queue[0].next().done) queue.shift();
+      const job = queue.shift();
+      if (!job.next().done) queue.push(job);
     }
     if (queue.length) requestAnimationFrame(Viewport.paintSome);
   }
