@@ -11,11 +11,11 @@ from program import ProgramTest, eventually
 
 # Where a canvas has a colour.
 PIXELS = """
-  const [canvas, wanted] = arguments;
+  const [canvas, wanted, leastAlpha] = arguments;
   const {data} = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
   const found = [];
   for (let at = 0; at < data.length; at += 4) {
-    if (data[at + 3] > 100 && wanted.every((value, channel) => Math.abs(data[at + channel] - value) < 20))
+    if (data[at + 3] >= leastAlpha && wanted.every((value, channel) => Math.abs(data[at + channel] - value) < 20))
       found.push([at / 4 % canvas.width, Math.floor(at / 4 / canvas.width)]);
   }
   return found;
@@ -57,8 +57,8 @@ class PageTest(ProgramTest):
     def canvas(self, view):
         return self.browser.find_element(By.CSS_SELECTOR, f"[data-view={view}] canvas")
 
-    def pixels(self, view, colour):
-        return self.browser.execute_script(PIXELS, self.canvas(view), colour)
+    def pixels(self, view, colour, least_alpha=100):
+        return self.browser.execute_script(PIXELS, self.canvas(view), colour, least_alpha)
 
     def switch(self, name):
         self.browser.find_element(By.NAME, name).click()

@@ -7,6 +7,7 @@ from browser import PageTest
 from program import MARKUP, eventually
 
 FOUND, MISSED, FAKE, PLAIN = (0, 158, 115), (230, 159, 0), (208, 32, 26), (0, 114, 178)
+INK = (28, 36, 48)
 EVENT = "event000000000"
 
 
@@ -50,14 +51,10 @@ class Display(PageTest):
         self.draw("events", "results")
         ring = middle(self.pixels("Hough", FOUND))
         self.switch("found")
-        darkest = self.browser.execute_script("""
-          const [canvas] = arguments;
-          const {data} = canvas.getContext('2d').getImageData(55, 0, canvas.width - 70, canvas.height - 40);
-          const alphas = data.filter((_, at) => at % 4 === 3 && data[at - 1] < 60);
-          const most = alphas.reduce((one, other) => Math.max(one, other));
-          const at = data.findIndex((alpha, at) => at % 4 === 3 && data[at - 1] < 60 && alpha === most) >> 2;
-          return [55 + at % (canvas.width - 70), Math.floor(at / (canvas.width - 70))];""", self.canvas("Hough"))
-        self.assertLess(math.dist(ring, darkest), 12)
+        # The curves cross at small angles, so the fullest cells are a short ridge.
+        from_ridge = [math.dist(ring, pixel) for pixel in self.pixels("Hough", INK, least_alpha=210)]
+        self.assertLessEqual(min(from_ridge), 3)  # two cells
+        self.assertLess(max(from_ridge), 25)
         left, right = 50, self.canvas("Hough").size["width"] - 8
         self.assertAlmostEqual(((ring[0] - left) / (right - left) - 0.5) * 2 * math.pi, float(track["phi"]), delta=0.03)
         self.switch("found")
