@@ -1,10 +1,5 @@
 #include "cli/shared_options.hpp"
 
-#include <charconv>
-
-#include "common/files/detector_file.hpp"
-#include "common/files/field_file.hpp"
-#include "common/files/toml_text.hpp"
 #include "common/model/limits.hpp"
 
 namespace sagitta::cli {
@@ -31,27 +26,6 @@ void StreamOptions::add_to(const Command& command) {
       .one_of({"all", "accepted", "decisions"});
 }
 
-proto::Settings StreamOptions::load() const {
-  proto::Settings settings;
-  settings.set_detector_toml(load_detector_text(detector));
-  settings.set_min_pt(static_cast<float>(min_pt));
-  settings.set_displaced(displaced);
-  settings.set_displaced_radius(static_cast<float>(displaced_radius));
-  settings.set_displaced_d0(static_cast<float>(displaced_d0));
-  // An empty text would stand for the default menu.
-  if (!menu.empty()) settings.set_menu_toml(read_toml_text(menu) + '\n');
-  if (keep != "all") settings.set_keep(keep == "accepted" ? proto::Settings::ACCEPTED : proto::Settings::DECISIONS);
-  const std::string_view number = std::string_view(field).substr(field.starts_with('+') ? 1 : 0);
-  float tesla = 0;
-  if (const auto [end, error] = std::from_chars(number.begin(), number.end(), tesla);
-      error == std::errc{} && end == number.end()) {
-    settings.set_field_tesla(tesla);
-  } else if (!field.empty()) {
-    put(read_field_map(field), *settings.mutable_field_map());
-  }
-  return settings;
-}
-
 void DeviceOptions::add_to(const Command& command) {
   command.option("--device", "auto|cpu|cuda", device, "auto uses the GPUs and the remaining cores")
       .one_of({"auto", "cpu", "cuda"});
@@ -71,11 +45,7 @@ void KeyOptions::add_to(const Command& command) {
   command.option("--server-key", "FILE", server_key, "that service's public key");
 }
 
-std::optional<client::Credentials> KeyOptions::load() const {
-  if (key.empty() != server_key.empty()) throw SettingsError("--key and --server-key go together");
-  if (key.empty()) return std::nullopt;
-  return client::Credentials{read_secret_key(key), read_public_keys(server_key).front()};
-}
+std::optional<client::Credentials> KeyOptions::load() const { return client::read_credentials(key, server_key); }
 
 void QueryOptions::add_to(const Command& command) {
   command.option("--to", "ENDPOINT", endpoint, "the service");

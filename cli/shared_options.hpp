@@ -4,27 +4,19 @@
 #include "cli/options.hpp"
 #include "client/connection.hpp"
 #include "common/wire/convert.hpp"
+#include "common/wire/load_settings.hpp"
 #include "worker/device_choice.hpp"
 
 namespace sagitta::cli {
 
-inline constexpr const char* kDefaultEndpoint = "tcp://127.0.0.1:5555";
+using client::kDefaultEndpoint;
 
 /// What to reconstruct; it belongs to the stream.
-struct StreamOptions {
-  std::string detector;
-  std::string field;
-  double min_pt = 1;
-  bool displaced = false;
-  double displaced_radius = Search{}.displaced_radius;
-  double displaced_d0 = Search{}.displaced_impact;
-  std::string menu;
-  std::string keep = "all";
-
+struct StreamOptions : Settings {
   void add_detector_to(const Command& command);
   void add_to(const Command& command);
   /// Reads the files that the options name. Throws SettingsError.
-  [[nodiscard]] proto::Settings load() const;
+  [[nodiscard]] proto::Settings load() const { return load_settings(*this); }
 };
 
 /// Where to run; it belongs to the process.

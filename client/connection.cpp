@@ -12,6 +12,12 @@
 
 namespace sagitta::client {
 
+std::optional<Credentials> read_credentials(const std::string& key_file, const std::string& server_key_file) {
+  if (key_file.empty() != server_key_file.empty()) throw SettingsError("--key and --server-key go together");
+  if (key_file.empty()) return std::nullopt;
+  return Credentials{read_secret_key(key_file), read_public_keys(server_key_file).front()};
+}
+
 Connection::Connection(zmq::context_t& context, std::string endpoint, const std::optional<Credentials>& credentials)
     : endpoint_(std::move(endpoint)),
       socket_(context, zmq::socket_type::dealer),

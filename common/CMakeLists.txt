@@ -1,4 +1,4 @@
-sagitta_library(sagitta_model SOURCES model/detector.cpp model/field.cpp PUBLIC fmt::fmt-header-only)
+sagitta_library(sagitta_model SOURCES model/detector.cpp model/field.cpp model/hit_order.cpp PUBLIC fmt::fmt-header-only)
 
 file(GLOB detector_files CONFIGURE_DEPENDS detectors/*.toml)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${detector_files} files/default_menu.toml)
@@ -25,13 +25,15 @@ sagitta_library(sagitta_files
     files/table_reader.cpp
     files/toml_section.cpp
   PUBLIC sagitta_model
-  PRIVATE FastFloat::fast_float ${ZLIB_ARCHIVE} ${ZSTD_ARCHIVE})
+  PRIVATE FastFloat::fast_float ${SAGITTA_DECOMPRESSORS})
 set_source_files_properties(files/hits_file.cpp files/table_reader.cpp PROPERTIES COMPILE_OPTIONS ${SAGITTA_HOT_OPTIONS})
 
 sagitta_library(sagitta_system SOURCES system/signals.cpp system/wakeup.cpp system/watchdog.cpp PUBLIC Threads::Threads)
 
 sagitta_library(sagitta_wire
-  SOURCES wire/convert.cpp wire/keys.cpp
+  SOURCES wire/convert.cpp wire/keys.cpp wire/load_settings.cpp
   PUBLIC sagitta_files sagitta_proto sagitta_system PkgConfig::ZeroMQ)
 
-sagitta_library(sagitta_mpi SOURCES wire/mpi_link.cpp PUBLIC sagitta_system PRIVATE MPI::MPI_CXX)
+if(SAGITTA_PROGRAM)
+  sagitta_library(sagitta_mpi SOURCES wire/mpi_link.cpp PUBLIC sagitta_system PRIVATE MPI::MPI_CXX)
+endif()

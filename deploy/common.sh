@@ -10,7 +10,10 @@ build_packages=(
   zlib1g-dev libzstd-dev libcpp-httplib-dev prometheus-cpp-dev
 )
 # shellcheck disable=SC2034
-test_packages=(libgtest-dev librapidcheck-dev libboost-context-dev iproute2 zstd)
+test_packages=(libgtest-dev librapidcheck-dev libboost-context-dev iproute2 zstd chromium prometheus systemd)
+# The tests want only programs from these. Each also has a daemon of its name, which Debian would start.
+daemon_packages=(prometheus munge slurmctld slurmd)
+venv=$root/build/venv
 
 # Installs what the build needs and the packages named, as far as they are missing.
 install_packages() {
@@ -25,8 +28,21 @@ install_packages() {
   ((${#missing[@]} > 0)) || return 0
   ((EUID == 0)) || as_root=(sudo)
   echo "Installing ${missing[*]}"
+  for package in "${missing[@]}"; do
+    if [[ -d /run/systemd/system && " ${daemon_packages[*]} " == *" $package "* ]]; then
+      echo "Masking $package.service so that it does not start; 'systemctl unmask $package' undoes that"
+      "${as_root[@]}" systemctl mask --quiet "$package.service"
+    fi
+  done
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Makes $venv, with the Python packages of the tests and linters.
+install_python_packages() {
+  install_packages python3-dev python3-venv
+  [[ -x $venv/bin/pip ]] || /usr/bin/python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile -r "$root/tests/clients/requirements.txt"
 }
 
 # configure PRESET [CMAKE OPTION...]

@@ -1,11 +1,15 @@
 #!/usr/bin/env bash
-# Checks the format, the scripts, the direction of includes, and all C++ with clang-tidy. It needs the release build.
+# Checks the format, the scripts, Python, the direction of includes, and all C++ with clang-tidy.
+# It needs the release build and the Python packages that run-tests.sh makes.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-folders=(analysis cli client common master tests worker)
+folders=(analysis cli client common examples library master python tests worker)
 find "${folders[@]}" -regex '.*\.\(cpp\|hpp\|h\|cu\|cuh\)' -print0 | xargs -0 clang-format-19 --dry-run --Werror
-shellcheck --external-sources deploy/*.sh .ci/run
+shellcheck --external-sources deploy/*.sh deploy/*.sbatch tests/clients/*.sh .ci/run
+build/venv/bin/ruff format --quiet --check .
+build/venv/bin/ruff check --quiet .
+build/venv/bin/mypy --no-error-summary
 
 # may_include FOLDER PATTERN: of the project's headers, the folder includes only those that match.
 may_include() {
@@ -20,6 +24,8 @@ may_include worker/tracking 'worker/tracking/|common/model/'
 for folder in analysis client master worker; do
   may_include "$folder" "$folder/|common/|proto/"
 done
+may_include library 'library/|client/|worker/|common/'
+may_include python 'python/|library/|common/(model|files)/'
 
 # A file that several targets compile is checked once. The emulator's build of the kernels stands for kernels.cu.
 database=$(mktemp -d)

@@ -4,6 +4,8 @@
 #   deploy/run-tests.sh                   what CI runs
 #   deploy/run-tests.sh address|thread    the suites under the address and undefined-behaviour, or thread, sanitizers
 #   deploy/run-tests.sh fuzz [SECONDS]    libFuzzer on the parsers and the master's message handling
+#   deploy/run-tests.sh packages          the Debian package, pip from git and a wheel, each against this checkout
+#   deploy/run-tests.sh slurm             the batch script in a one-node Slurm of its own; it needs root
 set -euo pipefail
 # shellcheck source=deploy/common.sh
 source "$(dirname "$0")/common.sh"
@@ -35,7 +37,9 @@ fuzz() {
 case ${1:-release} in
 release)
   install_packages "${test_packages[@]}" clang-format-19 clang-tidy-19 libomp-19-dev shellcheck
-  build release -DCMAKE_COMPILE_WARNING_AS_ERROR=ON
+  install_python_packages
+  build release -DCMAKE_COMPILE_WARNING_AS_ERROR=ON -DSAGITTA_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python" \
+    -Dpybind11_DIR="$("$venv/bin/pybind11-config" --cmakedir)"
   deploy/lint.sh
   run_suites release
   ;;
@@ -53,8 +57,19 @@ fuzz)
   build fuzz
   fuzz "${2:-300}"
   ;;
+packages)
+  install_packages git python3-dev python3-venv
+  deploy/make-deb.sh
+  tests/clients/try_packages.sh build/release
+  ;;
+slurm)
+  install_packages slurm-client slurmctld slurmd munge iproute2
+  configure release
+  cmake --build --preset release --target sagitta --parallel "$(nproc)"
+  tests/clients/try_slurm.sh build/release/sagitta
+  ;;
 *)
-  sed -n '2,6s/^# \?//p' "$0"
+  sed -n '2,8s/^# \?//p' "$0"
   exit 2
   ;;
 esac

@@ -8,14 +8,13 @@
 #include <cmath>
 
 #include "common/files/event_files.hpp"
+#include "common/files/result_rows.hpp"
 
 namespace sagitta {
 namespace {
 
-constexpr std::array<std::string_view, kParameters> kNames{"d0", "phi", "q_over_pt", "z0", "eta"};
 /// An event's trigger file is written last and removed first, so it vouches for the others.
 constexpr std::array<std::string_view, 5> kTables{"trigger", "tracks", "vertices", "assignment", "submission"};
-constexpr std::array kColumnOrder{kQOverPt, kPhi, kEta, kD0, kZ0};
 
 class CsvText {
  public:
@@ -44,47 +43,15 @@ class CsvText {
   std::string text_;
 };
 
-/// Calls `visit(row, column)` for the elements above the diagonal.
-template <class Visit>
-void for_each_covariance(Visit visit) {
-  for (std::size_t row = 0; row < kColumnOrder.size(); ++row) {
-    for (std::size_t column = row + 1; column < kColumnOrder.size(); ++column)
-      visit(kColumnOrder[row], kColumnOrder[column]);
-  }
-}
-
-std::string tracks_text(const Reconstruction& found) {
-  std::string header = "track_id,hits,chi2,ndf,pt";
-  for (const Parameter parameter : kColumnOrder) header += fmt::format(",{}", kNames[parameter]);
-  for (const Parameter parameter : kColumnOrder) header += fmt::format(",sigma_{}", kNames[parameter]);
-  for_each_covariance(
-      [&](Parameter row, Parameter column) { header += fmt::format(",cov_{}_{}", kNames[row], kNames[column]); });
-  CsvText csv(header + ",vertex_id");
-  int track_id = 0;
-  for (const Track& track : found.tracks) {
-    csv.add(++track_id, track.hit_count, track.chi2, track.ndf, 1 / std::abs(track.parameters[kQOverPt]));
-    for (const Parameter parameter : kColumnOrder) csv.add(track.parameters[parameter]);
-    for (const Parameter parameter : kColumnOrder) csv.add(std::sqrt(track.covariance[packed(parameter, parameter)]));
-    for_each_covariance([&](Parameter row, Parameter column) { csv.add(track.covariance[packed(row, column)]); });
-    csv.add(track.vertex);
+template <class Row>
+std::string table_text(const Hits& hits, const Reconstruction& found) {
+  std::vector<std::string> names;
+  Row{}.for_each_cell([&](auto /*value*/, auto... name) { names.push_back(column_name(name...)); });
+  CsvText csv(fmt::to_string(fmt::join(names, ",")));
+  Row::for_each(hits, found, [&](const Row& row) {
+    row.for_each_cell([&](auto value, auto... /*name*/) { csv.add(value); });
     csv.end_row();
-  }
-  return csv.take();
-}
-
-std::string vertices_text(const Reconstruction& found) {
-  CsvText csv(
-      "vertex_id,kind,x,y,z,tracks,chi2,ndf,sigma_x,sigma_y,sigma_z,cov_x_y,cov_x_z,cov_y_z,sum_pt2,pt,mass,flight,"
-      "significance,in_material");
-  int vertex_id = 0;
-  for (const Vertex& vertex : found.vertices) {
-    csv.add(++vertex_id, vertex.kind == Vertex::Kind::kPrimary ? "primary" : "displaced");
-    csv.add(vertex.position[0], vertex.position[1], vertex.position[2], vertex.tracks, vertex.chi2, vertex.ndf);
-    for (int axis = 0; axis < 3; ++axis) csv.add(std::sqrt(vertex.covariance[packed(axis, axis)]));
-    csv.add(vertex.covariance[packed(0, 1)], vertex.covariance[packed(0, 2)], vertex.covariance[packed(1, 2)]);
-    csv.add(vertex.sum_pt2, vertex.pt, vertex.mass, vertex.flight, vertex.significance, vertex.in_material);
-    csv.end_row();
-  }
+  });
   return csv.take();
 }
 
@@ -94,15 +61,6 @@ std::string trigger_text(const Menu& menu, FiredLines fired) {
     csv.add(menu[line].name.c_str(), has_fired(fired, line) ? 1 : 0);
     csv.end_row();
   }
-  return csv.take();
-}
-
-std::string assignment_text(const Hits& hits, const Reconstruction& found) {
-  CsvText csv("hit_id,track_id");
-  found.for_each_hit([&](int hit, int track) {
-    csv.add(hits.id[hit], track + 1);
-    csv.end_row();
-  });
   return csv.take();
 }
 
@@ -149,9 +107,9 @@ void ResultFolder::write(std::string_view event, const Hits& hits, const Reconst
   std::vector<FileText> files;
   if (found.is_kept) {
     if (with_submission_) files.push_back({path_of(event, "submission"), submission_text(event, hits, found)});
-    files.push_back({path_of(event, "assignment"), assignment_text(hits, found)});
-    files.push_back({path_of(event, "vertices"), vertices_text(found)});
-    files.push_back({path_of(event, "tracks"), tracks_text(found)});
+    files.push_back({path_of(event, "assignment"), table_text<AssignmentRow>(hits, found)});
+    files.push_back({path_of(event, "vertices"), table_text<VertexRow>(hits, found)});
+    files.push_back({path_of(event, "tracks"), table_text<TrackRow>(hits, found)});
   }
   files.push_back({path_of(event, "trigger"), trigger_text(menu_, found.fired)});
   std::error_code ignored;

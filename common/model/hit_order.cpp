@@ -1,0 +1,63 @@
+#include "common/model/hit_order.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+namespace sagitta {
+namespace {
+
+using Order = std::vector<std::int32_t>;
+
+/// Ids are mostly distinct and close together, and then each has its place without a comparison. Else it is empty.
+Order order_by_placing(const std::vector<std::int64_t>& ids) {
+  constexpr std::size_t kMostPlacesPerHit = 8;
+  constexpr std::int32_t kVacant = -1;
+  const auto [lowest, highest] = std::ranges::minmax(ids);
+  const auto place_of = [first = lowest](std::int64_t id) {
+    return static_cast<std::uint64_t>(id) - static_cast<std::uint64_t>(first);
+  };
+  if (place_of(highest) >= kMostPlacesPerHit * ids.size()) return {};
+  Order places(place_of(highest) + 1, kVacant);
+  for (std::int32_t row = 0; row < std::ssize(ids); ++row) places[place_of(ids[row])] = row;
+  std::erase(places, kVacant);
+  if (places.size() < ids.size()) return {};
+  return places;
+}
+
+Order order_by_comparing(const Hits& hits) {
+  Order order(hits.size());
+  std::iota(order.begin(), order.end(), 0);
+  // A merge sort stays within the list even where a NaN breaks the ordering; such an event fails later.
+  std::ranges::stable_sort(
+      order, {}, [&](std::int32_t row) { return std::tie(hits.id[row], hits.x[row], hits.y[row], hits.z[row]); });
+  return order;
+}
+
+template <class Value>
+std::vector<Value> picked(const std::vector<Value>& column, const Order& order) {
+  std::vector<Value> values(order.size());
+  std::ranges::transform(order, values.begin(), [&](std::int32_t row) { return column[row]; });
+  return values;
+}
+
+}  // namespace
+
+std::vector<std::int32_t> order_by_id(const Hits& hits) {
+  if (hits.x.size() != hits.size() || hits.y.size() != hits.size() || hits.z.size() != hits.size()) {
+    throw EventError(fmt::format("the event has {} ids, {} x, {} y and {} z; each hit needs one of each", hits.size(),
+                                 hits.x.size(), hits.y.size(), hits.z.size()));
+  }
+  if (std::ranges::adjacent_find(hits.id, std::greater_equal{}) == hits.id.end()) return {};
+  Order order = order_by_placing(hits.id);
+  if (order.empty()) order = order_by_comparing(hits);
+  return order;
+}
+
+Hits rearranged(const Hits& hits, const std::vector<std::int32_t>& order) {
+  return {picked(hits.id, order), picked(hits.x, order), picked(hits.y, order), picked(hits.z, order)};
+}
+
+}  // namespace sagitta

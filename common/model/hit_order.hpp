@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "common/model/event.hpp"
+
+namespace sagitta {
+
+/// The rows by id and then by position, or nothing if their ids rise already. Events are reconstructed in this order,
+/// so that the one in which the hits came cannot show in a result. Throws EventError for uneven columns.
+std::vector<std::int32_t> order_by_id(const Hits& hits);
+
+Hits rearranged(const Hits& hits, const std::vector<std::int32_t>& order);
+
+}  // namespace sagitta

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "library/stream.hpp"
+
+namespace sagitta {
+
+/// A caller's hits in the order in which the command line would take them, and the way back.
+class SortedEvent {
+ public:
+  /// Throws EventError for columns of different lengths.
+  explicit SortedEvent(Hits hits);
+
+  [[nodiscard]] const std::shared_ptr<const Hits>& hits() const { return sorted_; }
+  /// Turns the outcome of `hits()` into that of the caller's.
+  [[nodiscard]] Result result(Outcome outcome) const;
+
+ private:
+  std::shared_ptr<const Hits> given_;
+  std::shared_ptr<const Hits> sorted_;
+  std::vector<std::int32_t> given_position_;  ///< empty if the two are one
+};
+
+}  // namespace sagitta

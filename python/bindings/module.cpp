@@ -1,0 +1,201 @@
+// sagitta._core: the C++ library as the package's Python code needs it. _core.pyi has the types.
+#include <pybind11/functional.h>
+#include <pybind11/stl.h>
+
+#include "common/files/detector_file.hpp"
+#include "library/client.hpp"
+#include "library/finder.hpp"
+#include "python/bindings/hit_arrays.hpp"
+#include "python/bindings/row_arrays.hpp"
+
+namespace sagitta::python {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+/// Small events that come quickly wait so long to travel together.
+constexpr auto kLongestHold = 2ms;
+
+void throw_if_interrupted() {
+  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+}
+
+template <class Work>
+auto without_gil(Work work) {
+  const py::gil_scoped_release release;
+  return work();
+}
+
+/// A message may quote a file's bytes.
+py::str text_of(const char* message) { return py::bytes(message).attr("decode")("utf-8", "replace"); }
+
+/// Makes sagitta._core.Answer: the message of an error, or the fields of a result.
+class AnswerMaker {
+ public:
+  explicit AnswerMaker(const Menu& menu) {
+    py::list lines;
+    for (const TriggerLine& line : menu) lines.append(line.name);
+    lines_ = lines;
+  }
+
+  py::object operator()(const Result& result) const {
+    const auto* found = std::get_if<Reconstruction>(&result.outcome);
+    if (found == nullptr) return text_of(std::get<EventError>(result.outcome).what());
+    const Hits& hits = *result.hits;
+    return py::make_tuple(tracks_(hits, *found), assignment_(hits, *found), vertices_(hits, *found), lines_,
+                          found->fired, found->is_kept, found->saturated, found->hits_outside);
+  }
+
+ private:
+  py::tuple lines_;
+  RowArrays<TrackRow> tracks_;
+  RowArrays<AssignmentRow> assignment_;
+  RowArrays<VertexRow> vertices_;
+};
+
+/// An event is a tuple of columns, or the bytes of a file's path.
+Hits event_of(const py::handle& event) {
+  if (py::isinstance<py::tuple>(event)) return hits_of(py::reinterpret_borrow<py::tuple>(event));
+  return without_gil([path = event.cast<std::string>()] { return read_event(path); });
+}
+
+class BoundStream {
+ public:
+  template <class Source>
+  explicit BoundStream(const Source& source)
+      : answer_of_(source.menu()), stream_(without_gil([&] { return source.stream(); })) {}
+
+  void submit(const py::handle& event) {
+    try {
+      stream().submit(event_of(event));
+    } catch (const EventError& error) {
+      stream().submit_failure(error);
+    }
+  }
+
+  void submit_failure(const std::string& message) { stream().submit_failure(EventError(message)); }
+
+  bool has_room() { return stream().has_room(); }
+  std::size_t pending() { return stream().pending(); }
+
+  py::list collect(bool waits) {
+    if (!waits && Clock::now() - last_collected_ < kLongestHold) return py::list();
+    const std::vector<Result> results = without_gil([&] { return stream().collect(waits ? 100ms : 0ms); });
+    last_collected_ = Clock::now();
+    throw_if_interrupted();
+    py::list made;
+    for (const Result& result : results) made.append(answer_of_(result));
+    return made;
+  }
+
+  void close() {
+    without_gil([&] { stream_.reset(); });
+  }
+
+ private:
+  Stream& stream() { return stream_.value(); }
+
+  AnswerMaker answer_of_;
+  std::optional<Stream> stream_;
+  Clock::time_point last_collected_;
+};
+
+class BoundFinder {
+ public:
+  BoundFinder(const Settings& settings, Devices::Kind kind, int threads)
+      : finder_(without_gil([&] { return Finder(settings, {kind, threads}); })), answer_of_(finder_.menu()) {}
+
+  [[nodiscard]] py::object find(const py::handle& event) const {
+    Hits hits = event_of(event);
+    return answer_of_(without_gil([&] {
+      return finder_.try_find(std::move(hits), [] {
+        const py::gil_scoped_acquire gil;
+        throw_if_interrupted();
+      });
+    }));
+  }
+
+  [[nodiscard]] BoundStream stream() const { return BoundStream(finder_); }
+
+ private:
+  Finder finder_;
+  AnswerMaker answer_of_;
+};
+
+py::tuple read_columns(const py::bytes& path) {
+  const Hits hits = event_of(path);
+  const auto array_of = [](const auto& column) { return py::array(std::ssize(column), column.data()); };
+  return py::make_tuple(array_of(hits.id), array_of(hits.x), array_of(hits.y), array_of(hits.z));
+}
+
+void bind_options(py::module_& module) {
+  py::class_<Settings>(module, "Settings")
+      .def(py::init())
+      .def_readwrite("detector", &Settings::detector)
+      .def_readwrite("field", &Settings::field)
+      .def_readwrite("min_pt", &Settings::min_pt)
+      .def_readwrite("displaced", &Settings::displaced)
+      .def_readwrite("displaced_radius", &Settings::displaced_radius)
+      .def_readwrite("displaced_d0", &Settings::displaced_d0)
+      .def_readwrite("menu", &Settings::menu)
+      .def_readwrite("keep", &Settings::keep);
+  py::class_<ServiceOptions>(module, "ServiceOptions")
+      .def(py::init())
+      .def_readwrite("endpoints", &ServiceOptions::endpoints)
+      .def_readwrite("name", &ServiceOptions::name)
+      .def_readwrite("priority", &ServiceOptions::priority)
+      .def_readwrite("timeout", &ServiceOptions::timeout)
+      .def_readwrite("key", &ServiceOptions::key)
+      .def_readwrite("server_key", &ServiceOptions::server_key)
+      .def_readwrite("notify", &ServiceOptions::notify);
+  py::enum_<Devices::Kind>(module, "Device")
+      .value("auto", Devices::Kind::kAuto)
+      .value("cpu", Devices::Kind::kCpu)
+      .value("cuda", Devices::Kind::kCuda);
+}
+
+/// The classes are the package's, so that they have its name and can be pickled.
+void translate_errors(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param): pybind11's choice
+  const auto raise = [](const char* name, const std::exception& error) {
+    PyErr_SetObject(py::module_::import("sagitta._errors").attr(name).ptr(), text_of(error.what()).ptr());
+  };
+  try {
+    if (thrown) std::rethrow_exception(thrown);
+  } catch (const SettingsError& error) {
+    raise("SettingsError", error);
+  } catch (const EventError& error) {
+    raise("EventError", error);
+  } catch (const ServiceError& error) {
+    raise("ServiceError", error);
+  }
+}
+
+void bind(py::module_& module) {
+  py::register_local_exception_translator(translate_errors);
+  bind_options(module);
+  py::class_<BoundStream>(module, "Stream")
+      .def("submit", &BoundStream::submit)
+      .def("submit_failure", &BoundStream::submit_failure)
+      .def("has_room", &BoundStream::has_room)
+      .def("pending", &BoundStream::pending)
+      .def("collect", &BoundStream::collect)
+      .def("close", &BoundStream::close);
+  py::class_<BoundFinder>(module, "Finder")
+      .def(py::init<const Settings&, Devices::Kind, int>())
+      .def("find", &BoundFinder::find)
+      .def("stream", &BoundFinder::stream);
+  module.def("connect", [](const Settings& settings, const ServiceOptions& service) {
+    return BoundStream(without_gil([&] { return Client(settings, service); }));
+  });
+  module.def("read_columns", read_columns);
+  py::list detectors;
+  for (const DetectorText& detector : built_in_detectors()) detectors.append(detector.name);
+  module.attr("detectors") = py::tuple(detectors);
+  module.attr("version") = SAGITTA_VERSION;
+}
+
+}  // namespace
+}  // namespace sagitta::python
+
+PYBIND11_MODULE(_core, module) { sagitta::python::bind(module); }  // NOLINT(readability-identifier-naming)

@@ -1,0 +1,46 @@
+from collections.abc import Callable
+from typing import ClassVar, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+# Ids, x, y, z, and whether the ids must be distinct.
+Columns: TypeAlias = tuple[ArrayLike | None, ArrayLike, ArrayLike, ArrayLike | None, bool]
+# Tracks, assignment, vertices, the trigger's lines, their bits, kept, saturated, and the hits on no layer.
+Found: TypeAlias = tuple[NDArray[np.void], NDArray[np.void], NDArray[np.void], tuple[str, ...], int, bool, bool, int]
+Answer: TypeAlias = Found | str
+
+version: str
+detectors: tuple[str, ...]
+
+class Settings: ...
+
+class ServiceOptions:
+    endpoints: list[str]
+    name: str
+    priority: int
+    timeout: float
+    key: str | bytes
+    server_key: str | bytes
+    notify: Callable[[str], None]
+
+class Device:
+    __members__: ClassVar[dict[str, Device]]
+
+class Stream:
+    def submit(self, event: Columns | bytes, /) -> None: ...
+    def submit_failure(self, message: str, /) -> None: ...
+    def has_room(self) -> bool: ...
+    def pending(self) -> int: ...
+    def collect(self, waits: bool, /) -> list[Answer]: ...
+    def close(self) -> None: ...
+
+class Finder:
+    def __init__(self, settings: Settings, device: Device, threads: int, /) -> None: ...
+    def find(self, event: Columns | bytes, /) -> Answer: ...
+    def stream(self) -> Stream: ...
+
+def connect(settings: Settings, service: ServiceOptions, /) -> Stream: ...
+def read_columns(
+    path: bytes, /
+) -> tuple[NDArray[np.int64], NDArray[np.float32], NDArray[np.float32], NDArray[np.float32]]: ...
