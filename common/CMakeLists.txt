@@ -1,4 +1,5 @@
 sagitta_library(sagitta_model SOURCES model/detector.cpp model/field.cpp model/hit_order.cpp PUBLIC fmt::fmt-header-only)
+set_source_files_properties(model/hit_order.cpp PROPERTIES COMPILE_OPTIONS ${SAGITTA_HOT_OPTIONS})
 
 file(GLOB detector_files CONFIGURE_DEPENDS detectors/*.toml)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${detector_files} files/default_menu.toml)

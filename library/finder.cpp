@@ -18,14 +18,13 @@ namespace {
 constexpr std::size_t kHitsWorthAThread = 10'000;
 constexpr int kMostThreads = 4096;
 
-/// What is slow to make and serves one caller at a time. A forked child cannot use its parent's.
+/// What is slow to make and serves one caller at a time.
 template <class Thing>
 class Spares {
  public:
   template <class Make>
   std::unique_ptr<Thing> take(Make make) {
     std::unique_lock lock(mutex_);
-    if (const pid_t process = getpid(); std::exchange(process_, process) != process) spares_.clear();
     if (spares_.empty()) {
       lock.unlock();
       return make();
@@ -38,6 +37,12 @@ class Spares {
   void give_back(std::unique_ptr<Thing> thing) {
     const std::scoped_lock lock(mutex_);
     spares_.push_back(std::move(thing));
+  }
+
+  /// A forked child has none of its parent's threads.
+  void drop_if_forked() {
+    const std::scoped_lock lock(mutex_);
+    if (const pid_t process = getpid(); std::exchange(process_, process) != process) spares_.clear();
   }
 
  private:
@@ -91,6 +96,7 @@ Finder::Finder(const Settings& settings, Devices devices) : state_(std::make_sha
 Result Finder::try_find(Hits hits, const std::function<void()>& keep_going) const {
   if (hits.size() < kHitsWorthAThread && state_->devices.kind != Devices::Kind::kCuda)
     return state_->find_on_this_thread(std::move(hits));
+  state_->streams.drop_if_forked();
   auto stream = state_->streams.take([&] { return std::make_unique<Stream>(state_->open_stream()); });
   stream->submit(std::move(hits));
   std::vector<Result> results;

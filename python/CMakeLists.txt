@@ -4,6 +4,7 @@ find_package(pybind11 2.12 CONFIG REQUIRED)
 pybind11_add_module(sagitta_python NO_EXTRAS bindings/module.cpp)
 target_link_libraries(sagitta_python PRIVATE sagitta_interface)
 target_link_options(sagitta_python PRIVATE LINKER:--exclude-libs,ALL)
+target_compile_options(sagitta_python PRIVATE ${SAGITTA_HOT_OPTIONS})
 target_compile_definitions(sagitta_python PRIVATE SAGITTA_VERSION="${PROJECT_VERSION}")
 set_target_properties(sagitta_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY sagitta)
 # pyproject.toml asks for this component alone.

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "common/model/event.hpp"
+#include "common/model/hit_order.hpp"
 
 namespace sagitta {
 
@@ -98,6 +99,11 @@ struct AssignmentRow {
 
   template <class Visit>
   static void for_each(const Hits& hits, const Reconstruction& found, Visit visit) {
+    if (has_consecutive_ids(hits)) {  // spares a cache miss for each hit
+      found.for_each_hit(
+          [&, first = hits.id.front()](int hit, int track) { visit(AssignmentRow{first + hit, track + 1}); });
+      return;
+    }
     found.for_each_hit([&](int hit, int track) { visit(AssignmentRow{hits.id[hit], track + 1}); });
   }
 };

@@ -45,12 +45,22 @@ std::vector<Value> picked(const std::vector<Value>& column, const Order& order) 
 
 }  // namespace
 
+bool has_consecutive_ids(const Hits& hits) {
+  if (hits.id.empty() || hits.id.back() < hits.id.front()) return false;
+  // Without a branch it runs on vectors.
+  std::uint64_t differences = 0;
+  auto expected = static_cast<std::uint64_t>(hits.id.front());
+  for (const std::int64_t id : hits.id) differences |= static_cast<std::uint64_t>(id) ^ expected++;
+  return differences == 0;
+}
+
 std::vector<std::int32_t> order_by_id(const Hits& hits) {
   if (hits.x.size() != hits.size() || hits.y.size() != hits.size() || hits.z.size() != hits.size()) {
     throw EventError(fmt::format("the event has {} ids, {} x, {} y and {} z; each hit needs one of each", hits.size(),
                                  hits.x.size(), hits.y.size(), hits.z.size()));
   }
-  if (std::ranges::adjacent_find(hits.id, std::greater_equal{}) == hits.id.end()) return {};
+  if (has_consecutive_ids(hits) || std::ranges::adjacent_find(hits.id, std::greater_equal{}) == hits.id.end())
+    return {};
   Order order = order_by_placing(hits.id);
   if (order.empty()) order = order_by_comparing(hits);
   return order;

@@ -7,6 +7,9 @@
 
 namespace sagitta {
 
+/// Whether each id is one more than the last, as in most events.
+bool has_consecutive_ids(const Hits& hits);
+
 /// The rows by id and then by position, or nothing if their ids rise already. Events are reconstructed in this order,
 /// so that the one in which the hits came cannot show in a result. Throws EventError for uneven columns.
 std::vector<std::int32_t> order_by_id(const Hits& hits);

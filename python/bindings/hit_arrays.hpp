@@ -22,7 +22,10 @@ std::vector<Value> values_of(const py::handle& column, const char* name) {
   if (!array || array.ndim() != 1) throw EventError(fmt::format("{} is not a column of numbers", name));
   const auto* next = static_cast<const char*>(static_cast<const py::array&>(array).data());
   const py::ssize_t stride = array.strides(0);
+  if (stride == sizeof(Stored) && reinterpret_cast<std::uintptr_t>(next) % alignof(Stored) == 0)
+    return {array.data(), array.data() + array.size()};
   std::vector<Value> values(array.shape(0));
+#pragma GCC unroll 8
   for (Value& value : values) {
     Stored stored;
     std::memcpy(&stored, next, sizeof stored);

@@ -3,6 +3,7 @@
 #include <pybind11/stl.h>
 
 #include "common/files/detector_file.hpp"
+#include "common/system/memory.hpp"
 #include "library/client.hpp"
 #include "library/finder.hpp"
 #include "python/bindings/hit_arrays.hpp"
@@ -172,6 +173,7 @@ void translate_errors(std::exception_ptr thrown) {  // NOLINT(performance-unnece
 }
 
 void bind(py::module_& module) {
+  keep_freed_memory();
   py::register_local_exception_translator(translate_errors);
   bind_options(module);
   py::class_<BoundStream>(module, "Stream")

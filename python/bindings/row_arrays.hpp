@@ -46,8 +46,16 @@ class RowArrays {
   }
 
   py::array operator()(const Hits& hits, const Reconstruction& found) const {
-    py::array table(type_, static_cast<py::ssize_t>(Row::count(found)));
-    auto* next = static_cast<char*>(table.mutable_data());
+    const auto rows = static_cast<py::ssize_t>(Row::count(found));
+    // Memory of NumPy's own would first be cleared, field by field.
+    const py::bytearray memory(nullptr, rows * type_.itemsize());
+    char* const cells = PyByteArray_AsString(memory.ptr());
+    fill(hits, found, cells);
+    return {type_, rows, cells, memory};
+  }
+
+ private:
+  [[gnu::flatten]] static void fill(const Hits& hits, const Reconstruction& found, char* __restrict next) {
     Row::for_each(hits, found, [&](const Row& row) {
       row.for_each_cell([&](auto value, auto... /*name*/) {
         const auto cell = stored(value);
@@ -55,10 +63,8 @@ class RowArrays {
         next += sizeof cell;
       });
     });
-    return table;
   }
 
- private:
   py::dtype type_;
 };
 

@@ -3,7 +3,7 @@
 import functools
 import os
 import time
-from collections.abc import Generator, Hashable, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable
 from typing import Literal, TypeAlias, Unpack
 
 from sagitta import _core
@@ -28,7 +28,7 @@ def find(hits: Hits, *, device: Device = "auto", threads: int = 0, **settings: U
 
     Raises SettingsError and EventError.
     """
-    answer = _finder_for(settings, device, threads).find(core_event(hits))
+    answer = _kept_finder(device, threads, **settings).current().find(core_event(hits))
     if isinstance(answer, str):
         raise EventError(answer)
     return Result(answer)
@@ -41,31 +41,36 @@ def stream(
 
     It takes what `find` takes, and reads only a little ahead. An event that fails has a result with an `error`.
     """
-    return results_of(events, _finder_for(settings, device, threads).stream())
+    return results_of(events, _kept_finder(device, threads, **settings).current().stream())
 
 
-def _finder_for(settings: Mapping[str, object], device: str, threads: int) -> _core.Finder:
-    versions = tuple([_version_of(settings[name]) for name in FILE_SETTINGS if name in settings])
-    return _cached_finder(tuple(settings.items()), versions, device, threads)
+class _KeptFinder:
+    """Makes the finder for some settings once, and again when one of their files changes."""
+
+    def __init__(self, device: str, threads: int, /, **settings: object) -> None:
+        if device not in _core.Device.__members__:
+            raise SettingsError(f"device is {device!r}; it must be one of: {', '.join(_core.Device.__members__)}")
+        self._arguments = core_settings(settings), _core.Device.__members__[device], threads
+        files = [settings.get(name) for name in FILE_SETTINGS if settings.get(name) not in DETECTORS]
+        self._files = [os.fsencode(file) for file in files if isinstance(file, (str, bytes, os.PathLike))]
+        self._made: tuple[object, _core.Finder] | None = None
+
+    def current(self) -> _core.Finder:
+        versions = self._files and [_version_of(file) for file in self._files]
+        made = self._made
+        if made is None or made[0] != versions:
+            self._made = made = versions, _core.Finder(*self._arguments)
+        return made[1]
 
 
-def _version_of(setting: object) -> Hashable:
-    """Changes when the file does, if the setting names one."""
-    if setting in DETECTORS or not isinstance(setting, str | bytes | os.PathLike):
-        return None
+_kept_finder: Callable[..., _KeptFinder] = functools.lru_cache(maxsize=8)(_KeptFinder)
+
+
+def _version_of(path: bytes) -> object:
     try:
-        file = os.stat(setting)
+        file = os.stat(path)
     except OSError:
         return None
     if 0 <= time.time_ns() - file.st_ctime_ns < _FILE_CLOCK_TICK_NS:
         return object()
     return file.st_dev, file.st_ino, file.st_size, file.st_ctime_ns
-
-
-@functools.lru_cache(maxsize=8)
-def _cached_finder(
-    settings: tuple[tuple[str, object], ...], _file_versions: Hashable, device: str, threads: int
-) -> _core.Finder:
-    if device not in _core.Device.__members__:
-        raise SettingsError(f"device is {device!r}; it must be one of: {', '.join(_core.Device.__members__)}")
-    return _core.Finder(core_settings(dict(settings)), _core.Device.__members__[device], threads)

@@ -54,8 +54,8 @@ def read_hits(path: Path) -> NDArray[np.void]:
 def core_event(hits: Hits) -> "_core.Columns | bytes":
     """Raises EventError."""
     if isinstance(hits, np.ndarray):
-        if hits.dtype.names is not None:
-            return _columns_by_name(hits, hits.dtype.names)
+        if names := hits.dtype.names:
+            return _columns_by_name(hits, names)
         if hits.ndim != 2:
             raise EventError(f"the hits have the shape {hits.shape}; it must be (n, 3), or (n, 2) without z")
         return _columns_by_position(hits.T)
@@ -63,13 +63,21 @@ def core_event(hits: Hits) -> "_core.Columns | bytes":
         return _columns_by_position(hits)
     if isinstance(hits, str | os.PathLike):
         return os.fsencode(hits)
+    if hasattr(hits, "iloc") and hasattr(hits, "columns"):
+        hits = _arrays_of_frame(hits)
     if not hasattr(hits, "keys"):
         raise EventError(f"an event is a table, an array, a tuple of columns or a path, not a {type(hits).__name__}")
-    # A DataFrame may have its ids as its index.
-    index = getattr(hits, "index", None)
-    if index is not None and index.name in _ID_NAMES and index.name not in hits.keys():  # noqa: SIM118
-        hits = {index.name: index} | {name: hits[name] for name in hits.keys()}  # noqa: SIM118
     return _columns_by_name(hits, tuple(hits.keys()))
+
+
+def _arrays_of_frame(frame: Any) -> dict[str, Any]:
+    names = np.asarray(frame.columns.array).tolist()
+    # Through pandas' public interface each column becomes a Series, which takes as long as finding dozens of tracks.
+    array_at = getattr(frame, "_get_column_array", None) or (lambda place: frame.iloc[:, place])
+    arrays = {name: array_at(names.index(name)) for name in _choose(tuple(names))[:-1] if name is not None}
+    if frame.index.name in _ID_NAMES:
+        arrays.setdefault(frame.index.name, frame.index)
+    return arrays
 
 
 def _columns_by_position(columns: NDArray[Any] | tuple[ArrayLike, ...]) -> "_core.Columns":

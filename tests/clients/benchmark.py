@@ -17,7 +17,7 @@ import program
 
 import sagitta
 
-ROUNDS = 5
+ROUNDS = 7
 SECONDS = 0.3  # of each run
 
 

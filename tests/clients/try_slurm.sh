@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# try_slurm.sh PROGRAM: runs deploy/sagitta.sbatch in a one-node Slurm. It needs root.
+# try_slurm.sh PROGRAM: runs deploy/sagitta.sbatch in a Slurm whose two nodes are both this machine. It needs root.
 set -euo pipefail
 
 # In namespaces of its own the cluster has no network but loopback, and none of its processes outlives this one.
@@ -11,13 +11,13 @@ SAGITTA=$(realpath "$1")
 scratch=$(mktemp -d)
 trap '(($? == 0)) || tail -n 30 "$scratch"/*.log; rm -rf "$scratch"' EXIT
 cd "$scratch"
-export SAGITTA SLURM_CONF=$scratch/slurm.conf
+export SAGITTA SLURM_CONF=$scratch/slurm.conf OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_btl_tcp_if_include=lo
 
 start_cluster() {
   ip link set lo up
   ip address add 127.0.0.2/8 dev lo # with only 127.0.0.1, getaddrinfo takes IPv4 to be absent
   hostname localhost
-  mkdir state spool
+  mkdir state
   cat >slurm.conf <<CONFIG
 ClusterName=trial
 SlurmctldHost=localhost(127.0.0.1)
@@ -25,22 +25,25 @@ SlurmUser=root
 AuthType=auth/none
 CredType=cred/none
 StateSaveLocation=$scratch/state
-SlurmdSpoolDir=$scratch/spool
+SlurmdSpoolDir=$scratch/%n
 SlurmctldPidFile=$scratch/slurmctld.pid
-SlurmdPidFile=$scratch/slurmd.pid
+SlurmdPidFile=$scratch/%n.pid
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/affinity
 SelectType=select/cons_tres
 SelectTypeParameters=CR_Core
-$(slurmd -C | sed -n 's/^NodeName=[^ ]*/NodeName=localhost NodeAddr=127.0.0.1/p')
+$(slurmd -C | sed -n 's/^NodeName=[^ ]*/NodeName=node[1-2] NodeAddr=127.0.0.1,127.0.0.1 Port=[6821-6822]/p')
 PartitionName=all Nodes=ALL Default=YES
 CONFIG
   slurmctld -D &>slurmctld.log &
-  slurmd -D &>slurmd.log &
+  for node in node1 node2; do
+    mkdir $node
+    unshare --uts sh -c "hostname $node && exec slurmd -D -N $node" &>$node.log &
+  done
   until [[ $(sinfo --noheader --format %T 2>/dev/null) == idle ]]; do sleep 0.2; done
 }
 
-submit() { sbatch --parsable --nodes=1 --output=job.log "$script" events "$@"; }
+submit() { sbatch --parsable --nodes="${nodes:-1}" --output=job.log "$script" events "$@"; }
 
 # expect_exit STATUS JOB
 expect_exit() {
@@ -56,6 +59,11 @@ start_cluster
 echo "A job gives the files of 'find'."
 expect_exit 0 "$(submit --detector toy --out whole)"
 diff --recursive --exclude summary.json expected whole
+
+echo "So does one on two nodes, whose far worker has as many cores as the near one."
+expect_exit 0 "$(nodes=2 submit --detector toy --out both)"
+diff --recursive --exclude summary.json expected both
+grep -q "on node2 has $(sed -n 's/.*on node1 has //p' job.log)$" job.log
 
 echo "Wrong settings, of the stream or of the service, fail the job."
 expect_exit 2 "$(submit --detector unknown --out none)"
