@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <compare>
 #include <numeric>
-#include <tuple>
 
 namespace sagitta {
 namespace {
@@ -30,9 +30,14 @@ Order order_by_placing(const std::vector<std::int64_t>& ids) {
 Order order_by_comparing(const Hits& hits) {
   Order order(hits.size());
   std::iota(order.begin(), order.end(), 0);
-  // A merge sort stays within the list even where a NaN breaks the ordering; such an event fails later.
-  std::ranges::stable_sort(
-      order, {}, [&](std::int32_t row) { return std::tie(hits.id[row], hits.x[row], hits.y[row], hits.z[row]); });
+  std::ranges::sort(order, [&](std::int32_t one, std::int32_t other) {
+    std::weak_ordering relation = hits.id[one] <=> hits.id[other];
+    // Unlike <, this also orders a NaN, for which the event fails later.
+    for (const std::vector<float>* column : {&hits.x, &hits.y, &hits.z}) {
+      if (std::is_eq(relation)) relation = std::weak_order((*column)[one], (*column)[other]);
+    }
+    return std::is_lt(relation);
+  });
   return order;
 }
 

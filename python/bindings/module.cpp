@@ -23,7 +23,7 @@ void throw_if_interrupted() {
 }
 
 template <class Work>
-auto without_gil(Work work) {
+auto without_gil(const Work& work) {
   const py::gil_scoped_release release;
   return work();
 }

@@ -52,11 +52,11 @@ class _KeptFinder:
             raise SettingsError(f"device is {device!r}; it must be one of: {', '.join(_core.Device.__members__)}")
         self._arguments = core_settings(settings), _core.Device.__members__[device], threads
         files = [settings.get(name) for name in FILE_SETTINGS if settings.get(name) not in DETECTORS]
-        self._files = [os.fsencode(file) for file in files if isinstance(file, (str, bytes, os.PathLike))]
+        self._files = [os.fsencode(file) for file in files if isinstance(file, str | bytes | os.PathLike)]
         self._made: tuple[object, _core.Finder] | None = None
 
     def current(self) -> _core.Finder:
-        versions = self._files and [_version_of(file) for file in self._files]
+        versions = [_version_of(file) for file in self._files] if self._files else None
         made = self._made
         if made is None or made[0] != versions:
             self._made = made = versions, _core.Finder(*self._arguments)
