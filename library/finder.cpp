@@ -1,55 +1,22 @@
 #include "library/finder.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
-
-#include <mutex>
 
 #include "common/files/hits_file.hpp"
 #include "common/wire/convert.hpp"
 #include "common/wire/load_settings.hpp"
+#include "library/impatient_core.hpp"
 #include "library/sorted_event.hpp"
+#include "library/spares.hpp"
 #include "worker/local_reconstructor.hpp"
 
 namespace sagitta {
 namespace {
 
-/// A smaller event is done on the caller's thread. Waking another and being woken would be a good part of its time.
-constexpr std::size_t kHitsWorthAThread = 10'000;
+constexpr std::size_t kHitsWorthSplitting = 25'000;
+/// Beside the time of such an event, that of waking a thread is nothing.
+constexpr std::size_t kHitsWorthAThread = 100'000;
 constexpr int kMostThreads = 4096;
-
-/// What is slow to make and serves one caller at a time.
-template <class Thing>
-class Spares {
- public:
-  template <class Make>
-  std::unique_ptr<Thing> take(Make make) {
-    std::unique_lock lock(mutex_);
-    if (spares_.empty()) {
-      lock.unlock();
-      return make();
-    }
-    std::unique_ptr<Thing> thing = std::move(spares_.back());
-    spares_.pop_back();
-    return thing;
-  }
-
-  void give_back(std::unique_ptr<Thing> thing) {
-    const std::scoped_lock lock(mutex_);
-    spares_.push_back(std::move(thing));
-  }
-
-  /// A forked child has none of its parent's threads.
-  void drop_if_forked() {
-    const std::scoped_lock lock(mutex_);
-    if (const pid_t process = getpid(); std::exchange(process_, process) != process) spares_.clear();
-  }
-
- private:
-  std::mutex mutex_;
-  pid_t process_ = 0;
-  std::vector<std::unique_ptr<Thing>> spares_;
-};
 
 worker::DeviceKind worker_kind(Devices::Kind kind) {
   if (kind == Devices::Kind::kCpu) return worker::DeviceKind::kCpu;
@@ -59,17 +26,18 @@ worker::DeviceKind worker_kind(Devices::Kind kind) {
 }  // namespace
 
 struct Finder::State {
-  Result find_on_this_thread(Hits hits) {
-    try {
-      const SortedEvent event(std::move(hits));
-      auto core = cores.take([] { return std::make_unique<cpu::CpuDevice>(); });
-      const HitColumns columns = event.hits()->columns();
-      std::vector<Outcome> outcomes = core->reconstruct(plan, std::span(&columns, 1));
-      cores.give_back(std::move(core));
-      return event.result(std::move(outcomes.front()));
-    } catch (const EventError& error) {
-      return {std::make_shared<const Hits>(), error};
-    }
+  /// Nothing, and the hits as they were, if the event is too slow for that.
+  std::optional<Result> find_on_this_thread(Hits& hits) try {
+    const SortedEvent event(std::move(hits));
+    auto core = cores.take([] { return std::make_unique<ImpatientCore>(); });
+    std::optional<Outcome> outcome = core->attempt(plan, event.hits()->columns());
+    cores.give_back(std::move(core));
+    if (outcome) return event.result(*std::move(outcome));
+    hits = event.given();
+    hits_for_other_threads = hits.size() / 2;  // the next ones are likely to be as slow
+    return std::nullopt;
+  } catch (const EventError& error) {
+    return Result{std::make_shared<const Hits>(), error};
   }
 
   Stream open_stream() const {
@@ -78,7 +46,8 @@ struct Finder::State {
 
   std::shared_ptr<const tracking::Plan> plan;
   Devices devices;
-  Spares<cpu::CpuDevice> cores;
+  std::atomic<std::size_t> hits_for_other_threads = 0;
+  Spares<ImpatientCore> cores;
   Spares<Stream> streams;
 };
 
@@ -90,13 +59,18 @@ Finder::Finder(const Settings& settings, Devices devices) : state_(std::make_sha
   const StreamSettings resolved = resolve(load_settings(settings), settings.detector, settings.menu);
   state_->plan = std::make_shared<const tracking::Plan>(resolved.detector, resolved.search);
   state_->devices = devices;
-  if (devices.kind == Devices::Kind::kCuda) std::ignore = try_find({});  // no GPU is an error of the settings
+  if (devices.kind == Devices::Kind::kCuda) {
+    std::ignore = try_find({});  // no GPU is an error of the settings
+  } else {
+    state_->hits_for_other_threads =
+        devices.kind == Devices::Kind::kCpu && devices.threads == 1 ? kHitsWorthAThread : kHitsWorthSplitting;
+  }
 }
 
 Result Finder::try_find(Hits hits, const std::function<void()>& keep_going) const {
-  if (hits.size() < kHitsWorthAThread && state_->devices.kind != Devices::Kind::kCuda)
-    return state_->find_on_this_thread(std::move(hits));
-  state_->streams.drop_if_forked();
+  if (hits.size() < state_->hits_for_other_threads) {
+    if (std::optional<Result> result = state_->find_on_this_thread(hits)) return *std::move(result);
+  }
   auto stream = state_->streams.take([&] { return std::make_unique<Stream>(state_->open_stream()); });
   stream->submit(std::move(hits));
   std::vector<Result> results;

@@ -33,7 +33,8 @@ class [[gnu::visibility("default")]] Finder {
   explicit Finder(const Settings& settings, Devices devices = {});
 
   /// Does one event, and splits a large one among the cores. Ids only settle exact ties; they may be row numbers.
-  /// During a long event it calls `keep_going` ten times a second, which may throw to abandon it. Throws EventError.
+  /// During a long event it calls `keep_going` several times a second, which may throw to abandon it. Throws
+  /// EventError.
   [[nodiscard]] Reconstruction find(Hits hits, const std::function<void()>& keep_going = [] {}) const;
   /// The same, with the hits handed back and an EventError as the outcome.
   [[nodiscard]] Result try_find(Hits hits, const std::function<void()>& keep_going = [] {}) const;

@@ -13,6 +13,7 @@ class SortedEvent {
   /// Throws EventError for columns of different lengths.
   explicit SortedEvent(Hits hits);
 
+  [[nodiscard]] const Hits& given() const { return *given_; }
   [[nodiscard]] const std::shared_ptr<const Hits>& hits() const { return sorted_; }
   /// Turns the outcome of `hits()` into that of the caller's.
   [[nodiscard]] Result result(Outcome outcome) const;

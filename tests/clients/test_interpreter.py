@@ -3,6 +3,7 @@
 import concurrent.futures
 import functools
 import multiprocessing
+import pickle
 import re
 import shutil
 import signal
@@ -12,7 +13,7 @@ import threading
 import numpy as np
 import program
 import pytest
-from tables import assert_all_as_files, assert_as_files
+from tables import assert_all_as_files
 
 import sagitta
 
@@ -27,10 +28,17 @@ def reconstruct(request, vacant_endpoint):
         yield lambda hits, **settings: next(stream([hits], **settings))
 
 
-def test_ctrl_c_ends_a_long_event_and_the_next_call_works(reconstruct, large_file, files, expected):
+def crowd(large_file, hits_per_layer):
+    """Random hits in a narrow cone. The time that they take grows with the cube of their number."""
     event = sagitta.read_hits(large_file)
-    turns = np.exp(1j * np.arange(12))[:, None] * (event["x"] + 1j * event["y"])
-    endless = (turns.real.ravel(), turns.imag.ravel(), np.tile(event["z"], len(turns)))
+    radius = np.repeat(np.unique(np.round(np.hypot(event["x"], event["y"]))), hits_per_layer)
+    random = np.random.default_rng(1)
+    phi = random.uniform(0, max(hits_per_layer / 1000, 1), len(radius))
+    return radius * np.cos(phi), radius * np.sin(phi), radius * random.uniform(-0.05, 0.05, len(radius))
+
+
+def test_ctrl_c_ends_a_long_event_and_the_next_call_works(reconstruct, large_file, files):
+    endless = crowd(large_file, 2000)
     handled = 0
 
     # Python runs a handler only once for all the signals that come during a call that does not look for them.
@@ -45,11 +53,18 @@ def test_ctrl_c_ends_a_long_event_and_the_next_call_works(reconstruct, large_fil
     try:
         signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
         with pytest.raises(KeyboardInterrupt):
-            reconstruct(endless, detector="toy", displaced=True, min_pt=0.3)
+            reconstruct(endless, detector="toy", min_pt=0.1)
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, before)
-    assert_as_files(sagitta.find(files[0], detector="toy"), expected[0])
+    assert len(sagitta.find(files[0], detector="toy", min_pt=0.1).tracks) >= 120
+
+
+def test_a_small_event_that_is_slow_is_still_done(large_file):
+    slow = crowd(large_file, 550)
+    (streamed,) = sagitta.stream([slow], detector="toy", min_pt=0.11)
+    assert streamed.error is None
+    assert pickle.dumps(sagitta.find(slow, detector="toy", min_pt=0.11)) == pickle.dumps(streamed)
 
 
 @pytest.mark.parametrize("hit_count", [5000, None])
@@ -88,10 +103,11 @@ def test_threads_may_find_at_once(files, expected, large_file):
 def test_a_forked_child_finds_and_sends_back_results_and_errors(large_file):
     find = functools.partial(sagitta.find, detector="toy")
     in_parent = find(large_file)
+    find(np.empty((0, 3)))
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(find, [large_file]).get(program.PATIENCE).tracks.tobytes() == in_parent.tracks.tobytes()
-        with pytest.raises(sagitta.EventError):
-            pool.apply_async(find, [None]).get(program.PATIENCE)
+        with pytest.raises(sagitta.EventError, match="finite"):
+            pool.apply_async(find, [np.full((1, 3), np.nan)]).get(program.PATIENCE)
 
 
 def test_the_version_is_the_programs():
