@@ -1,0 +1,94 @@
+#include "library/finder.hpp"
+
+#include <fmt/core.h>
+
+#include "common/files/hits_file.hpp"
+#include "common/wire/convert.hpp"
+#include "common/wire/load_settings.hpp"
+#include "library/impatient_core.hpp"
+#include "library/sorted_event.hpp"
+#include "library/spares.hpp"
+#include "worker/local_reconstructor.hpp"
+
+namespace sagitta {
+namespace {
+
+constexpr std::size_t kHitsWorthSplitting = 25'000;
+/// Beside the time of such an event, that of waking a thread is nothing.
+constexpr std::size_t kHitsWorthAThread = 100'000;
+constexpr int kMostThreads = 4096;
+
+worker::DeviceKind worker_kind(Devices::Kind kind) {
+  if (kind == Devices::Kind::kCpu) return worker::DeviceKind::kCpu;
+  return kind == Devices::Kind::kCuda ? worker::DeviceKind::kCuda : worker::DeviceKind::kAuto;
+}
+
+}  // namespace
+
+struct Finder::State {
+  /// Nothing, and the hits as they were, if the event is too slow for that.
+  std::optional<Result> find_on_this_thread(Hits& hits) try {
+    const SortedEvent event(std::move(hits));
+    auto core = cores.take([] { return std::make_unique<ImpatientCore>(); });
+    std::optional<Outcome> outcome = core->attempt(plan, event.hits()->columns());
+    cores.give_back(std::move(core));
+    if (outcome) return event.result(*std::move(outcome));
+    hits = event.given();
+    hits_for_other_threads = hits.size() / 2;  // the next ones are likely to be as slow
+    return std::nullopt;
+  } catch (const EventError& error) {
+    return Result{std::make_shared<const Hits>(), error};
+  }
+
+  Stream open_stream() const {
+    return Stream(std::make_unique<worker::LocalReconstructor>(plan, worker_kind(devices.kind), devices.threads));
+  }
+
+  std::shared_ptr<const tracking::Plan> plan;
+  Devices devices;
+  std::atomic<std::size_t> hits_for_other_threads = 0;
+  Spares<ImpatientCore> cores;
+  Spares<Stream> streams;
+};
+
+Finder::Finder(const Settings& settings, Devices devices) : state_(std::make_shared<State>()) {
+  if (devices.threads < 0 || devices.threads > kMostThreads) {
+    throw SettingsError(
+        fmt::format("threads is {}; it must be 1 to {}, or 0 for one on each core", devices.threads, kMostThreads));
+  }
+  const StreamSettings resolved = resolve(load_settings(settings), settings.detector, settings.menu);
+  state_->plan = std::make_shared<const tracking::Plan>(resolved.detector, resolved.search);
+  state_->devices = devices;
+  if (devices.kind == Devices::Kind::kCuda) {
+    std::ignore = try_find({});  // no GPU is an error of the settings
+  } else {
+    state_->hits_for_other_threads =
+        devices.kind == Devices::Kind::kCpu && devices.threads == 1 ? kHitsWorthAThread : kHitsWorthSplitting;
+  }
+}
+
+Result Finder::try_find(Hits hits, const std::function<void()>& keep_going) const {
+  if (hits.size() < state_->hits_for_other_threads) {
+    if (std::optional<Result> result = state_->find_on_this_thread(hits)) return *std::move(result);
+  }
+  auto stream = state_->streams.take([&] { return std::make_unique<Stream>(state_->open_stream()); });
+  stream->submit(std::move(hits));
+  std::vector<Result> results;
+  while ((results = stream->collect()).empty()) keep_going();
+  state_->streams.give_back(std::move(stream));
+  return std::move(results.front());
+}
+
+Reconstruction Finder::find(Hits hits, const std::function<void()>& keep_going) const {
+  Outcome outcome = try_find(std::move(hits), keep_going).outcome;
+  if (const auto* error = std::get_if<EventError>(&outcome)) throw EventError(*error);
+  return std::get<Reconstruction>(std::move(outcome));
+}
+
+Stream Finder::stream() const { return state_->open_stream(); }
+
+const Menu& Finder::menu() const { return state_->plan->search().menu; }
+
+Hits read_event(const std::filesystem::path& path) { return read_hits(path); }
+
+}  // namespace sagitta
