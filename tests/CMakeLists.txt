@@ -46,6 +46,7 @@ add_executable(sagitta-unit-tests
   common/detector_file_test.cpp
   common/hits_file_test.cpp
   master/coordinator_test.cpp
+  master/gate_test.cpp
   master/scheduler_test.cpp
   worker/devices_test.cpp
   worker/displaced_test.cpp
@@ -55,7 +56,7 @@ add_executable(sagitta-unit-tests
   worker/planes_test.cpp
   worker/reference_fit.cpp)
 target_link_libraries(sagitta-unit-tests PRIVATE
-  sagitta_samples sagitta_master sagitta_worker sagitta_emulated_gpus GTest::gtest_main ${RAPIDCHECK})
+  sagitta_samples sagitta_client sagitta_master sagitta_worker sagitta_emulated_gpus GTest::gtest_main ${RAPIDCHECK})
 
 string(COMPARE NOTEQUAL "${SAGITTA_SANITIZE}" "" sanitized)
 add_executable(sagitta-service-tests

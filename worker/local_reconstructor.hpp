@@ -21,8 +21,6 @@ class LocalReconstructor : public Reconstructor {
   [[nodiscard]] const std::string& remark() const { return choice_.remark; }
   [[nodiscard]] std::vector<std::string> device_names() const { return node_.device_names(); }
 
-  [[nodiscard]] tracking::Detours detours() const { return node_.detours(); }
-
   [[nodiscard]] bool has_room() const override { return load_.is_within(credit_); }
 
   void submit(std::uint64_t id, std::shared_ptr<const Hits> hits) override {

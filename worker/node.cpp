@@ -72,9 +72,11 @@ int Node::devices_retired() const {
   return retired_;
 }
 
-tracking::Detours Node::detours() const {
+std::vector<DeviceWork> Node::device_work() const {
   const std::scoped_lock lock(mutex_);
-  return detours_;
+  std::vector<DeviceWork> work(lanes_.size());
+  std::ranges::transform(lanes_, work.begin(), &Lane::work);
+  return work;
 }
 
 void Node::submit(std::vector<Task> tasks) {
@@ -220,13 +222,22 @@ void Node::serve(int index, const DeviceOpener& opener, std::latch& opened) {
     lane.set_out_of_time(false);
     const std::vector<int> helpers = borrow_lanes(lane, batch);
     lock.unlock();
+    const auto began = Clock::now();
     tracking::Detours detours;
     std::vector<Outcome> outcomes = reconstruct(index, batch, helpers, detours);
     detours += lane.device->take_detours();
+    const auto took = Clock::now() - began;
     lock.lock();
-    detours_ += detours;
+    if (detours.batches_split > 0 && lane.work.detours.batches_split == 0)
+      spdlog::warn("{} is short of memory, and takes smaller batches", lane.device->name());
+    lane.work.events += batch.size();
+    lane.work.busy += took;
+    lane.work.detours += detours;
     lane.is_busy = false;
-    for (const int helper : helpers) lanes_[helper].is_lent = false;
+    for (const int helper : helpers) {
+      lanes_[helper].is_lent = false;
+      lanes_[helper].work.busy += took;
+    }
     if (!helpers.empty()) wake_idle_lanes();
     if (answers_.empty()) first_answer_ = Clock::now();
     for (std::size_t event = 0; event < batch.size(); ++event)

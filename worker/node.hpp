@@ -23,6 +23,12 @@ struct Task {
   std::shared_ptr<const void> owner;  ///< keeps the hits alive
 };
 
+struct DeviceWork {
+  std::uint64_t events = 0;
+  Clock::duration busy{};
+  tracking::Detours detours;
+};
+
 /// The devices of one machine, each with a bound thread and a queue, and the first stage of the gather.
 ///
 /// A device that runs out of work takes from the longest queue, so a slow one holds no fast one up. One that fails
@@ -41,7 +47,8 @@ class Node {
   [[nodiscard]] Load credit() const;
   [[nodiscard]] std::vector<std::string> device_names() const;
   [[nodiscard]] int devices_retired() const;
-  [[nodiscard]] tracking::Detours detours() const;
+  /// What each device has done so far.
+  [[nodiscard]] std::vector<DeviceWork> device_work() const;
 
   void submit(std::vector<Task> tasks);
   /// The answers of all devices together. They are held back for a moment while the devices have plenty to do.
@@ -60,6 +67,7 @@ class Node {
     std::deque<Task> queue;
     std::condition_variable has_work;
     Clock::duration time_spent{};
+    DeviceWork work;
     bool is_busy = false;
     bool is_lent = false;  ///< its core helps another lane
     std::jthread thread;
@@ -85,7 +93,7 @@ class Node {
   Clock::time_point first_answer_;
   bool has_rung_ = false;
   int retired_ = 0;
-  tracking::Detours detours_;
+
   bool has_core_for_each_ = false;
   bool is_closing_ = false;
   std::vector<Lane> lanes_;

@@ -198,6 +198,15 @@ class Worker {
   void add_statistics(Clock::time_point now) {
     next_statistics_ = now + kHeartbeat;
     histograms_.move_to(report_);
+    if (!node_) return;
+    for (const auto& [events, busy, detours] : node_->device_work()) {
+      proto::DeviceWork& work = *report_.add_devices();
+      work.set_events(events);
+      work.set_events_redone(detours.events_redone);
+      work.set_batches_split(detours.batches_split);
+      work.set_events_on_cpu(detours.events_on_cpu);
+      work.set_busy_seconds(std::chrono::duration<double>(busy).count());
+    }
   }
 
   Link& link_;

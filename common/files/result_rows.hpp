@@ -71,6 +71,7 @@ struct VertexRow {
     visit(vertex.sum_pt2, "sum_pt2");
     visit(vertex.pt, "pt");
     visit(vertex.mass, "mass");
+    visit(vertex.lambda_mass, "lambda_mass");
     visit(vertex.flight, "flight");
     visit(vertex.significance, "significance");
     visit(vertex.in_material, "in_material");

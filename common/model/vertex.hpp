@@ -19,7 +19,8 @@ struct Vertex {
   float pt;            ///< of the sum of its tracks
   float sum_pt2;       ///< how hard a collision is
   float mass;          ///< if its tracks are pions
-  float flight;        ///< the distance from the beam, across it
+  float lambda_mass;   ///< of two tracks, if the faster is a proton
+  float flight;        ///< the distance from the beam, across it, or from a target
   float significance;  ///< that distance over its error
 };
 

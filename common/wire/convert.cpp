@@ -15,7 +15,7 @@ static_assert(std::endian::native == std::endian::little, "hits travel as the ho
 
 /// A Vertex is its integers and then its numbers, in the protocol's order.
 constexpr int kVertexIntegers = 4;
-constexpr int kVertexNumbers = 15;
+constexpr int kVertexNumbers = 16;
 static_assert(offsetof(Vertex, position) == kVertexIntegers * sizeof(int) &&
               sizeof(Vertex) == (kVertexIntegers + kVertexNumbers) * sizeof(int));
 

@@ -63,6 +63,10 @@ void add_worker(Families& all, const proto::WorkerStatus& worker, const Overview
     own.insert(own.end(), {{"index", std::to_string(index)}, {"device", printable(worker.devices(index))}});
     all.counter("device_events", "Events that the device has worked on", node.devices[index].events(), own);
     all.counter("device_busy_seconds", "Time that the device has worked", node.devices[index].busy_seconds(), own);
+    all.counter("device_events_redone", "Events redone with longer lists", node.devices[index].events_redone(), own);
+    all.counter("device_batches_split", "Batches split for lack of memory", node.devices[index].batches_split(), own);
+    all.counter("device_events_on_cpu", "Events that a GPU handed to its cores", node.devices[index].events_on_cpu(),
+                own);
   }
 }
 

@@ -1,6 +1,3 @@
-target_sources(sagitta-unit-tests PRIVATE ../master/gate_test.cpp)
-target_link_libraries(sagitta-unit-tests PRIVATE sagitta_client)
-
 # Debian's own Python, which sees python3-selenium.
 foreach(suite pictures monitor options)
   add_test(NAME Pages.${suite} COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/${suite}_test.py)

@@ -53,6 +53,8 @@ class Endpoints(Feeding):
         }.items():
             self.assertEqual(metrics["sagitta_" + series], 10 * once, series)
         self.assertEqual(sum_of(metrics, "worker_events_done_total"), 80)
+        eventually(lambda: sum_of(metrics_of(service), "device_events_total") == 80)
+        self.assertGreater(sum_of(metrics_of(service), "device_busy_seconds_total"), 0)
         workers = service.overview()["workers"]
         self.assertTrue(all(worker["events_done"] > 0 for worker in workers))
 
@@ -122,6 +124,7 @@ class LivePage(Feeding, PageTest):
         self.assertEqual(self.texts("img, td b"), [])
         self.assertEqual(self.texts("#nodes td")[2], "ready")
         self.assertIn("cpu", self.texts("#devices td")[1])
+        eventually(lambda: all(cell not in ("–", "0") for cell in self.texts("#devices td")[2:]))
         self.assertIn("high_multiplicity", self.texts("#trigger td"))
         eventually(lambda: "pT (GeV)" in self.texts("figcaption"))
         self.switch("hold")

@@ -157,6 +157,15 @@ TEST_F(Efficiency, InferredDetectorFindsSimulatedTracks) {
   }
 }
 
+TEST_F(Efficiency, InferredHalfPlanesFindTracksOfThreeHits) {
+  const std::string events = folder_ / "planes";
+  ASSERT_EQ(run({kSagitta, "simulate", "--detector", "half-planes", "--tracks", "400", "--collisions", "7", "--min-pt",
+                 "0.15", "--hit-efficiency", "0.99", "--noise", "0.02", "--out", events})
+                .status,
+            0);
+  EXPECT_GE(of(events, inferred(events, "0"), {"--min-pt", "0", "--max-eta", "9", "--min-layers", "3"}), 0.98);
+}
+
 TEST_F(Efficiency, PublicSamplesAreFoundWithBuiltInAndInferredDetectors) {
   const char* folder = secure_getenv("SAGITTA_DATA");
   if (folder == nullptr) GTEST_SKIP() << "SAGITTA_DATA does not name a folder of public samples";

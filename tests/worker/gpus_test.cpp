@@ -59,6 +59,12 @@ class EmulatedGpu : public ::testing::Test {
     EXPECT_GE(answered_.size(), count);
   }
 
+  std::uint64_t events_on_cpu() const {
+    std::uint64_t events = 0;
+    for (const worker::DeviceWork& work : node_->device_work()) events += work.detours.events_on_cpu;
+    return events;
+  }
+
   void work_through_all() {
     submit(0, events_.size());
     await_answers(events_.size());
@@ -154,7 +160,7 @@ TEST_F(EmulatedGpu, OnlyTheEventThatIsTooLargeGoesToTheCpu) {
   start_node();
   machine().largest_allocation = 2'000'000;
   work_through_all();
-  EXPECT_EQ(node_->detours().events_on_cpu, 1);
+  EXPECT_EQ(events_on_cpu(), 1);
   EXPECT_EQ(node_->devices_retired(), 0);
 }
 
@@ -164,7 +170,7 @@ TEST_F(EmulatedGpu, NodeRetiresAGpuThatFailsAndLosesNothing) {
   start_node();
   work_through_all();
   EXPECT_EQ(node_->devices_retired(), 1);
-  EXPECT_GE(node_->detours().events_on_cpu, 1);
+  EXPECT_GE(events_on_cpu(), 1);
 }
 
 TEST_F(EmulatedGpu, OfEightGpusTheOneThatIsWrongAtStartUpIsLeftOut) {

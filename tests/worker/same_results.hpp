@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "tests/support/samples.hpp"
 #include "worker/cpu/cpu_device.hpp"
 

@@ -26,7 +26,7 @@ class Pipeline {
     for (int number = 0; number < tables_.pass_count; ++number) {
       step_.pass = tables_.passes[number];
       if (number > 0) run<ReassignPivots>();
-      for (step_.round = 0; step_.round < step_.pass.rounds; ++step_.round) {
+      for (step_.round = 0; step_.round != step_.pass.rounds; ++step_.round) {
         run<BeginRound>();
         step_.pass.method == Method::kPlane ? find_in_plane() : find_in_space();
       }

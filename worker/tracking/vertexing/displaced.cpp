@@ -272,10 +272,13 @@ class VertexFinder {
     Position total{};
     double energy = 0;
     double sum_pt2 = 0;
+    double fastest = 0;
     for (const int member : group.members) {
       const Position p = plan_.frame().turned_back(momentum_of(member, at));
       for (int i = 0; i < 3; ++i) total[i] += p[i];
-      energy += std::hypot(std::hypot(p[0], p[1], p[2]), double{kPionMass});
+      const double momentum = std::hypot(p[0], p[1], p[2]);
+      energy += std::hypot(momentum, double{kPionMass});
+      fastest = std::max(fastest, momentum);
       sum_pt2 += p[0] * p[0] + p[1] * p[1];
     }
     // In the plane any two tracks meet, and three often do. Tracks that head back to the beam met by chance.
@@ -295,8 +298,14 @@ class VertexFinder {
     vertex.in_material = is_in_material(plan_.frame(), group.vertex) ? 1 : 0;
     vertex.pt = static_cast<float>(radius_of(total));
     vertex.sum_pt2 = static_cast<float>(sum_pt2);
-    vertex.mass = static_cast<float>(
-        std::sqrt(energy * energy - total[0] * total[0] - total[1] * total[1] - total[2] * total[2]));
+    const auto mass_with = [&](double all_energy) {
+      return static_cast<float>(
+          std::sqrt(all_energy * all_energy - total[0] * total[0] - total[1] * total[1] - total[2] * total[2]));
+    };
+    vertex.mass = mass_with(energy);
+    if (tracks == 2)
+      vertex.lambda_mass =
+          mass_with(energy + std::hypot(fastest, double{kProtonMass}) - std::hypot(fastest, double{kPionMass}));
     vertex.flight = static_cast<float>(distance);
     vertex.significance = static_cast<float>(significance);
     if (!detector_.measures_z)

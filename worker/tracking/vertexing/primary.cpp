@@ -106,6 +106,7 @@ Vertex vertex_of(const Detector& detector, const Reconstruction& found, std::spa
                 0,
                 NAN,
                 NAN,
+                NAN,
                 NAN};
   for (const Passage& passage : own) {
     vertex.chi2 += (passage.z - cluster.z()) * (passage.z - cluster.z()) * passage.weight;

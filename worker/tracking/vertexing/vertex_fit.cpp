@@ -180,6 +180,7 @@ Vertex FittedVertex::as(Vertex::Kind kind, int tracks) const {
                 .chi2 = narrow(chi2),
                 .pt = NAN,
                 .mass = NAN,
+                .lambda_mass = NAN,
                 .flight = NAN,
                 .significance = NAN};
   std::ranges::transform(at, vertex.position.begin(), narrow);
