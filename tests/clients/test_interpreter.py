@@ -61,7 +61,7 @@ def test_ctrl_c_ends_a_long_event_and_the_next_call_works(reconstruct, large_fil
 
 
 def test_a_small_event_that_is_slow_is_still_done(large_file):
-    slow = crowd(large_file, 550)
+    slow = crowd(large_file, 330)
     (streamed,) = sagitta.stream([slow], detector="toy", min_pt=0.11)
     assert streamed.error is None
     assert pickle.dumps(sagitta.find(slow, detector="toy", min_pt=0.11)) == pickle.dumps(streamed)

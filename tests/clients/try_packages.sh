@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # try_packages.sh BUILD: outside the checkout, the Debian package, an install from git and a wheel must each give the
-# checkout's result. The event is trackml-barrel if SAGITTA_DATA has it, and else simulated. pip builds what is committed.
+# checkout's result. The event is trackml-barrel if SAGITTA_DATA has it, or simulated. pip builds the last commit.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 build=$(realpath "$1")
@@ -41,7 +41,7 @@ try_debian_package
 export CMAKE_ARGS="-DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON"
 # pip keeps the wheel that it builds from a commit, which saves building it again.
 export PIP_CACHE_DIR=$scratch/cache
-source=git+file://$root@$(git -C "$root" rev-parse HEAD)
+source="sagitta @ git+file://$root@$(git -C "$root" rev-parse HEAD)"
 try_python_package from-git "$source"
 from-git/bin/pip wheel --quiet --no-deps --wheel-dir dist "$source"
 from-git/bin/pip install --quiet auditwheel patchelf
