@@ -25,7 +25,7 @@ for folder in analysis client master worker; do
   may_include "$folder" "$folder/|common/|proto/"
 done
 may_include library 'library/|client/|worker/|common/'
-may_include python 'python/|library/|common/(model|files)/'
+may_include python 'python/|library/|common/(model|files|system)/'
 
 # A file that several targets compile is checked once. The emulator's build of the kernels stands for kernels.cu.
 database=$(mktemp -d)

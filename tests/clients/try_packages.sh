@@ -41,7 +41,7 @@ try_debian_package
 export CMAKE_ARGS="-DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON"
 # pip keeps the wheel that it builds from a commit, which saves building it again.
 export PIP_CACHE_DIR=$scratch/cache
-source="sagitta @ git+file://$root@$(git -C "$root" rev-parse HEAD)"
+source="git+file://$root@$(git -C "$root" rev-parse HEAD)#egg=sagitta"
 try_python_package from-git "$source"
 from-git/bin/pip wheel --quiet --no-deps --wheel-dir dist "$source"
 from-git/bin/pip install --quiet auditwheel patchelf
