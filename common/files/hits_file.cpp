@@ -3,32 +3,20 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
-#include <tuple>
+
 
 #include "common/files/table_reader.hpp"
+#include "common/model/hit_order.hpp"
 #include "common/model/limits.hpp"
 
 namespace sagitta {
 namespace {
 
-Hits in_order_of_id(const Hits& hits, const std::vector<std::uint32_t>& lines, const TableReader& table,
-                    bool ids_are_unique) {
-  std::vector<std::uint32_t> order(hits.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {},
-                    [&](std::uint32_t row) { return std::tie(hits.id[row], hits.x[row], hits.y[row], hits.z[row]); });
-  Hits sorted;
-  for (std::size_t place = 0; place < order.size(); ++place) {
-    const std::uint32_t row = order[place];
-    if (ids_are_unique && place > 0 && hits.id[row] == sorted.id.back()) {
-      const auto [first, second] = std::minmax(lines[row], lines[order[place - 1]]);
-      table.fail_at(second,
-                    fmt::format("hit_id {} is on line {} already; a file holds one event", hits.id[row], first));
-    }
-    sorted.add(hits.id[row], hits.x[row], hits.y[row], hits.z[row]);
-  }
-  return sorted;
+void check_unique(const Hits& sorted, const std::vector<std::int32_t>& rows, const std::vector<std::uint32_t>& lines, const TableReader& table) {
+  const auto place = static_cast<std::size_t>(std::ranges::adjacent_find(sorted.id) - sorted.id.begin());
+  if (place == sorted.size()) return;
+  const auto [first, second] = std::minmax(lines[rows[place]], lines[rows[place + 1]]);
+  table.fail_at(second, fmt::format("hit_id {} is on line {} already; a file holds one event", sorted.id[place], first));
 }
 
 Hits read_rows(TableReader table) {
@@ -55,8 +43,11 @@ Hits read_rows(TableReader table) {
     hits.add(hit_id, hit_x, hit_y, z ? table.number(*z) : 0);
     lines.push_back(static_cast<std::uint32_t>(table.line_number()));
   }
-  const bool is_sorted = std::ranges::adjacent_find(hits.id, std::greater_equal{}) == hits.id.end();
-  return is_sorted ? std::move(hits) : in_order_of_id(hits, lines, table, ids_are_unique);
+  const std::vector<std::int32_t> order = order_by_id(hits);
+ if (order.empty()) return hits;
+ Hits sorted = rearranged(hits, order);
+ if (ids_are_unique) check_unique(sorted, order, lines, table);
+ return sorted;
 }
 
 }  // namespace

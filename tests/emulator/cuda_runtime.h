@@ -12,7 +12,7 @@
 // NOLINTBEGIN: these are CUDA's own names
 #define __global__
 #define __device__
-#define __launch_bounds__(threads)
+#define __launch_bounds__(...)
 #define __shared__ static thread_local
 #define CUDART_VERSION 0
 

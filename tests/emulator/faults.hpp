@@ -18,7 +18,8 @@ struct Machine {
   std::atomic<int> stalled_gpu = -1;                       ///< finishes nothing until this changes, and is notified
   std::atomic<unsigned> order_seed = 1;                    ///< of the threads and blocks of new streams
 
-  std::atomic<std::size_t> allocations = 0;
+  std::atomic<bool> is_stalling = false;
+ std::atomic<std::size_t> allocations = 0;
   std::atomic<std::size_t> uploads = 0;
   std::atomic<std::size_t> downloads = 0;
   std::atomic<std::size_t> waits = 0;

@@ -47,15 +47,17 @@ class EmulatedGpu : public ::testing::Test {
   }
 
   /// Each must come once, and be the CPU's.
-  void await_answers(std::size_t count) {
-    for (int turn = 0; answered_.size() < count && turn < 2000; ++turn) {
-      wakeup_.wait(std::chrono::milliseconds(100));
-      for (const Answer& answer : node_->gather()) {
-        EXPECT_TRUE(answered_.insert(answer.id).second);
-        const HitColumns hits = events_[answer.id].columns();
-        EXPECT_TRUE(identical(answer.outcome, cpu::CpuDevice().reconstruct(plan_, std::span(&hits, 1)).front()));
-      }
+  void take_answers() {
+    wakeup_.wait(std::chrono::milliseconds(20));
+    for (const Answer& answer : node_->gather()) {
+      EXPECT_TRUE(answered_.insert(answer.id).second);
+      const HitColumns hits = events_[answer.id].columns();
+      EXPECT_TRUE(identical(answer.outcome, cpu::CpuDevice().reconstruct(plan_, std::span(&hits, 1)).front()));
     }
+  }
+
+  void await_answers(std::size_t count) {
+    for (int turn = 0; answered_.size() < count && turn < 10'000; ++turn) take_answers();
     EXPECT_GE(answered_.size(), count);
   }
 
@@ -187,13 +189,16 @@ TEST_F(EmulatedGpu, OfEightGpusTheOneThatIsWrongAtStartUpIsLeftOut) {
 TEST_F(EmulatedGpu, AStalledGpuHoldsUpOnlyItsOwnBatch) {
   make_events(30, 30);
   start_node();
-  machine().waits = 0;
   machine().stalled_gpu = 0;
-  submit(0, 1);
-  while (machine().waits == 0) std::this_thread::yield();
-  submit(1, events_.size());
+  std::size_t held = 0;
+  for (; !machine().is_stalling; ++held) {  // either GPU may take an event
+    ASSERT_LT(held, events_.size() / 2);
+    submit(held, held + 1);
+    while (!machine().is_stalling && answered_.size() == held) take_answers();
+  }
+  submit(held, events_.size());
   await_answers(events_.size() - 1);
-  EXPECT_FALSE(answered_.contains(0));
+  EXPECT_FALSE(answered_.contains(held - 1));
   resume();
   await_answers(events_.size());
 }

@@ -144,7 +144,8 @@ TEST(FixedTarget, TheFieldMayBeUniformOrOff) {
     Detector detector = detector_named("fixed-target");
     detector.set_uniform_field(tesla);
     const Trial trial(detector, {.min_pt = 0.15F}, {.tracks = 200, .collisions = 1, .min_pt = 0.15}, kLongTracks);
-    EXPECT_GE(trial.score.efficiency.value(), 0.95) << tesla;
+    // Without a field the ghosts of two tracks in the same sensors make a line as good as theirs.
+ EXPECT_GE(trial.score.efficiency.value(), tesla == 0 ? 0.92 : 0.97) << tesla;
     EXPECT_EQ(std::isnan(trial.found[0].tracks.at(0).parameters[kQOverPt]), tesla == 0);
     EXPECT_TRUE(std::isfinite(trial.found[0].tracks.at(0).covariance[packed(kEta, kPhi)]));
   }

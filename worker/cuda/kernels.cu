@@ -21,7 +21,7 @@ constexpr bool kHasScratch = requires { typename Stage::Scratch; };
 
 /// The list's length is known only on the device, so a fixed grid strides over it.
 template <class Stage>
-__global__ void __launch_bounds__(kThreads) run_stage(const Job* __restrict__ jobs, Step step) {
+__global__ void __launch_bounds__(kThreads, 3) run_stage(const Job* __restrict__ jobs, Step step) {
   static_assert(Stage::kItems == 1);
   const Job& job = jobs[blockIdx.y];
   const int size = Stage::size(job, step);

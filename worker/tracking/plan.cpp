@@ -165,7 +165,8 @@ Plan::Plan(Detector detector, const Search& search)
   hit_share_ = std::move(survey.hit_share);
   Packer packer;
   add_lookup(band_layers(detector_), tables_.lookup, packer);
-  sharpen_ideal_layers(detector_.layers);
+  if (detector_.has_target) tables_.lookup.z_min -= detector_.beam.z;
+ sharpen_ideal_layers(detector_.layers);
 
   const auto& layers = detector_.layers;
   constexpr int kCurvedExtra = 4;  // layers that a curved track can cross beyond those of a sightline
