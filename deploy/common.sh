@@ -10,7 +10,10 @@ build_packages=(
   zlib1g-dev libzstd-dev libcpp-httplib-dev prometheus-cpp-dev
 )
 # shellcheck disable=SC2034
-test_packages=(libgtest-dev librapidcheck-dev libboost-context-dev iproute2 zstd chromium prometheus systemd)
+test_packages=(
+  libgtest-dev librapidcheck-dev libboost-context-dev iproute2 zstd
+  chromium chromium-driver python3-selenium prometheus systemd
+)
 # The tests want only programs from these. Each also has a daemon of its name, which Debian would start.
 daemon_packages=(prometheus munge slurmctld slurmd)
 venv=$root/build/venv

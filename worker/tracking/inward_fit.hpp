@@ -30,7 +30,12 @@ class InwardFit {
     const Int middle_hit = hit_off_layer(outer_layer, length >> 1, +1, length);
     const Int inner_hit = hit_off_layer(outer_layer, length - 1, -1, length);
     const Real variance = loose_variance(outer_hit, middle_hit, inner_hit);
-    state = start_at(job, outer_hit, middle_hit, kInwards, q_over_pt, variance);
+    // A soft track's circle changes too much on the way to the middle for that hit to tell its direction.
+    constexpr float kGentleTurn = 0.25F;
+    const Real lever = gather(job.work.radius, outer_hit) - gather(job.work.radius, middle_hit);
+    const Mask is_soft = abs(lever * q_over_pt) * fabsf(job.tables.field.central_bend) > kGentleTurn;
+    const Int aim = any(is_soft) ? choose(is_soft, hit_off_layer(outer_layer, 1, +1, length), middle_hit) : middle_hit;
+    state = start_at(job, outer_hit, aim, kInwards, q_over_pt, variance);
 
     // Coarse hits would swing the slope further than the filter is linear, so there the inner hits set its start.
     const Mask is_coarse = (Records(job.tables.surfaces, outer_layer)[&Surface::is_coarse] != 0) &
@@ -109,7 +114,11 @@ class InwardFit {
         (surface[&Surface::var_rphi] * per_lever2 * 64.0F + surface[&Surface::scattering] * q_over_pt2_ * 4.0F) *
         per_lever2;
     const float bend2 = std::max(tables.field.central_bend * tables.field.central_bend, 1e-12F);
-    return min(var_curvature * (4 * tuning::kLooseStart / bend2), 25 * tables.max_q_over_pt * tables.max_q_over_pt);
+    // The filter is linear only while the doubt turns the track by little over the lever arm.
+    constexpr float kLinearTurn2 = 0.1F * 0.1F;
+    return min(min(var_curvature * (4 * tuning::kLooseStart), max(var_curvature * 16.0F, per_lever2 * kLinearTurn2)) *
+                   (1 / bend2),
+               25 * tables.max_q_over_pt * tables.max_q_over_pt);
   }
 
   const Job& job_;

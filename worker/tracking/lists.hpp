@@ -38,6 +38,13 @@ SAGITTA_INLINE void shortlist(const Job& job, int candidate) {
   if (job.tables.has_overlaps) job.work.shortlist[Atomics{job.shared}.add(job.work.tally->shortlisted, 1)] = candidate;
 }
 
+/// A stage that has nothing to do after a round without tracks.
+struct AfterNewTracks {
+  SAGITTA_INLINE static bool are_there(const Job& job) {
+    return job.work.tally->tracks > job.work.tally->tracks_before_round;
+  }
+};
+
 /// Empties the round's lists, and marks where the round's candidates will start.
 struct BeginRound {
   static constexpr int kItems = 1;

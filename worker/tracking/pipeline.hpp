@@ -57,6 +57,7 @@ class Pipeline {
     run<FollowInwards, FollowOutwards, CollectOverlaps>();
     resolve(2);
     if (tables_.has_strips) run<MaskGhosts>();
+    run<ForgetUsedHits, CountUsedHits>();
   }
 
   void evolve_automaton() {

@@ -53,10 +53,12 @@ struct CollectOverlaps {
       for (int i = 0; any(taken > i); ++i) append(found.hits[i], taken > i);
     });
     const PerLane<int> index_of(index);
+    const PerLane<int> fitted_hits(fit.hits);
     const PerLane<float> gain(evidence);
     const PerLane<float> q_over_pt(fit.state.q_over_pt);
     for (const int lane : LanesOf(items.valid)) {
       Candidate& candidate = job.work.candidates[index_of[lane]];
+      const int hits_before = candidate.hits;
       candidate.hits += written[lane] - candidate.entries;
       candidate.entries = written[lane];
       if (step.pass.method == Method::kPrompt || step.pass.method == Method::kAutomaton) {
@@ -64,7 +66,8 @@ struct CollectOverlaps {
         if (!is_enough(job, step.pass, candidate.evidence, candidate.hits)) candidate.verdict = Verdict::kRejected;
       }
       const bool is_coarse = job.tables.surfaces[job.work.layer[completed[lane][0]]].is_coarse != 0;
-      if (!is_coarse && fabsf(q_over_pt[lane]) < 4 * job.tables.max_q_over_pt) candidate.q_over_pt = q_over_pt[lane];
+      if (!is_coarse && 2 * fitted_hits[lane] > hits_before && fabsf(q_over_pt[lane]) < 4 * job.tables.max_q_over_pt)
+        candidate.q_over_pt = q_over_pt[lane];
       int* entries = entries_of(job, index_of[lane]);
       for (int i = 0; i < written[lane]; ++i) entries[i] = completed[lane][i];
     }

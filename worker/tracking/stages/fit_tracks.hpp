@@ -19,16 +19,41 @@ struct FitTracks {
       for (int lane = 0; lane < end - first; ++lane)
         list_coarse_hits(job, first + lane, skipped.of[lane], unfitted.of[lane]);
     }
-    InwardFit fit(job, gather(work.accepted, tracks.index), tracks.valid, load(skipped.of));
     const Int lists = tracks.index * job.stride + load(unfitted.of);
-    fit.run([&](const InwardFit::Entry& entry) __attribute__((always_inline)) {
-      const PerLane<int> place(lists + fit.hits - 1);
-      const PerLane<int> hit(entry.code);
-      for (const int lane : LanesOf(entry.used)) work.track_hits[place[lane]] = work.source[hit[lane]];
-    });
-    const Mask fitted = go_back_to(fit.state, job.tables, 0.0F, 0.0F);
-    fit.hits = choose(fitted, fit.hits, 0);
-    write(job, fit, first, tracks.valid, unfitted);
+    const Int candidate = gather(work.accepted, tracks.index);
+    // A start near the point where a soft track turns back can send the filter astray. It then starts further in.
+    constexpr int kRestarts = 2;
+    for (int restarts = 0;; ++restarts) {
+      InwardFit fit(job, candidate, tracks.valid, load(skipped.of));
+      Int misfits = 0;
+      fit.run([&](const InwardFit::Entry& entry) __attribute__((always_inline)) {
+        const PerLane<int> place(lists + fit.hits - 1);
+        const PerLane<int> hit(entry.code);
+        for (const int lane : LanesOf(entry.used)) work.track_hits[place[lane]] = work.source[hit[lane]];
+        misfits += one_if(entry.present & ~entry.used & (entry.code >= 0));
+      });
+      fit.hits = choose(go_back_to(fit.state, job.tables, 0.0F, 0.0F), fit.hits, 0);
+      bool restarts_any = false;
+      for (const int lane : LanesOf(tracks.valid & (misfits * 2 >= fit.hits) & all_lanes_if(restarts < kRestarts)))
+        restarts_any |= skip_outer_layer(job, work.accepted[first + lane], skipped.of[lane]);
+      if (!restarts_any) return write(job, fit, first, tracks.valid, unfitted);
+    }
+  }
+
+  /// Unless too few layers would be left.
+  SAGITTA_INLINE static bool skip_outer_layer(const Job& job, int candidate, int& entries_skipped) {
+    const int* entries = entries_of(job, candidate);
+    int layer = job.work.layer[entries[entries_skipped]];
+    int layers_left = 0;
+    int start = 0;
+    for (int place = entries_skipped; place < job.work.candidates[candidate].entries; ++place) {
+      if (entries[place] < 0 || job.work.layer[entries[place]] == layer) continue;
+      layer = job.work.layer[entries[place]];
+      if (layers_left++ == 0) start = place;
+    }
+    if (layers_left < job.tables.min_hits) return false;
+    entries_skipped = start;
+    return true;
   }
 
   /// Long strips at a track's outer end are on it but not in its fit. They would add next to nothing, and a wrong

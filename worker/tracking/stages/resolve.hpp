@@ -2,6 +2,7 @@
 // nearly all becomes a track, and one that has lost too many to tracks is dropped. No order of work can show.
 #pragma once
 
+#include "worker/tracking/cells.hpp"
 #include "worker/tracking/lists.hpp"
 #include "worker/tracking/tuning.hpp"
 
@@ -104,11 +105,33 @@ struct AwardHits : Contest {
       if (entries[i] < 0) continue;
       all_stakes(job, entries[i], [&](int stake) {
         // Only the winner marks it, so no two threads write the same place.
-        if (work.claim[stake] != bid) return true;
-        (job.tables.has_strips ? work.strip_keys : work.round)[stake] = kUsed;
-        if (!job.tables.has_strips) Atomics{job.shared}.add(work.used_hits[work.layer[stake]], 1);
+        if (work.claim[stake] == bid) (job.tables.has_strips ? work.strip_keys : work.round)[stake] = kUsed;
         return true;
       });
+    }
+  }
+};
+
+struct ForgetUsedHits : AfterNewTracks {
+  static constexpr int kItems = 1;
+  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return are_there(job) ? job.tables.layer_count : 0; }
+  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int layer, int /*end*/) {
+    job.work.used_hits[layer] = 0;
+  }
+};
+
+struct CountUsedHits : AfterNewTracks {
+  static constexpr int kItems = kLanes == 1 ? 1 : 1024;
+  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return are_there(job) ? indexed_hits(job) : 0; }
+
+  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
+    while (first < end) {
+      const int layer = job.work.layer[first];
+      const int stop = std::min(end, first_hit_of(job, layer + 1));
+      int used = 0;
+      for (int hit = first; hit < stop; ++hit) used += job.work.round[hit] == kUsed ? 1 : 0;
+      if (used > 0) Atomics{job.shared}.add(job.work.used_hits[layer], used);
+      first = stop;
     }
   }
 };

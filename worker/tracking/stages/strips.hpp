@@ -3,7 +3,7 @@
 #pragma once
 
 #include "worker/tracking/cells.hpp"
-#include "worker/tracking/lanes/atomics.hpp"
+#include "worker/tracking/lists.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
@@ -52,11 +52,9 @@ struct NameStrips {
 };
 
 /// Marks the hits on the strips that tracks have won as used.
-struct MaskGhosts {
+struct MaskGhosts : AfterNewTracks {
   static constexpr int kItems = kLanes;
-  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) {
-    return job.work.tally->tracks > job.work.tally->tracks_before_round ? indexed_hits(job) : 0;
-  }
+  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return are_there(job) ? indexed_hits(job) : 0; }
 
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     const Workspace& work = job.work;
@@ -68,7 +66,6 @@ struct MaskGhosts {
     };
     const Mask is_ghost = is_free & (is_won(0) | is_won(1));
     store(choose(is_ghost, kUsed, round), work.round + first);
-    for (const int lane : LanesOf(is_ghost)) Atomics{job.shared}.add(work.used_hits[work.layer[first + lane]], 1);
   }
 };
 
