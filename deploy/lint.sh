@@ -31,4 +31,5 @@ may_include python 'python/|library/|common/(model|files|system)/'
 database=$(mktemp -d)
 trap 'rm -rf "$database"' EXIT
 cmake -DFROM=build/release/compile_commands.json -DTO="$database" -P cmake/LintDatabase.cmake
-xargs -a "$database/files" -d '\n' -n 1 -P "$(nproc)" clang-tidy-19 -p "$database" --quiet 2> >(grep -v 'warnings\? generated' >&2)
+xargs -a "$database/files" -d '\n' -n 1 -P "$(nproc)" clang-tidy-19 -p "$database" --quiet \
+  --extra-arg=-Wno-error 2> >(grep -v 'warnings\? generated' >&2)

@@ -2,6 +2,7 @@
 # Installs what is missing, builds, lints and tests.
 #
 #   deploy/run-tests.sh                   what CI runs
+#   deploy/run-tests.sh benchmark         every feature through every interface, in about five minutes
 #   deploy/run-tests.sh address|thread    the suites under the address and undefined-behaviour, or thread, sanitizers
 #   deploy/run-tests.sh fuzz [SECONDS]    libFuzzer on the parsers and the master's message handling
 #   deploy/run-tests.sh packages          the Debian package, pip from git and a wheel, each against this checkout
@@ -14,6 +15,12 @@ cd "$root"
 build() {
   configure "$@" -DSAGITTA_TESTS=ON
   cmake --build --preset "$1" --parallel "$(nproc)"
+}
+
+build_with_python() {
+  install_python_packages
+  build release -DCMAKE_COMPILE_WARNING_AS_ERROR=ON -DSAGITTA_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python" \
+    -Dpybind11_DIR="$("$venv/bin/pybind11-config" --cmakedir)"
 }
 
 run_suites() {
@@ -37,11 +44,18 @@ fuzz() {
 case ${1:-release} in
 release)
   install_packages "${test_packages[@]}" clang-format-19 clang-tidy-19 libomp-19-dev shellcheck
-  install_python_packages
-  build release -DCMAKE_COMPILE_WARNING_AS_ERROR=ON -DSAGITTA_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python" \
-    -Dpybind11_DIR="$("$venv/bin/pybind11-config" --cmakedir)"
+  build_with_python
   deploy/lint.sh
   run_suites release
+  ;;
+benchmark)
+  install_packages "${test_packages[@]}"
+  build_with_python
+  build/release/sagitta-benchmark
+  for script in tests/clients/benchmark_*.py; do
+    echo
+    PYTHONPATH=build/release/python "$venv/bin/python" -B "$script"
+  done
   ;;
 address | thread)
   install_packages "${test_packages[@]}"
@@ -69,7 +83,7 @@ slurm)
   tests/clients/try_slurm.sh build/release/sagitta
   ;;
 *)
-  sed -n '2,8s/^# \?//p' "$0"
+  sed -n '2,9s/^# \?//p' "$0"
   exit 2
   ;;
 esac

@@ -16,9 +16,9 @@ endif()
 
 add_executable(sagitta-benchmark
   benchmark/cluster.cpp benchmark/main.cpp benchmark/reconstruction.cpp benchmark/service.cpp
-  benchmark/trigger.cpp)
+  benchmark/steps.cpp benchmark/trigger.cpp)
 target_link_libraries(sagitta-benchmark PRIVATE
-  sagitta_samples sagitta_client sagitta_master sagitta_worker sagitta_mpi sagitta_gpus spdlog::spdlog)
+  sagitta_samples sagitta_interface sagitta_master sagitta_mpi spdlog::spdlog)
 set_source_files_properties(benchmark/plain_transform.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
 
 if(NOT SAGITTA_TESTS)

@@ -10,6 +10,8 @@ int run_benchmark(int argc, char** argv) {
   CLI::App app("Measures Sagitta on this machine. Without a section it runs all that need no files.");
   app.add_subcommand("samples", "the whole chain against the plain 2048 x 2048 transform")->callback(time_samples);
   app.add_subcommand("stages", "where the time goes, and the fit's time per track")->callback(time_stages);
+  app.add_subcommand("targets", "the whole chain on each vector target of this machine")->callback(time_targets);
+  app.add_subcommand("steps", "planning, reading, the trigger, writing, simulating and scoring")->callback(time_steps);
   app.add_subcommand("sizes", "time and memory from 100 to 50,000 tracks")->callback(time_sizes);
   app.add_subcommand("trigger", "the displaced-vertex line's acceptance, and the K0S mass")->callback(measure_trigger);
   app.add_subcommand("service", "the master's rate and latency with empty work")->callback(time_service);
@@ -23,6 +25,17 @@ int run_benchmark(int argc, char** argv) {
   files->add_option("INPUT", inputs, "hits files, or folders of them")->required();
   files->add_option("--detector", detector, "their detector")->capture_default_str();
 
+  sagitta::Settings settings;
+  int repeat = 1;
+  CLI::App* library = app.add_subcommand("library", "one event through the C++ library")->callback([&] {
+    time_library(inputs.front(), settings, repeat);
+  });
+  library->add_option("INPUT", inputs, "a hits file")->required();
+  library->add_option("--detector", settings.detector)->required();
+  library->add_option("--min-pt", settings.min_pt);
+  library->add_flag("--displaced", settings.displaced);
+  library->add_option("--repeat", repeat)->check(CLI::PositiveNumber);
+
   std::string endpoint;
   int status = 0;
   app.add_subcommand("rank")
@@ -31,7 +44,8 @@ int run_benchmark(int argc, char** argv) {
       ->add_option("ENDPOINT", endpoint);
   CLI11_PARSE(app, argc, argv);
   if (app.get_subcommands().empty()) {
-    for (const auto section : {time_sizes, time_samples, time_stages, measure_trigger, time_service, simulate_clusters})
+    for (const auto section : {time_sizes, time_samples, time_stages, time_targets, time_steps, measure_trigger,
+                               time_service, simulate_clusters})
       section();
   }
   return status;

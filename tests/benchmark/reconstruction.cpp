@@ -2,7 +2,6 @@
 #include <malloc.h>
 #include <unistd.h>
 
-#include <chrono>
 #include <cmath>
 
 #include "common/files/detector_file.hpp"
@@ -10,6 +9,7 @@
 #include "common/files/hits_file.hpp"
 #include "tests/benchmark/plain_transform.hpp"
 #include "tests/benchmark/sections.hpp"
+#include "tests/benchmark/timing.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/samples.hpp"
 #include "worker/cpu/cpu_device.hpp"
@@ -23,15 +23,11 @@ using Plan = std::shared_ptr<const tracking::Plan>;
 /// from learning one.
 template <class Work>
 double ms_per_event(const std::vector<Hits>& events, Work work) {
-  double best = INFINITY;
-  for (double total = 0; total < 500;) {
-    const auto start = std::chrono::steady_clock::now();
-    for (const Hits& hits : events) work(hits.columns());
-    const double sweep = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
-    best = std::min(best, sweep);
-    total += sweep;
-  }
-  return best / static_cast<double>(events.size());
+  return fastest_ms(500,
+                    [&] {
+                      for (const Hits& hits : events) work(hits.columns());
+                    }) /
+         static_cast<double>(events.size());
 }
 
 double chain_ms(cpu::CpuDevice& device, const Plan& plan, const std::vector<Hits>& events) {
@@ -114,6 +110,20 @@ void time_files(const std::vector<std::filesystem::path>& inputs, const std::str
   print_row("ten overlaid", plan, {overlaid(events, 10)});
 }
 
+void time_targets() {
+  fmt::print("\nEach vector target, in ms\n{:<18}", "sample");
+  for (const cpu::VectorTarget& target : cpu::vector_targets()) fmt::print("{:>10}", target.name);
+  for (const Sample& sample : standard_samples()) {
+    fmt::print("\n{:<18}", sample.name);
+    const Plan plan = plan_for(detector_named(sample.detector), sample.search);
+    for (const cpu::VectorTarget& target : cpu::vector_targets()) {
+      cpu::CpuDevice device(target);
+      fmt::print("{:>10.3f}", chain_ms(device, plan, {sample.simulate(1).hits, sample.simulate(2).hits}));
+    }
+  }
+  fmt::print("\n");
+}
+
 void time_stages() {
   constexpr int kCalls = 20;
   for (const Sample& sample : standard_samples()) {
@@ -123,13 +133,17 @@ void time_stages() {
     device.reconstruct(plan, hits.columns());
     cpu::StageProfile profile;
     device.set_profile(&profile);
-    for (int call = 0; call < kCalls; ++call) device.reconstruct(plan, hits.columns());
+    double rest = fastest_ms(0, [&] {
+      for (int call = 0; call < kCalls; ++call) device.reconstruct(plan, hits.columns());
+    });
     fmt::print("\nStages of {}\n", sample.name);
     for (const auto& [stage, seconds, items] : profile.rows()) {
+      rest -= 1e3 * seconds;
       if (items > 0)
         fmt::print("{:<18}{:>9.3f} ms{:>10.0f} items{:>9.1f} ns each\n", stage, 1e3 * seconds / kCalls, items / kCalls,
                    1e9 * seconds / items);
     }
+    fmt::print("{:<18}{:>9.3f} ms: checking and copying hits, ordering tracks, vertices\n", "the rest", rest / kCalls);
   }
 }
 

@@ -4,11 +4,17 @@
 #include <string>
 #include <vector>
 
+#include "common/model/settings.hpp"
+
 namespace sagitta::testing {
 
 void time_samples();
 void time_files(const std::vector<std::filesystem::path>& inputs, const std::string& detector);
 void time_stages();
+void time_targets();
+void time_steps();
+/// Prints the ms that the C++ library takes for the event.
+void time_library(const std::filesystem::path& input, const Settings& settings, int repeat);
 void time_sizes();
 void measure_trigger();
 void time_service();

@@ -12,3 +12,5 @@ foreach(suite ${suites})
     TIMEOUT 300
     ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;SAGITTA_BUILD=${PROJECT_BINARY_DIR}")
 endforeach()
+# The demo runs the build, which must find nothing to do and nothing else using its files.
+set_tests_properties(Clients.test_manual PROPERTIES RUN_SERIAL ON)

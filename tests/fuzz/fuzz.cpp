@@ -16,9 +16,12 @@ namespace sagitta::testing {
 namespace {
 
 void read_and_find(std::string_view text) {
-  static const std::array kPlans{plan_for(detector_named("toy-2d")), plan_for(detector_named("trackml"))};
+  static const std::array kPlans{plan_for(detector_named("toy-2d")),
+                                 plan_for(detector_named("trackml"), {.min_pt = 0.3F}),
+                                 plan_for(detector_named("fixed-target"), {.min_pt = 0.05F, .displaced = true}),
+                                 plan_for(detector_named("half-planes"), {.displaced = true})};
   const Hits hits = read_hits("fuzz", bytes_of(text));
-  cpu::CpuDevice().reconstruct(kPlans[text.size() % 2], hits.columns());
+  cpu::CpuDevice().reconstruct(kPlans[text.size() % kPlans.size()], hits.columns());
 }
 
 void plan_and_find(std::string_view text) {

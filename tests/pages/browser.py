@@ -2,12 +2,11 @@
 
 import shutil
 
+from program import ProgramTest, eventually
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 from selenium.webdriver.common.by import By
-
-from program import ProgramTest, eventually
 
 # Where a canvas has a colour.
 PIXELS = """
@@ -24,9 +23,17 @@ PIXELS = """
 
 def open_browser():
     options = webdriver.ChromeOptions()
-    for flag in ("headless", "no-sandbox", "disable-gpu", "disable-dev-shm-usage", "window-size=1400,1000",
-                 "no-proxy-server", "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-                 "disable-background-networking", "disable-component-update"):
+    for flag in (
+        "headless",
+        "no-sandbox",
+        "disable-gpu",
+        "disable-dev-shm-usage",
+        "window-size=1400,1000",
+        "no-proxy-server",
+        "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+        "disable-background-networking",
+        "disable-component-update",
+    ):
         options.add_argument("--" + flag)
     options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
     return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
@@ -52,7 +59,8 @@ class PageTest(ProgramTest):
 
     def texts(self, selector):
         return self.browser.execute_script(
-            "return [...document.querySelectorAll(arguments[0])].map((node) => node.textContent.trim())", selector)
+            "return [...document.querySelectorAll(arguments[0])].map((node) => node.textContent.trim())", selector
+        )
 
     def canvas(self, view):
         return self.browser.find_element(By.CSS_SELECTOR, f"[data-view={view}] canvas")
@@ -67,8 +75,10 @@ class PageTest(ProgramTest):
     def point_at(self, view, x, y):
         canvas = self.canvas(view)
         return webdriver.ActionChains(self.browser, duration=0).move_to_element_with_offset(
-            canvas, x - canvas.size["width"] // 2, y - canvas.size["height"] // 2)
+            canvas, x - canvas.size["width"] // 2, y - canvas.size["height"] // 2
+        )
 
     def scroll(self, view, amount):
         webdriver.ActionChains(self.browser).scroll_from_origin(
-            ScrollOrigin.from_element(self.canvas(view)), 0, amount).perform()
+            ScrollOrigin.from_element(self.canvas(view)), 0, amount
+        ).perform()

@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import re
@@ -24,8 +25,13 @@ class Feeding(ProgramTest):
         return self.start("feed", "events", "--detector", detector, "--to", service.endpoint, "--force", *words)
 
     def assert_promtool_accepts(self, service):
-        checked = subprocess.run(["promtool", "check", "metrics"], input=service.ask("/metrics")[1], text=True,
-                                 capture_output=True, timeout=60)
+        checked = subprocess.run(
+            ["promtool", "check", "metrics"],
+            input=service.ask("/metrics")[1],
+            text=True,
+            capture_output=True,
+            timeout=60,
+        )
         self.assertEqual((checked.returncode, checked.stderr), (0, ""))
 
 
@@ -83,8 +89,9 @@ class Endpoints(Feeding):
         self.assertEqual(service.ask("/", Range="bytes=0-,0-"), (416, "ask for one range at most\n"))
         listening = subprocess.check_output(["ss", "-Hltn", f"sport = {service.port}"], text=True)
         self.assertEqual(re.findall(rf"(\S+):{service.port}\b", listening), ["127.0.0.1"])
-        self.assertIn("port is taken", self.sagitta("serve", "--listen", "tcp://127.0.0.1:*", "--http", service.port,
-                                                    status=2))
+        self.assertIn(
+            "port is taken", self.sagitta("serve", "--listen", "tcp://127.0.0.1:*", "--http", service.port, status=2)
+        )
         for wrong in "70000", "localhost", ":80", "a:b:80":
             self.assertIn("HOST:PORT", self.sagitta("launch", "--http", wrong, status=2))
 
@@ -96,10 +103,8 @@ class Endpoints(Feeding):
         self.sagitta("stop", "--to", service.endpoint)
 
         def has_ended():
-            try:
+            with contextlib.suppress(ConnectionError):
                 visitor.send(b"a")
-            except ConnectionError:
-                pass
             return service.process.poll() is not None
 
         eventually(has_ended)
@@ -115,11 +120,21 @@ class LivePage(Feeding, PageTest):
         self.browser.get(service.url)
         eventually(lambda: self.texts("#state") == ["ready"])
         # Two streams of one name must still be two series.
-        feeders = [self.feed(service, "--out", out, "--repeat", 10**8, "--name", MARKUP, detector="odd.toml")
-                   for out in ("one", "other")]
-        tile = lambda name: dict(zip(self.texts(".tile span"), self.texts(".tile b")))[name]
-        eventually(lambda: len(self.texts("#streams tr")) == 3 and self.texts("#sample canvas")
-                   and all(tile(name) not in ("–", "0") for name in ("events/s", "ms median latency", "on workers")))
+        feeders = [
+            self.feed(service, "--out", out, "--repeat", 10**8, "--name", MARKUP, detector="odd.toml")
+            for out in ("one", "other")
+        ]
+
+        def tile(name):
+            return dict(zip(self.texts(".tile span"), self.texts(".tile b"), strict=False))[name]
+
+        eventually(
+            lambda: (
+                len(self.texts("#streams tr")) == 3
+                and self.texts("#sample canvas")
+                and all(tile(name) not in ("–", "0") for name in ("events/s", "ms median latency", "on workers"))
+            )
+        )
         self.assertEqual(self.texts("#streams td")[:2], [MARKUP, "<b>" + MARKUP])
         self.assertEqual(self.texts("img, td b"), [])
         self.assertEqual(self.texts("#nodes td")[2], "ready")

@@ -19,11 +19,16 @@ class ConfigFile(ProgramTest):
             self.assertEqual(service.process.wait(60), 0)
 
     def test_a_wrong_file_is_refused_with_its_line(self):
-        for text, part in (("\nthread = 2", ":2: 'thread' is no option of serve (did you mean 'threads'?)"),
-                           ("threads = 0", ":1: --threads: '0' is not a number from 1"),
-                           ("device = 'cude'", "did you mean 'cuda'"), ("insecure = 'perhaps'", "service.toml:1: "),
-                           ("config = 'service.toml'", "is no option"), ("[serve]\nthreads = 1", "no sections"),
-                           ("threads 1", "service.toml:1: "), ("#" * 200_000, "limit")):
+        for text, part in (
+            ("\nthread = 2", ":2: 'thread' is no option of serve (did you mean 'threads'?)"),
+            ("threads = 0", ":1: --threads: '0' is not a number from 1"),
+            ("device = 'cude'", "did you mean 'cuda'"),
+            ("insecure = 'perhaps'", "service.toml:1: "),
+            ("config = 'service.toml'", "is no option"),
+            ("[serve]\nthreads = 1", "no sections"),
+            ("threads 1", "service.toml:1: "),
+            ("#" * 200_000, "limit"),
+        ):
             (self.folder / "service.toml").write_text(text)
             self.assertIn(part, self.sagitta("serve", "--config", "service.toml", status=2))
         self.assertIn("cannot read", self.sagitta("launch", "--config", "none.toml", status=2))
@@ -33,8 +38,9 @@ class Log(ProgramTest):
     def test_json_has_one_object_a_line_whatever_a_stream_is_called(self):
         self.sagitta("simulate", "--out", "events", "--events", 1, "--tracks", 5)
         service = self.serve("launch", "--threads", 1, "--log-format", "json", "--verbose")
-        self.sagitta("feed", "events", "--detector", "toy", "--to", service.endpoint, "--out", "fed", "--name",
-                     MARKUP + "\n")
+        self.sagitta(
+            "feed", "events", "--detector", "toy", "--to", service.endpoint, "--out", "fed", "--name", MARKUP + "\n"
+        )
         self.sagitta("stop", "--to", service.endpoint)
         self.assertEqual(service.process.wait(60), 0)
         entries = [json.loads(line) for line in service.log().splitlines()]
@@ -56,9 +62,14 @@ class CommandLine(ProgramTest):
         self.assertIn(["detector", "infer"], commands)
 
     def test_a_slip_gets_the_near_word(self):
-        for words, near in ((["dispaly"], "display"), (["detector", "lsit"], "list"), (["serve", "--htpp=1"], "--http"),
-                            (["serve", "--log-format", "jsn"], "json"), (["detector", "show", "trakml"], "trackml"),
-                            (["simulate", "--out", "events", "--detector", "tracml"], "trackml")):
+        for words, near in (
+            (["dispaly"], "display"),
+            (["detector", "lsit"], "list"),
+            (["serve", "--htpp=1"], "--http"),
+            (["serve", "--log-format", "jsn"], "json"),
+            (["detector", "show", "trakml"], "trackml"),
+            (["simulate", "--out", "events", "--detector", "tracml"], "trackml"),
+        ):
             self.assertIn(f"did you mean '{near}'", self.sagitta(*words, status=2))
 
     def test_the_version_names_vectors_cuda_and_mpi(self):

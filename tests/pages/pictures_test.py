@@ -12,12 +12,12 @@ EVENT = "event000000000"
 
 
 def middle(pixels):
-    return [sum(axis) / len(pixels) for axis in zip(*pixels)]
+    return [sum(axis) / len(pixels) for axis in zip(*pixels, strict=False)]
 
 
 class Display(PageTest):
     def details(self):
-        return dict(zip(self.texts(".details dt"), self.texts(".details dd")))
+        return dict(zip(self.texts(".details dt"), self.texts(".details dd"), strict=False))
 
     def draw(self, *words):
         printed = self.sagitta("display", *words)
@@ -68,9 +68,15 @@ class Display(PageTest):
         self.draw("events", "results")
         self.assertGreater(int(self.texts("label")[0].split()[1].replace(",", "")), 110_000)
         self.switch("Hough")
-        picture = lambda: self.browser.execute_script("return arguments[0].toDataURL()", self.canvas("x-y"))
+
+        def picture():
+            return self.browser.execute_script("return arguments[0].toDataURL()", self.canvas("x-y"))
+
         seen = [picture()]
-        drag = lambda: self.point_at("x-y", 200, 200).click_and_hold().move_by_offset(60, 0).release().perform()
+
+        def drag():
+            return self.point_at("x-y", 200, 200).click_and_hold().move_by_offset(60, 0).release().perform()
+
         for gesture in lambda: self.scroll("x-y", -1000), drag:
             gesture()
             eventually(lambda: picture() not in seen)
@@ -102,9 +108,12 @@ class Display(PageTest):
     def test_wrong_calls_say_why(self):
         self.simulate_and_find("--events", 3, "--tracks", 5)
         self.assertIn("event000000002", self.sagitta("display", "events", "results", "--event", 2))
-        for words, part in ((["events"], "--force"), (["events", "--out", "events", "--force"], "not a file"),
-                            (["events", "--out", "none/a.html"], "folder does not exist"),
-                            (["events", "--event", 3, "--force"], "no event '3'")):
+        for words, part in (
+            (["events"], "--force"),
+            (["events", "--out", "events", "--force"], "not a file"),
+            (["events", "--out", "none/a.html"], "folder does not exist"),
+            (["events", "--event", 3, "--force"], "no event '3'"),
+        ):
             self.assertIn(part, self.sagitta("display", *words, status=2))
         self.assertIn("--force", self.sagitta("score", "events", "results", "--report", "event.html", status=2))
         (self.folder / f"results/{EVENT}-assignment.csv").write_text("hit_id,track_id\n123456,1\n")
@@ -128,8 +137,11 @@ class Report(PageTest):
             self.assertAlmostEqual(float(mean), 0, delta=0.1, msg=name)
             self.assertAlmostEqual(float(width), 1, delta=0.1, msg=name)
         # With pulls of width 1, the resolution is the fitted error.
-        errors = sorted(float(row["sigma_q_over_pt"]) * float(row["pt"]) * 100
-                        for row in self.rows("results/*-tracks.csv") if 1 <= float(row["pt"]) < 1.5)
+        errors = sorted(
+            float(row["sigma_q_over_pt"]) * float(row["pt"]) * 100
+            for row in self.rows("results/*-tracks.csv")
+            if 1 <= float(row["pt"]) < 1.5
+        )
         plotted = next(float(tooltip.split()[0]) for tooltip in tooltips if " from " in tooltip)
         self.assertAlmostEqual(plotted / errors[len(errors) // 2], 1, delta=0.15)
 
@@ -141,8 +153,9 @@ class Report(PageTest):
         self.sagitta("score", "events", results, "--report", "report.html")
         self.open("report.html")
         self.assertEqual(self.texts("h1"), [f"{results} against events"])
-        self.assertEqual([caption.split(":")[0] for caption in self.texts("figcaption") if "mean" in caption],
-                         ["q/pT", "phi", "d0"])
+        self.assertEqual(
+            [caption.split(":")[0] for caption in self.texts("figcaption") if "mean" in caption], ["q/pT", "phi", "d0"]
+        )
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The real program, run in a scratch folder."""
 
+import contextlib
 import csv
 import http.client
 import json
@@ -39,10 +40,8 @@ class Running:
         # Two interrupts let `launch` take its ranks with it.
         for number in signal.SIGINT, signal.SIGINT, signal.SIGKILL:
             self.process.send_signal(number)
-            try:
+            with contextlib.suppress(subprocess.TimeoutExpired):
                 self.process.wait(5)
-            except subprocess.TimeoutExpired:
-                pass
 
 
 class Service(Running):
@@ -72,8 +71,14 @@ class ProgramTest(unittest.TestCase):
 
     def sagitta(self, *words, status=0):
         """What it prints."""
-        done = subprocess.run([SAGITTA, *map(str, words)], cwd=self.folder, text=True, timeout=120,
-                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        done = subprocess.run(
+            [SAGITTA, *map(str, words)],
+            cwd=self.folder,
+            text=True,
+            timeout=120,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
         self.assertEqual(done.returncode, status, done.stdout)
         return done.stdout
 

@@ -131,7 +131,9 @@ TEST_F(Faults, FullDiskGivesAnErrorAndNoPartOfAResult) {
 }
 
 TEST_F(Faults, EventPastItsBudgetFailsAlone) {
-  ASSERT_EQ(run({kSagitta, "simulate", "--tracks", "50000", "--events", "1", "--out", folder_ / "huge"}).status, 0);
+  ASSERT_EQ(run({kSagitta, "simulate", "--tracks", "50000", "--noise", "1", "--events", "1", "--out", folder_ / "huge"})
+                .status,
+            0);
   std::filesystem::rename(folder_ / "huge/event000000000-hits.csv", folder_ / "events/huge-hits.csv");
   launch(1, {"--event-budget", "0.5", "--threads", "1"});
   const Words soft{"--min-pt", "0.05", "--field", "3.8"};

@@ -116,7 +116,9 @@ TEST(FixedTarget, TracksAreFoundAmongGhostsAndFitted) {
 }
 
 TEST(FixedTarget, TheFieldMayPointAlongXAndTheTargetLieAnywhere) {
-  Detector detector = detector_named("fixed-target");
+  std::string text(built_in_detector("fixed-target").toml);
+  for (std::size_t at = 0; (at = text.find("[0, 15]")) != std::string::npos;) text.replace(at, 7, "[90, 75]");
+  Detector detector = parse_detector({"turned", text});
   constexpr float kShift = -440;
   detector.beam.x = 2, detector.beam.y = -3, detector.beam.z = kShift;
   for (Layer& layer : detector.layers) layer.position += kShift;
@@ -145,7 +147,7 @@ TEST(FixedTarget, TheFieldMayBeUniformOrOff) {
     detector.set_uniform_field(tesla);
     const Trial trial(detector, {.min_pt = 0.15F}, {.tracks = 200, .collisions = 1, .min_pt = 0.15}, kLongTracks);
     // Without a field the ghosts of two tracks in the same sensors make a line as good as theirs.
- EXPECT_GE(trial.score.efficiency.value(), tesla == 0 ? 0.92 : 0.97) << tesla;
+    EXPECT_GE(trial.score.efficiency.value(), tesla == 0 ? 0.92 : 0.97) << tesla;
     EXPECT_EQ(std::isnan(trial.found[0].tracks.at(0).parameters[kQOverPt]), tesla == 0);
     EXPECT_TRUE(std::isfinite(trial.found[0].tracks.at(0).covariance[packed(kEta, kPhi)]));
   }

@@ -31,10 +31,18 @@ class InwardFit {
     const Int inner_hit = hit_off_layer(outer_layer, length - 1, -1, length);
     const Real variance = loose_variance(outer_hit, middle_hit, inner_hit);
     // A soft track's circle changes too much on the way to the middle for that hit to tell its direction.
-    constexpr float kGentleTurn = 0.25F;
-    const Real lever = gather(job.work.radius, outer_hit) - gather(job.work.radius, middle_hit);
+    // The next layer's can, unless it is at nearly the same radius.
+    constexpr float kGentleTurn = 0.5F;
+    const auto lever_to = [&](Int hit) __attribute__((always_inline)) {
+      return gather(job.work.radius, outer_hit) - gather(job.work.radius, hit);
+    };
+    const Real lever = lever_to(middle_hit);
     const Mask is_soft = abs(lever * q_over_pt) * fabsf(job.tables.field.central_bend) > kGentleTurn;
-    const Int aim = any(is_soft) ? choose(is_soft, hit_off_layer(outer_layer, 1, +1, length), middle_hit) : middle_hit;
+    Int aim = middle_hit;
+    if (any(is_soft)) {
+      const Int next_hit = hit_off_layer(outer_layer, 1, +1, length);
+      aim = choose(is_soft & (lever_to(next_hit) * 8.0F > lever), next_hit, middle_hit);
+    }
     state = start_at(job, outer_hit, aim, kInwards, q_over_pt, variance);
 
     // Coarse hits would swing the slope further than the filter is linear, so there the inner hits set its start.

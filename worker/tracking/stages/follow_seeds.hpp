@@ -67,8 +67,7 @@ struct FollowOutwards {
     for (int index = offset + first; index < offset + end; ++index) {
       Candidate& candidate = work.candidates[index];
       const bool may_gain = job.tables.has_overlaps && step.pass.method != Method::kDisplaced;
-      if (is_enough(job, step.pass, candidate.evidence + (may_gain ? tuning::kHopeFromOverlaps : 0),
-                    candidate.hits + (may_gain ? 1 : 0))) {
+      if (is_enough(job, step.pass, candidate.evidence + (may_gain ? tuning::kHopeFromOverlaps : 0), candidate.hits)) {
         shortlist(job, index);
       } else {
         candidate.verdict = Verdict::kRejected;

@@ -1,6 +1,6 @@
 """Prints the Python package's rate as a share of the command line's, on events that both have in memory.
 
-PYTHONPATH=build/release/python build/venv/bin/python tests/clients/benchmark.py [DETECTOR HITS...]
+PYTHONPATH=build/release/python build/venv/bin/python tests/clients/benchmark_python.py [DETECTOR HITS...]
 """
 
 import itertools
