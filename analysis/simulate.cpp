@@ -40,7 +40,9 @@ std::optional<std::pair<double, double>> forward_range(const Detector& detector)
     if (std::ranges::count_if(detector.layers, is_crossed) >= 3) covered.push_back(eta);
   }
   if (covered.empty()) return std::nullopt;
-  return std::pair(covered.front(), covered.back());
+  // Planes without a hole cover any eta, but collisions do not fill it.
+  const double usual = detector.has_target ? 4 : 5;
+  return std::pair(covered.front(), std::min(covered.back(), std::max(usual, covered.front() + 1)));
 }
 
 class Generator {

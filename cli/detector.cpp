@@ -46,7 +46,7 @@ int infer(const InferOptions& options) {
     tracks = analysis::calibrate(detector, events, found, 1 / plan->tables().max_q_over_pt);
   }
   const std::string method =
-      tracks > 0 ? fmt::format("Resolutions, material and the beam spot are measured from {} tracks.", tracks)
+      tracks > 0 ? fmt::format("Resolutions, material and the beam's position are measured from {} tracks.", tracks)
                  : "Too few tracks were found to measure resolutions and material: they are guesses. Check --field.";
   if (tracks == 0) fmt::print(stderr, "sagitta: {}\n", method);
   fmt::print(

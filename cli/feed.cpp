@@ -1,11 +1,9 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include "cli/commands.hpp"
 #include "cli/event_run.hpp"
 #include "client/feeder.hpp"
 #include "common/model/limits.hpp"
-#include "worker/cores.hpp"
 
 namespace sagitta::cli {
 namespace {
@@ -22,9 +20,9 @@ struct FeedOptions {
 std::unique_ptr<Reconstructor> make_feeder(const FeedOptions& options, const proto::Settings& settings,
                                            RunReport& report) {
   client::FeederConfig config;
-  config.endpoints = options.endpoints.empty() ? std::vector<std::string>{kDefaultEndpoint} : options.endpoints;
+  config.endpoints = options.endpoints;
   *config.stream.mutable_settings() = settings;
-  config.stream.set_name(options.name.empty() ? fmt::format("{}:{}", worker::host_name(), getpid()) : options.name);
+  config.stream.set_name(options.name);
   config.stream.set_priority(options.priority);
   config.credentials = options.keys.load();
   config.patience = seconds(options.timeout);

@@ -1,5 +1,6 @@
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <csignal>
 #include <thread>
 
@@ -55,14 +56,28 @@ Fate watch_one_job(JobShape shape) {
   return Fate::kInterrupted;
 }
 
+/// One dead host would keep the whole job from starting. If all seem dead, all are tried.
+std::vector<std::string> usable_hosts(const std::vector<std::string>& all, const std::vector<std::string>& trusted) {
+  std::vector<std::string> usable;
+  for (const std::string& host : all) {
+    if (stop_requested() || std::ranges::count(trusted, host) > 0 || MpiJob::can_start_on(host)) {
+      usable.push_back(host);
+    } else {
+      spdlog::warn("{} cannot be reached, and is left out until the next start", host);
+    }
+  }
+  return usable.empty() ? all : usable;
+}
+
 int launch(const Launch& options, std::vector<std::string> serve_arguments) {
   if (options.workers > 0 && !options.hostfile.empty())
     throw SettingsError("give --workers for this host or --hostfile for several, not both");
   options.gate_config().check();
   if (!options.http.empty()) master::HttpAddress::parse(options.http);
-  const JobShape shape{options.hostfile.empty() ? std::max(options.workers, 1) : 0,
-                       options.hostfile.empty() ? std::vector<std::string>{} : read_hostfile(options.hostfile),
-                       std::move(serve_arguments)};
+  JobShape shape{options.hostfile.empty() ? std::max(options.workers, 1) : 0,
+                 options.hostfile.empty() ? std::vector<std::string>{} : read_hostfile(options.hostfile),
+                 std::move(serve_arguments)};
+  const std::vector<std::string> all_hosts = shape.hosts;
   catch_stop_signals(false);
   // A job that has never worked is set up wrongly. One that has is started again for as long as it takes.
   bool has_ever_served = false;
@@ -74,6 +89,7 @@ int launch(const Launch& options, std::vector<std::string> serve_arguments) {
     if (!has_ever_served) throw SettingsError("the service could not start; the cause is above");
     pause = fate == Fate::kFell ? 0ms : std::min<std::chrono::milliseconds>(2 * pause + 250ms, 10s);
     spdlog::warn("starting the service again");
+    shape.hosts = usable_hosts(all_hosts, fate == Fate::kFell ? shape.hosts : std::vector<std::string>{});
     for (auto slept = 0ms; slept < pause && !stop_requested(); slept += 50ms) std::this_thread::sleep_for(50ms);
   }
 }

@@ -40,8 +40,12 @@ Words command_line(const JobShape& shape, const fs::path& scratch) {
   add({"--mca", "mpi_yield_when_idle", "0"});
   // On one host, looking for network hardware only slows the start.
   if (shape.hosts.empty() && secure_getenv("OMPI_MCA_pml") == nullptr) add({"--mca", "pml", "ob1"});
+
   const auto add_ranks = [&](const Words& placement) {
     add(placement);
+    // Over ssh it would be lost, and workers would take every card. Slurm sets it on each host itself.
+    if (secure_getenv("CUDA_VISIBLE_DEVICES") != nullptr && secure_getenv("SLURM_JOB_ID") == nullptr)
+      add({"-x", "CUDA_VISIBLE_DEVICES"});
     add({fs::read_symlink("/proc/self/exe").string(), "serve"});
     add(shape.serve_arguments);
   };
@@ -80,9 +84,16 @@ std::vector<std::string> read_hostfile(const fs::path& path) {
   return hosts;
 }
 
-MpiJob::MpiJob(const JobShape& shape, const fs::path& scratch) {
+bool MpiJob::can_start_on(const std::string& host) {
+  MpiJob probe(Words{"mpirun", "--allow-run-as-root", "-np", "1", "--host", host, "true"});
+  probe.wait_for_exit(std::chrono::seconds(15));
+  return probe.has_exited() && probe.status_ == 0;
+}
+
+MpiJob::MpiJob(const JobShape& shape, const fs::path& scratch) : MpiJob(command_line(shape, scratch)) {}
+
+MpiJob::MpiJob(Words words) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);  // ranks that outlive mpirun become this process's children
-  Words words = command_line(shape, scratch);
   std::vector<char*> arguments(words.size() + 1);
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
   // In a session of its own the job does not get the terminal's Ctrl-C, on which mpirun would kill it undrained.
@@ -109,7 +120,7 @@ MpiJob::~MpiJob() {
 }
 
 bool MpiJob::has_exited() {
-  if (mpirun_ != 0 && waitpid(mpirun_, nullptr, WNOHANG) == mpirun_) mpirun_ = 0;
+  if (mpirun_ != 0 && waitpid(mpirun_, &status_, WNOHANG) == mpirun_) mpirun_ = 0;
   return mpirun_ == 0;
 }
 

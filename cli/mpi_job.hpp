@@ -30,11 +30,17 @@ class MpiJob {
   /// Kills every process of the job on this host. Ranks elsewhere end with their daemon, or when they miss the master.
   ~MpiJob();
 
+  /// Tries a job that does nothing. No other job may be running.
+  static bool can_start_on(const std::string& host);
+
   bool has_exited();
   void wait_for_exit(std::chrono::milliseconds patience);
 
  private:
+  explicit MpiJob(std::vector<std::string> words);
+
   pid_t mpirun_ = 0;
+  int status_ = 0;
 };
 
 }  // namespace sagitta::cli

@@ -87,6 +87,9 @@ int score(const ScoreOptions& options) {
     }
   }
   if (total.events == 0) throw SettingsError("no event has both truth and a result");
+  if (total.efficiency.whole == 0)
+    fmt::print(stderr,
+               "sagitta: no particle passes the cuts; see --min-pt, --max-eta, --min-layers and --max-radius\n");
   (options.as_json ? print_json : print_text)(total);
   if (has_report)
     options.report.write(

@@ -60,10 +60,11 @@ Exit be_master(const Serve& options, Link& link, Link* embedded) {
   if (embedded != nullptr)
     worker = std::jthread([&] { worker::run_worker(*embedded, worker_config(options, {}, {})); });
   bool is_dismissed = false;
-  const auto wants_drain = [&](bool is_ready) {
-    line.say(is_ready ? Word::kServing : Word::kStarting);
+  const auto wants_drain = [&](master::Health health) {
+    line.say(health.is_ready ? Word::kServing : Word::kStarting);
     is_dismissed = !line.hear().empty() || line.has_hung_up() || is_dismissed;
-    return is_dismissed || stop_requested();
+    // Only a new job brings dead workers back, and `launch` starts one after a drain that nobody asked for.
+    return is_dismissed || stop_requested() || (health.is_crippled && line.exists());
   };
   std::function<void(master::Overview)> publish;
   if (monitor) publish = [&](master::Overview overview) { monitor->publish(std::move(overview)); };
@@ -72,6 +73,7 @@ Exit be_master(const Serve& options, Link& link, Link* embedded) {
   Exit exit{kSomeFailed, false};
   if (why == master::Ending::kNoWorkers) {
     spdlog::error("the last worker is lost");
+    if (was_told_to_stop) line.say(Word::kDrained);
   } else {
     const bool is_drained = why == master::Ending::kDrained;
     if (is_drained) spdlog::info("stopped");

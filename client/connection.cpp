@@ -23,7 +23,9 @@ Connection::Connection(zmq::context_t& context, std::string endpoint, const std:
       socket_(context, zmq::socket_type::dealer),
       monitor_(context, zmq::socket_type::pair) {
   socket_.set(zmq::sockopt::linger, 0);
+  // Credits bound both ways.
   socket_.set(zmq::sockopt::sndhwm, 0);
+  socket_.set(zmq::sockopt::rcvhwm, 0);
   socket_.set(zmq::sockopt::ipv6, endpoint_.find('[') != std::string::npos);
   if (credentials) {
     socket_.set(zmq::sockopt::curve_serverkey, credentials->server_key);

@@ -38,6 +38,7 @@ class Connection {
   /// Throws SettingsError if the service does not admit this client.
   std::optional<proto::Reply> receive();
   /// Whether the service had answered the handshake and has gone since. What was sent may be lost.
+  [[nodiscard]] bool has_shaken_hands() const { return has_shaken_hands_; }
   [[nodiscard]] bool has_dropped() const { return has_dropped_; }
   /// For a service that has admitted these keys before. A tunnel to one that is down fails handshakes too.
   void trust_keys() { trusts_keys_ = true; }

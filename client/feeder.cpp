@@ -7,6 +7,7 @@
 
 #include "common/files/table_reader.hpp"
 #include "common/model/limits.hpp"
+#include "common/system/host.hpp"
 #include "common/wire/convert.hpp"
 
 namespace sagitta::client {
@@ -15,7 +16,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kPing = 1s;
-constexpr auto kSilence = 5s;  // ten of the master's heartbeats
+constexpr auto kLongestSilence = 40s;
 constexpr auto kRetry = 100ms;
 constexpr std::size_t kLargestBatch = std::size_t{256} << 10;
 /// After two strikes an event goes alone, so that the next three are surely its own.
@@ -25,6 +26,8 @@ constexpr int kStrikesToFail = 5;
 }  // namespace
 
 Feeder::Feeder(FeederConfig config) : config_(std::move(config)) {
+  if (config_.endpoints.empty()) config_.endpoints = {kDefaultEndpoint};
+  if (config_.stream.name().empty()) config_.stream.set_name(fmt::format("{}:{}", host_name(), getpid()));
   for (const std::string& endpoint : config_.endpoints) {
     services_.emplace_back().endpoint = endpoint;
     tend(services_.back(), clock_.now());
@@ -102,7 +105,10 @@ void Feeder::tend(Service& service, Clock::time_point now) {
     take_reply(service, *reply, now);
   }
   if (!service.connection) return;
-  if (service.connection->has_dropped() || now - service.last_heard > kSilence) {
+  if (service.connection->has_dropped() || now - service.last_heard > service.silence) {
+    // On a slow link one large message looks like silence.
+    if (service.connection->has_shaken_hands() && !service.connection->has_dropped())
+      service.silence = std::min<Clock::duration>(2 * service.silence, kLongestSilence);
     give_up_on(service, service.credit.events > 0 ? "it does not answer" : last_trouble_, nullptr, now);
   } else if (service.credit.events > 0 && now - service.last_sent > kPing) {
     request.mutable_ping();

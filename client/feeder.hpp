@@ -17,8 +17,8 @@
 namespace sagitta::client {
 
 struct FeederConfig {
-  std::vector<std::string> endpoints;
-  proto::Open stream;
+  std::vector<std::string> endpoints;  ///< the default one if there is none
+  proto::Open stream;                  ///< without a name it is called HOST:PID
   std::optional<Credentials> credentials;
   /// How long to go on without any service.
   std::chrono::duration<double> patience = std::chrono::seconds(30);
@@ -55,6 +55,7 @@ class Feeder : public Reconstructor {
     std::string endpoint;
     std::optional<Connection> connection;
     Clock::time_point last_heard, last_sent, retry_at;
+    Clock::duration silence = std::chrono::seconds(5);  ///< that counts as its loss; ten of its heartbeats at first
     bool has_ever_opened = false;
     bool takes_events = false;
     bool has_suspect = false;

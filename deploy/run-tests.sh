@@ -58,11 +58,12 @@ benchmark)
   done
   ;;
 address | thread)
-  install_packages "${test_packages[@]}"
+  # Of the OpenMP libraries only LLVM's tells the thread sanitizer of its barriers.
+  install_packages "${test_packages[@]}" clang-19 libclang-rt-19-dev libomp-19-dev
   build "$1"
   # Open MPI keeps memory until the process ends. The sanitizers cannot follow the emulator's fibers.
   export ASAN_OPTIONS=detect_leaks=1 LSAN_OPTIONS=suppressions=$root/tests/support/leaks.supp:print_suppressions=0
-  export TSAN_OPTIONS=suppressions=$root/tests/support/races.supp:halt_on_error=1
+  export TSAN_OPTIONS=suppressions=$root/tests/support/races.supp:halt_on_error=1:ignore_noninstrumented_modules=1
   [[ $1 == address ]] && skipped='^$' || skipped=EmulatedGpu
   run_suites "$1" --exclude-regex "$skipped"
   ;;

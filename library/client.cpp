@@ -1,13 +1,11 @@
 #include "library/client.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include "client/feeder.hpp"
 #include "common/model/limits.hpp"
 #include "common/wire/convert.hpp"
 #include "common/wire/load_settings.hpp"
-#include "worker/cores.hpp"
 
 namespace sagitta {
 namespace {
@@ -21,9 +19,9 @@ client::FeederConfig feeder_config(const Settings& settings, const ServiceOption
                               .credentials = client::read_credentials(service.key, service.server_key),
                               .patience = std::chrono::duration<double>(service.timeout),
                               .notify = service.notify};
-  if (config.endpoints.empty()) config.endpoints = {client::kDefaultEndpoint};
+
   *config.stream.mutable_settings() = load_settings(settings);
-  config.stream.set_name(service.name.empty() ? fmt::format("{}:{}", worker::host_name(), getpid()) : service.name);
+  config.stream.set_name(service.name);
   config.stream.set_priority(service.priority);
   return config;
 }

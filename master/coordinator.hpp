@@ -31,6 +31,7 @@ class Coordinator {
   [[nodiscard]] Overview overview(Clock::time_point now);
   [[nodiscard]] bool is_ready() const { return roster_.all_reported(); }
   [[nodiscard]] bool was_told_to_stop() const { return was_told_to_stop_; }
+  [[nodiscard]] bool has_lost_most() const { return 2 * roster_.alive() < roster_.size(); }
   [[nodiscard]] bool all_alive() const { return roster_.alive() == roster_.size(); }
   /// Whether something is to be expected soon that no descriptor will announce.
   [[nodiscard]] bool is_busy() const { return !events_.empty() || sessions_.has_unsent() || !is_ready(); }

@@ -2,8 +2,12 @@
 
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "common/model/errors.hpp"
 #include "common/model/limits.hpp"
@@ -29,6 +33,22 @@ bool is_local(const std::string& endpoint) {
   return is_loopback(host);
 }
 
+/// ZeroMQ would remove whatever has an ipc endpoint's name.
+void check_vacant(const std::string& endpoint) {
+  constexpr std::string_view kIpc = "ipc://";
+  sockaddr_un address{.sun_family = AF_UNIX};
+  std::error_code ignored;
+  if (!endpoint.starts_with(kIpc) || !std::filesystem::exists(endpoint.substr(kIpc.size()), ignored)) return;
+  if (!std::filesystem::is_socket(endpoint.substr(kIpc.size()), ignored))
+    throw SettingsError(fmt::format("cannot listen on {}: there is a file of that name", endpoint));
+  endpoint.copy(&address.sun_path[0], sizeof address.sun_path - 1, kIpc.size());
+  const int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  const bool is_stale =
+      connect(probe, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 && errno == ECONNREFUSED;
+  close(probe);
+  if (!is_stale) throw SettingsError(fmt::format("cannot listen on {}: it is in use", endpoint));
+}
+
 }  // namespace
 
 void GateConfig::check() const {
@@ -50,6 +70,7 @@ void GateConfig::check() const {
 
 Gate::Gate(GateConfig config) : config_(std::move(config)) {
   config_.check();
+  check_vacant(config_.endpoint);
   admissions_.set(zmq::sockopt::linger, 0);
   admissions_.bind("inproc://zeromq.zap.01");
   // With a domain even keyless peers go through the handshake, which shuts out ZeroMQ's first wire format. Any
@@ -61,8 +82,7 @@ Gate::Gate(GateConfig config) : config_(std::move(config)) {
   router_.set(zmq::sockopt::sndhwm, 32);
   router_.set(zmq::sockopt::linger, 1000);
   router_.set(zmq::sockopt::handshake_ivl, 10'000);
-  router_.set(zmq::sockopt::heartbeat_ivl, 5'000);  // finds half-open connections
-  router_.set(zmq::sockopt::heartbeat_timeout, 60'000);
+  // ZeroMQ's own heartbeats stay off: with a full queue they can abort libzmq 4.3. Half-open connections end as idle.
   router_.set(zmq::sockopt::ipv6, config_.endpoint.find('[') != std::string::npos);
   if (config_.keys) {
     router_.set(zmq::sockopt::curve_server, true);

@@ -9,19 +9,21 @@
 
 namespace sagitta::master {
 
-MasterEnding run_master(Gate& gate, Link& link, const std::function<bool(bool is_ready)>& wants_drain,
+MasterEnding run_master(Gate& gate, Link& link, const std::function<bool(Health)>& wants_drain,
                         const std::function<void(Overview)>& publish) {
   using namespace std::chrono_literals;
   // Taking turns keeps a flood on one side from starving the other.
   constexpr int kMessagesPerTurn = 64;
   constexpr auto kLongestTurn = 5ms;
   constexpr auto kIdleWait = 50ms;
+  constexpr auto kLongLoss = 30s;
   constexpr auto kBetweenOverviews = 250ms;
 
   Watchdog watchdog(8s, "the master is stuck inside MPI and ends", EXIT_FAILURE);
   AwakeClock clock;
   Coordinator coordinator(gate, link, clock.now());
   bool is_ready = false;
+  auto last_strong = clock.now();
   for (auto last_traffic = clock.now(), last_asked = last_traffic, next_overview = last_traffic;; watchdog.feed()) {
     const auto now = clock.now();
     int reports = 0;
@@ -32,7 +34,7 @@ MasterEnding run_master(Gate& gate, Link& link, const std::function<bool(bool is
     // Until every worker is known, a stream's credit and the status would be wrong.
     if (!is_ready && coordinator.is_ready()) {
       is_ready = true;
-      if (wants_drain(is_ready)) coordinator.drain();  // `launch` must know before any client does
+      if (wants_drain({is_ready, false})) coordinator.drain();  // `launch` must know before any client does
       if (publish) publish(coordinator.overview(now));
       spdlog::info("listening on {}", gate.endpoint());
     }
@@ -44,7 +46,8 @@ MasterEnding run_master(Gate& gate, Link& link, const std::function<bool(bool is
     }
     if (now - last_asked >= kIdleWait) {
       last_asked = now;
-      if (wants_drain(is_ready)) coordinator.drain();
+      if (!coordinator.has_lost_most()) last_strong = now;
+      if (wants_drain({is_ready, now - last_strong > kLongLoss})) coordinator.drain();
     }
     if (now >= next_overview) {
       next_overview = now + kBetweenOverviews;

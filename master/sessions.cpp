@@ -31,17 +31,19 @@ std::vector<StreamId> Sessions::flush(const proto::Reply* heartbeat, Clock::time
   constexpr std::chrono::seconds kExpiry{60};
   std::vector<StreamId> ended;
   for (auto& [id, session] : sessions_) {
-    const bool has_results = session.outbox_load.events > 0;
-    if (!has_results && heartbeat == nullptr) continue;
-    const Delivery delivery = port_.send(session.peer, has_results ? session.outbox : *heartbeat);
-    if (delivery == Delivery::kSent) {
+    if (session.outbox.empty() && heartbeat == nullptr) continue;
+    Delivery delivery{};
+    do {
+      delivery = port_.send(session.peer, session.outbox.empty() ? *heartbeat : session.outbox.front().reply);
+      if (delivery != Delivery::kSent) break;
       // A client that waits for results need not speak.
       if (session.load.events > 0) session.last_heard = now;
       session.last_accepted = now;
-      session.load = {session.load.events - session.outbox_load.events, session.load.bytes - session.outbox_load.bytes};
-      session.outbox_load = {};
-      session.outbox.clear_results();
-    }
+      if (session.outbox.empty()) break;
+      const Load sent = session.outbox.front().load;
+      session.load = {session.load.events - sent.events, session.load.bytes - sent.bytes};
+      session.outbox.pop_front();
+    } while (!session.outbox.empty());
     if (delivery == Delivery::kGone || now - std::min(session.last_heard, session.last_accepted) > kExpiry)
       ended.push_back(id);
   }
@@ -49,7 +51,7 @@ std::vector<StreamId> Sessions::flush(const proto::Reply* heartbeat, Clock::time
 }
 
 bool Sessions::has_unsent() const {
-  return std::ranges::any_of(sessions_, [](const auto& entry) { return entry.second.outbox_load.events > 0; });
+  return std::ranges::any_of(sessions_, [](const auto& entry) { return !entry.second.outbox.empty(); });
 }
 
 }  // namespace sagitta::master

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <string>
 #include <unordered_map>
@@ -12,6 +13,12 @@
 
 namespace sagitta::master {
 
+/// Results that go in one message, and the credit that their events hold.
+struct Parcel {
+  proto::Reply reply = new_reply();
+  Load load;
+};
+
 /// A client's open stream.
 struct Session {
   StreamId id = 0;
@@ -21,14 +28,16 @@ struct Session {
   Menu menu;
   Load credit;
   Load load;  ///< submitted, and not yet answered into the socket
-  proto::Reply outbox = new_reply();
-  Load outbox_load;
+  std::deque<Parcel> outbox;
   Clock::time_point last_heard, last_accepted;
 
   /// The event's credit comes back only when the socket takes the result, so a client that does not read stops itself.
   proto::Result& add_result(std::uint64_t event_id, std::size_t weight) {
-    outbox_load.add(weight);
-    proto::Result& result = *outbox.mutable_results()->add_results();
+    // Results are about as large as their events, and a Protobuf message has a largest size.
+    constexpr std::size_t kFullParcel = std::size_t{4} << 20;
+    if (outbox.empty() || outbox.back().load.bytes >= kFullParcel) outbox.emplace_back();
+    outbox.back().load.add(weight);
+    proto::Result& result = *outbox.back().reply.mutable_results()->add_results();
     result.set_id(event_id);
     return result;
   }

@@ -3,13 +3,12 @@
 #include <hwloc.h>
 #include <hwloc/linux.h>
 #include <sched.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <climits>
 #include <numeric>
 #include <stdexcept>
+
+#include "common/system/host.hpp"
 
 namespace sagitta::worker {
 namespace {
@@ -57,12 +56,6 @@ struct Cores::State {
   std::vector<Bitmap> cores;  ///< neighbours in the list share caches
   bool is_exclusive = true;
 };
-
-std::string host_name() {
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  gethostname(name.data(), HOST_NAME_MAX);
-  return name.data();
-}
 
 std::string Cores::describe_mask() {
   cpu_set_t mask{};

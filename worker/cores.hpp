@@ -44,6 +44,4 @@ class Cores {
   std::unique_ptr<State> state_;
 };
 
-std::string host_name();
-
 }  // namespace sagitta::worker

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "worker/cores.hpp"
+#include "common/system/host.hpp"
 #include "worker/cpu/cpu_device.hpp"
 #include "worker/cuda/gpus.hpp"
 #include "worker/tracking/self_test.hpp"

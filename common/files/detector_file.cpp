@@ -26,6 +26,9 @@ constexpr float kUsualEfficiency = 0.97F;
 Field read_field(const TomlSection& section, bool has_target) {
   const std::string_view first = has_target ? "dipole_z" : "solenoid_half_length";
   const std::string_view second = has_target ? "dipole_width" : "solenoid_radius";
+  for (const char* key : {"dipole_z", "dipole_width"}) {
+    if (!has_target && section.has(key)) section.fail(key, "needs a [target]");
+  }
   section.allow_only({"tesla", first, second});
   const float tesla = section.number("tesla", {-limits::kTesla, limits::kTesla});
   if (!section.has(first) && !section.has(second)) return Field(tesla, has_target ? 1 : 2);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-
 #include "common/files/table_reader.hpp"
 #include "common/model/hit_order.hpp"
 #include "common/model/limits.hpp"
@@ -12,11 +11,13 @@
 namespace sagitta {
 namespace {
 
-void check_unique(const Hits& sorted, const std::vector<std::int32_t>& rows, const std::vector<std::uint32_t>& lines, const TableReader& table) {
+void check_unique(const Hits& sorted, const std::vector<std::int32_t>& rows, const std::vector<std::uint32_t>& lines,
+                  const TableReader& table) {
   const auto place = static_cast<std::size_t>(std::ranges::adjacent_find(sorted.id) - sorted.id.begin());
   if (place == sorted.size()) return;
   const auto [first, second] = std::minmax(lines[rows[place]], lines[rows[place + 1]]);
-  table.fail_at(second, fmt::format("hit_id {} is on line {} already; a file holds one event", sorted.id[place], first));
+  table.fail_at(second,
+                fmt::format("hit_id {} is on line {} already; a file holds one event", sorted.id[place], first));
 }
 
 Hits read_rows(TableReader table) {
@@ -24,7 +25,7 @@ Hits read_rows(TableReader table) {
   const int x = table.column(is_simulated ? "tx" : "x");
   const int y = table.column(is_simulated ? "ty" : "y");
   const auto z = table.find({is_simulated ? "tz" : "z"});
-  const auto id = table.find({"hit_id", "measurement_id", "measurement_id_1"});
+  const auto id = id_column(table);
   const auto event = table.find({"event_id"});
   // Two space points may be built on one strip and so have one measurement.
   const bool ids_are_unique = table.find({"hit_id"}).has_value();
@@ -44,10 +45,10 @@ Hits read_rows(TableReader table) {
     lines.push_back(static_cast<std::uint32_t>(table.line_number()));
   }
   const std::vector<std::int32_t> order = order_by_id(hits);
- if (order.empty()) return hits;
- Hits sorted = rearranged(hits, order);
- if (ids_are_unique) check_unique(sorted, order, lines, table);
- return sorted;
+  if (order.empty()) return hits;
+  Hits sorted = rearranged(hits, order);
+  if (ids_are_unique) check_unique(sorted, order, lines, table);
+  return sorted;
 }
 
 }  // namespace

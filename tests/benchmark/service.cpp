@@ -70,7 +70,7 @@ int serve_empty_work(const std::string& endpoint) {
   MpiLink link;
   if (link.rank() == 0) {
     master::Gate gate({.endpoint = endpoint});
-    master::run_master(gate, link, [](bool) { return false; });
+    master::run_master(gate, link, [](master::Health) { return false; });
   } else {
     worker::run_worker(link, {{}, [](int cores) {
                                 return worker::DeviceChoice{std::vector<worker::DeviceOpener>(

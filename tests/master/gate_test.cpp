@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "client/connection.hpp"
+#include "common/model/errors.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/process.hpp"
 
@@ -38,6 +39,20 @@ class IdleConnections : public ::testing::TestWithParam<bool> {
   zmq::context_t context_;
   Clock::time_point now_;
 };
+
+TEST(Gate, TakesNeitherAFileNorALiveSocketsName) {
+  const ScratchFolder folder;
+  const auto listen_on = [&](const std::string& path) {
+    return message_of<SettingsError>([&] { const master::Gate gate({.endpoint = "ipc://" + path}); });
+  };
+  EXPECT_TRUE(has(listen_on(folder.write("results.csv", "kept")), "a file"));
+  EXPECT_EQ(text_of(folder / "results.csv"), "kept");
+  {
+    const master::Gate first({.endpoint = "ipc://" + folder / "socket"});
+    EXPECT_TRUE(has(listen_on(folder / "socket"), "in use"));
+  }
+  EXPECT_EQ(listen_on(folder / "socket"), "");
+}
 
 TEST_P(IdleConnections, AreClosedWhileThoseThatSpeakOrAreSpokenToStay) {
   client::Connection mute(context_, gate_.endpoint(), {});

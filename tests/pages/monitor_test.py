@@ -132,14 +132,16 @@ class LivePage(Feeding, PageTest):
             lambda: (
                 len(self.texts("#streams tr")) == 3
                 and self.texts("#sample canvas")
-                and all(tile(name) not in ("–", "0") for name in ("events/s", "ms median latency", "on workers"))
+                and all(
+                    tile(name) not in ("\N{EN DASH}", "0") for name in ("events/s", "ms median latency", "on workers")
+                )
             )
         )
         self.assertEqual(self.texts("#streams td")[:2], [MARKUP, "<b>" + MARKUP])
         self.assertEqual(self.texts("img, td b"), [])
         self.assertEqual(self.texts("#nodes td")[2], "ready")
         self.assertIn("cpu", self.texts("#devices td")[1])
-        eventually(lambda: all(cell not in ("–", "0") for cell in self.texts("#devices td")[2:]))
+        eventually(lambda: all(cell not in ("\N{EN DASH}", "0") for cell in self.texts("#devices td")[2:]))
         self.assertIn("high_multiplicity", self.texts("#trigger td"))
         eventually(lambda: "pT (GeV)" in self.texts("figcaption"))
         self.switch("hold")

@@ -77,6 +77,14 @@ TEST_F(Hosts, ServiceOutlivesACutLinkAndARemovedHost) {
   ASSERT_TRUE(eventually([&] { return status().value("events_done", 0) > before; }));
   kill_all_on(2);
   expect_success(second, "removed");
+
+  // A new job must do without the host, which now refuses to be entered.
+  const int master = status()["pid"];
+  ASSERT_EQ(run({"ip", "netns", "delete", host(2)}).status, 0);
+  kill(master, SIGKILL);
+  Process third(feed("restarted") + Words{"--timeout", "120"});
+  expect_success(third, "restarted");
+  EXPECT_EQ(status()["workers"].size(), 2);
 }
 
 }  // namespace

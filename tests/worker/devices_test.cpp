@@ -22,7 +22,7 @@ TEST(Devices, ThreadsAndVectorWidthsGiveTheSameBits) {
   }
 }
 
-TEST(Devices, WorkersOfAHostDivideItsGpusAndFillUpWithCores) {
+TEST(EmulatedGpus, WorkersOfAHostDivideItsGpusAndFillUpWithCores) {
   using worker::choose_devices, worker::DeviceKind;
   EXPECT_EQ(choose_devices(DeviceKind::kAuto, 0, 6, {}).openers.size(), 6);
   EXPECT_EQ(choose_devices(DeviceKind::kAuto, 0, 32, {}).openers.size(), 2 + 24);

@@ -153,6 +153,73 @@ TEST(FixedTarget, TheFieldMayBeUniformOrOff) {
   }
 }
 
+TEST(FixedTarget, PlanesMayBeCoarseStaggeredOrOffTheAxis) {
+  const auto planes = [](const char* z, const char* extent, double sigma_y = 0.02) {
+    return fmt::format("[[plane]]\nz = [{}]\n{}\nresolution = {{ x = 0.02, y = {} }}\nmaterial = 0.003\n", z, extent,
+                       sigma_y);
+  };
+  for (const std::string& layout :
+       {planes("200, 300, 400, 500", "r = [10, 400]") + planes("600, 700, 800, 900", "r = [10, 400]", 10),
+        planes("300, 400, 500, 600, 700", "x = [0, 300]\ny = [0, 300]") +
+            planes("305, 405, 505, 605, 705", "x = [-300, 0]\ny = [0, 300]") +
+            planes("310, 410, 510, 610, 710", "x = [0, 300]\ny = [-300, 0]") +
+            planes("315, 415, 515, 615, 715", "x = [-300, 0]\ny = [-300, 0]"),
+        planes("400, 450, 500, 550, 600, 650", "x = [100, 300]\ny = [10, 80]"),
+        planes("5, 100, 200, 300, 400, 500", "r = [0, 100]")}) {
+    const Detector detector = parse_detector({"mine", "[field]\ntesla = 1\n[target]\n" + layout});
+    const Trial trial(detector, {.min_pt = 0.2F}, {.tracks = 1000, .collisions = 1, .min_pt = 0.3, .max_eta = 4},
+                      {.min_pt = 0.3, .min_layers = 5});
+    EXPECT_GE(trial.score.efficiency.whole, 30) << layout;
+    EXPECT_GE(trial.score.efficiency.value(), 0.95) << layout;
+    EXPECT_LE(trial.score.fakes.value(), 0.02) << layout;
+  }
+}
+
+TEST(FixedTarget, AMagnetMayLieBetweenStationsWithoutField) {
+  Detector detector = parse_detector({"mine", R"([field]
+tesla = 0
+[target]
+[[plane]]
+z = [70, 150, 270, 400, 1400, 1550, 1800, 1900]
+x = [-800, 800]
+y = [-800, 800]
+resolution = { x = 0.02, y = 0.02 }
+material = 0.004)"});
+  BoxMap magnet{{2, 2, 81}, {-900, -900, 0}, {900, 900, 2000}, {}};
+  magnet.fill([](const Triple& at) { return Triple{0, std::abs(at[2] - 900) < 300 ? 1.0F : 0.0F, 0}; });
+  detector.set_field(Field(magnet));
+  const Trial trial(detector, {.min_pt = 0.2F}, {.tracks = 200, .collisions = 1, .min_pt = 0.3},
+                    {.min_pt = 0.3, .min_layers = 8});
+  EXPECT_GE(trial.score.efficiency.value(), 0.98);
+  EXPECT_LE(trial.score.fakes.value(), 0.01);
+  expect_true_parameters(trial);
+  magnet.high[2] = 900;
+  magnet.fill([](const Triple&) { return Triple{0, 1, 0}; });
+  EXPECT_TRUE(has(message_of<SettingsError>([&] { detector.set_field(Field(magnet)); }), "ends in a strong field"));
+}
+
+TEST(FixedTarget, ATelescopeIsBehindAWideAndDistantTarget) {
+  const Detector detector = parse_detector({"mine", R"([field]
+tesla = 0
+[target]
+z = -5000
+sigma_xy = 3
+[[plane]]
+z = [0, 150, 300, 450, 600, 750]
+x = [-10, 10]
+y = [-5, 5]
+resolution = { x = 0.004, y = 0.004 }
+material = 0.00075)"});
+  std::vector<analysis::Particle> beam;
+  for (int place = 0; place < 20; ++place)
+    beam.push_back({0, {0.5 * place - 5, 3 * std::sin(place), -100}, {1e-3 * std::cos(place), 1e-4, 5}, 1});
+  const auto event = analysis::simulate_particles(detector, beam, 1);
+  Score score({.min_pt = 0, .max_eta = 20, .min_layers = 6, .max_radius = 20});
+  score.add(event.truth, analysis::assignments_of(
+                             event.hits, cpu::CpuDevice().reconstruct(plan_for(detector), event.hits.columns())));
+  EXPECT_EQ(score.efficiency.part, beam.size());
+}
+
 TEST(FixedTarget, FieldsThatDoNotSuitTheDetectorAreRefused) {
   Detector target = detector_named("fixed-target");
   EXPECT_TRUE(has(message_of<SettingsError>([&] { detector_named("toy").set_field(target.field); }), "every azimuth"));

@@ -23,6 +23,9 @@ constexpr std::size_t kHitsPerEvent = 1000;
 /// No event waits much longer than this for the others of its batch.
 constexpr std::chrono::duration<double> kLatencyBudget = std::chrono::milliseconds(20);
 
+/// After so long, whatever took the memory may have gone.
+constexpr std::chrono::minutes kShortage{5};
+
 class CudaDevice : public tracking::Device {
  public:
   explicit CudaDevice(std::string name) : name_(std::move(name)) {}
@@ -35,6 +38,7 @@ class CudaDevice : public tracking::Device {
            const Deliver& deliver) override {
     if (plan != plan_) upload(plan);
     const auto start = std::chrono::steady_clock::now();
+    if (start - last_shortage_ > kShortage) hope_for_memory();
     struct Away {
       Flight* flight;
       std::size_t first, count;
@@ -75,6 +79,7 @@ class CudaDevice : public tracking::Device {
 
   void upload(const std::shared_ptr<const Plan>& plan) {
     plan_.reset();
+    for (Flight& flight : flights_) flight.ground();
     std::byte* const copy = device_tables_.at_least(plan->bytes().size());
     tables_stream_.upload(copy, plan->bytes().data(), plan->bytes().size());
     tables_stream_.wait();
@@ -91,18 +96,23 @@ class CudaDevice : public tracking::Device {
     return events.first(count);
   }
 
+  void hope_for_memory() {
+    launch_hits_ = kHitsPerLaunch;
+    usable_flights_ = kFlights;
+  }
+
   /// Smaller loads first, and then fewer at once. Throws std::bad_alloc if one event alone is too much.
   void make_do_with_less(std::span<const HitColumns> load) {
     for (Flight& flight : flights_) flight.release_memory();
     count_split();
+    last_shortage_ = std::chrono::steady_clock::now();
     if (load.size() > 1) {
       launch_hits_ = (weight_of(load) + load.size() * kHitsPerEvent) / 2;
     } else if (usable_flights_ > 1) {
       usable_flights_ = 1;
     } else {
       // The other events may be smaller, and should not pay for this one.
-      launch_hits_ = kHitsPerLaunch;
-      usable_flights_ = kFlights;
+      hope_for_memory();
       throw std::bad_alloc();
     }
   }
@@ -122,6 +132,7 @@ class CudaDevice : public tracking::Device {
   Stream tables_stream_;
   Buffer<Memory::kDevice> device_tables_;
   std::array<Flight, kFlights> flights_;
+  std::chrono::steady_clock::time_point last_shortage_;
   std::size_t usable_flights_ = kFlights;
   std::size_t launch_hits_ = kHitsPerLaunch;
   std::atomic<std::size_t> batch_hits_ = 250'000;

@@ -26,7 +26,7 @@ void for_each_index(std::size_t count, int threads, const std::function<void(std
 }
 
 void Flight::depart(std::span<const HitColumns> events, const Cargo& cargo) {
-  if (std::exchange(is_away_, false)) stream_.wait();  // its batch was given up, but may still use the buffers
+  ground();
   struct Berth {
     tracking::JobLayout layout;
     std::size_t input, work;
@@ -96,8 +96,12 @@ tracking::RawTracks Flight::result(std::size_t event) const {
           fetched_ + packed.first_hit};
 }
 
-void Flight::release_memory() {
+void Flight::ground() {
   if (std::exchange(is_away_, false)) stream_.wait();
+}
+
+void Flight::release_memory() {
+  ground();
   device_input_.release();
   device_work_.release();
   device_output_.release();

@@ -25,6 +25,8 @@ class Flight {
   /// Waits for the batch. Its results last until the next departure.
   void arrive();
   [[nodiscard]] tracking::RawTracks result(std::size_t event) const;
+  /// Waits for a batch that was given up, which may still use the buffers and the tables.
+  void ground();
   void release_memory();
 
  private:

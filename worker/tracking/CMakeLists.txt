@@ -5,6 +5,7 @@ sagitta_library(sagitta_tracking
     frame.cpp
     job_layout.cpp
     plan.cpp
+    planning/field_grid.cpp
     planning/layer_lookup.cpp
     planning/links.cpp
     planning/passes.cpp
@@ -16,6 +17,7 @@ sagitta_library(sagitta_tracking
     trigger.cpp
     vertexing/displaced.cpp
     vertexing/primary.cpp
+    vertexing/stray.cpp
     vertexing/vertex_fit.cpp
   PUBLIC sagitta_model)
 set_source_files_properties(device.cpp PROPERTIES COMPILE_OPTIONS ${SAGITTA_HOT_OPTIONS})

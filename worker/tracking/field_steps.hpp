@@ -1,6 +1,7 @@
 // Steps through a field that is not uniform: a helix in the field along the step, with corrections for its change.
 #pragma once
 
+#include "common/model/limits.hpp"
 #include "worker/tracking/helix.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
@@ -65,15 +66,8 @@ SAGITTA_INLINE FieldEffect field_effect(const FieldGrid& grid, const TrackState&
           state.left(field[0], field[1]) * kCurvaturePerTesla};
 }
 
-/// Takes the moving lanes to the target, and returns those that got there. `arc` is the way in the field of the
-/// step before; with a map it is found anew in the field along it.
-SAGITTA_INLINE Mask advance(TrackState& state, const FieldGrid& field, const Target& target, const Arc& arc,
-                            Mask moving) {
-  Arc step = arc.only(moving);
-  if (field.kind == FieldGrid::kUniform) {
-    transport(state, step);
-    return step.exists;
-  }
+/// `step` is the way in the field of the step before; it is found anew in the field along it.
+SAGITTA_INLINE Mask step_in_map(TrackState& state, const FieldGrid& field, const Target& target, Arc step) {
   const auto effect_after = [&](Real path) __attribute__((always_inline)) {
     TrackState there = state;
     const Real angle = state.curvature() * path;
@@ -110,14 +104,34 @@ SAGITTA_INLINE Mask advance(TrackState& state, const FieldGrid& field, const Tar
   return step.exists;
 }
 
-/// A long way through a dipole's field, in two steps. Returns the lanes that got there.
-SAGITTA_INLINE Mask go_to_wall(TrackState& state, const Tables& tables, Real x) {
-  Mask arrives = all_lanes_if(true);
-  for (const float share_left : {0.5F, 0.0F}) {
-    const Target wall = Target::layer_at(tables, (state.at.x - x) * share_left + x, all_lanes_if(false));
-    arrives = advance(state, tables.field, wall, arc_to(state, wall), arrives);
+/// Takes the moving lanes along `arc` to the target, and returns those that got there.
+SAGITTA_INLINE Mask advance(TrackState& state, const FieldGrid& field, const Target& target, Arc arc, Mask moving) {
+  if (field.kind == FieldGrid::kUniform) {
+    transport(state, arc.only(moving));
+    return moving & arc.exists;
   }
-  return arrives;
+  // The way to a wall is cut into equal steps. Each lane has its own number of them.
+  Int steps_left = 1;
+  if (target.is_wall)
+    steps_left = truncate(clamp(abs(target.across - state.at.x) / field.longest_step, 0.0F, limits::kLength)) + 1;
+  Mask going = moving;
+  do {
+    Target next = target;
+    if (target.is_wall) {
+      next.across = select(steps_left == 1, target.across,
+                           state.at.x + (target.across - state.at.x) / to_real(max(steps_left, 1)));
+      arc = arc_to(state, next);
+    }
+    moving &= step_in_map(state, field, next, arc.only(going)) | ~going;
+    steps_left = steps_left - 1;
+    going = moving & (steps_left > 0);
+  } while (any(going));
+  return moving;
+}
+
+SAGITTA_INLINE Mask go_to_wall(TrackState& state, const Tables& tables, Real x) {
+  const Target wall = Target::layer_at(tables, x, all_lanes_if(false));
+  return advance(state, tables.field, wall, arc_to(state, wall), all_lanes_if(true));
 }
 
 /// Takes the state from its innermost hit to its closest approach to a line along z near the beam spot, and returns

@@ -109,32 +109,40 @@ class Follower {
            (min(furthest, nearest) < surface.high + surface.margin);
   }
 
-  /// How far inside the layer's edges the arc ends; negative outside.
+  SAGITTA_INLINE static Real within(Real value, float low, float high) { return min(value - low, high - value); }
+
+  /// How far inside the edges of a disc or a wall a place on it lies; negative outside.
+  [[nodiscard]] SAGITTA_INLINE Real inset_across(const Surface& here, Real first, Real second) const {
+    const Real inset = within(sqrt(first * first + second * second), here.low, here.high);
+    if (!job_.tables.has_outlines) return inset;
+    return min(inset, min(within(first, here.outline_low[0], here.outline_high[0]),
+                          within(second, here.outline_low[1], here.outline_high[1])));
+  }
+
+  /// The same for the end of an arc to a barrel or a disc.
   [[nodiscard]] SAGITTA_INLINE Real inset_of(const Surface& here, const Arc& arc) const {
-    const auto within = [](Real value, float low, float high)
-                            __attribute__((always_inline)) { return min(value - low, high - value); };
-    const bool is_wall = job_.tables.has_walls;
-    if (here.is_disc == 0 && !is_wall) return within(state.at.z + state.slope * arc.length, here.low, here.high);
+    if (here.is_disc == 0) return within(state.at.z + state.slope * arc.length, here.low, here.high);
     const Point end = end_of(state, arc);
-    const Real first = is_wall ? end.y : end.x;
-    const Real second = is_wall ? end.z : end.y;
-    Real inset = within(sqrt(first * first + second * second), here.low, here.high);
-    if (job_.tables.has_outlines) {
-      inset = min(inset, min(within(first, here.outline_low[0], here.outline_high[0]),
-                             within(second, here.outline_low[1], here.outline_high[1])));
-    }
-    if (is_wall) return inset;
-    return select(end.x * state.at.x + end.y * state.at.y > 0.0F, inset, -limits::kLength);  // not beyond the beam
+    const Mask is_before_beam = end.x * state.at.x + end.y * state.at.y > 0.0F;
+    return select(is_before_beam, inset_across(here, end.x, end.y), -limits::kLength);
   }
 
   SAGITTA_INLINE void visit(int layer, Mask crosses) {
     const Surface& here = job_.tables.surfaces[layer];
     const Target target = Target::layer_at(job_.tables, here.position, all_lanes_if(here.is_disc != 0));
     const Arc arc = arc_to(state, target);
-    const Real inset = inset_of(here, arc);
-    crosses &= arc.exists & (arc.length * static_cast<float>(kDirection) > 0.0F) & (inset > -here.margin);
-    if (none(crosses)) return;
+    Real inset = 0.0F;
+    if (!job_.tables.has_walls) {
+      inset = inset_of(here, arc);
+      crosses &= arc.exists & (arc.length * static_cast<float>(kDirection) > 0.0F) & (inset > -here.margin);
+      if (none(crosses)) return;
+    }
     crosses = advance(state, job_.tables.field, target, arc, crosses);
+    // A magnet may lie on the way to a wall, so only the step itself tells where it ends.
+    if (job_.tables.has_walls) {
+      inset = inset_across(here, state.at.y, state.at.z);
+      crosses &= inset > -here.margin;
+    }
 
     const Records surface(job_.tables.surfaces, layer);
     const Crossing crossing(job_.tables, state, surface);

@@ -29,7 +29,10 @@ class InwardFit {
     const Int outer_layer = gather(job.work.layer, outer_hit);
     const Int middle_hit = hit_off_layer(outer_layer, length >> 1, +1, length);
     const Int inner_hit = hit_off_layer(outer_layer, length - 1, -1, length);
-    const Real variance = loose_variance(outer_hit, middle_hit, inner_hit);
+    Real variance = loose_variance(outer_hit, middle_hit, inner_hit);
+    // A track that never met the dipole must not seem to have a measured momentum.
+    if (job.tables.has_walls)
+      variance = max(variance, gather(job.work.candidates, &Candidate::var_q_over_pt, candidate) * 4.0F);
     // A soft track's circle changes too much on the way to the middle for that hit to tell its direction.
     // The next layer's can, unless it is at nearly the same radius.
     constexpr float kGentleTurn = 0.5F;

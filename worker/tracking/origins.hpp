@@ -11,6 +11,15 @@ struct Momentum {
   Mask is_sought;
 };
 
+/// Before or behind a dipole a curvature may say little or nothing, and then any momentum of the pass is as likely.
+SAGITTA_INLINE Momentum momentum_in_dipole(const Pass& pass, Real curvature, Real var_curvature, Real bend) {
+  constexpr float kRoughness2 = 0.1F * 0.1F;  // of a bend that was not taken along the track's own way
+  const float prior = 2 * pass.max_q_over_pt * pass.max_q_over_pt;
+  const Real gain = prior / (Real(square(bend)) * prior + (var_curvature + 1e-20F));
+  const Real q_over_pt = clamp(Real(curvature * bend) * gain, -2 * pass.max_q_over_pt, 2 * pass.max_q_over_pt);
+  return {q_over_pt, var_curvature * gain + Real(square(q_over_pt)) * kRoughness2, all_lanes_if(true)};
+}
+
 /// The circle through three points, as q/pT in the field between them.
 SAGITTA_INLINE Momentum momentum_of_circle(const Tables& tables, const Pass& pass, const Point& inner,
                                            const Point& middle, const Point& outer, Real var_curvature) {
@@ -39,17 +48,22 @@ SAGITTA_INLINE Momentum momentum_of_circle(const Tables& tables, const Pass& pas
               (1.0F / static_cast<float>(places));
     }
   }
+  if (tables.has_walls) return momentum_in_dipole(pass, curvature, var_curvature, bend);
   const Real per_bend = 1.0F / bend;
   const float softest = 2 * pass.max_q_over_pt;
   return {clamp(curvature * per_bend, -softest, softest),
           clamp(var_curvature * square(per_bend), 0.0F, softest * softest), all_lanes_if(true)};
 }
 
-SAGITTA_INLINE Momentum momentum_through_beam(const Job& job, const Pass& pass, Int inner_hit, Int outer_hit,
-                                              Real var_curvature) {
+SAGITTA_INLINE Momentum momentum_through_beam(const Job& job, const Pass& pass, Int seed, const Int (&hits)[3]) {
+  const Real var_curvature = gather(job.work.seeds, &Seed::var_curvature, seed);
+  if (job.tables.has_walls && job.tables.has_field) {
+    const Real bend = gather(job.tables.slices + pass.first_slice, &Slice::bend, gather(job.work.slice, hits[1]));
+    return momentum_in_dipole(pass, gather(job.work.seeds, &Seed::curvature, seed), var_curvature, bend);
+  }
   const BeamSpot& beam = job.tables.beam;
-  return momentum_of_circle(job.tables, pass, {beam.x, beam.y, beam.z}, hit_at(job.work, inner_hit),
-                            hit_at(job.work, outer_hit), var_curvature);
+  return momentum_of_circle(job.tables, pass, {beam.x, beam.y, beam.z}, hit_at(job.work, hits[2]),
+                            hit_at(job.work, hits[0]), var_curvature);
 }
 
 /// The filter meets these hits again, so the error is made loose. They go from the outside in.

@@ -11,7 +11,7 @@ namespace sagitta::tracking::SAGITTA_LANES {
 struct Peak {
   float chi2;
   int outer, inner;
-  float var_curvature;
+  float curvature, var_curvature;
 
   SAGITTA_INLINE bool beats(const Peak& other) const {
     if (chi2 != other.chi2) return chi2 < other.chi2;
@@ -69,7 +69,9 @@ SAGITTA_INLINE void match_votes(const Accumulator<kInnerRoom>& inner, int inner_
       const PerLane<float> chi2(least[rank]);
       const PerLane<int> vote(partner[rank]);
       for (const int lane : LanesOf(valid & (partner[rank] >= 0))) {
+        const bool is_outer_sharper = outer.var_curvature[first + lane] < inner.var_curvature[vote[lane]];
         best.offer({chi2[lane], outer.hit[first + lane], inner.hit[vote[lane]],
+                    is_outer_sharper ? outer.curvature[first + lane] : inner.curvature[vote[lane]],
                     std::min(outer.var_curvature[first + lane], inner.var_curvature[vote[lane]])});
       }
     }
@@ -96,6 +98,7 @@ SAGITTA_INLINE void find_peaks(const Job& job, const Pivot& pivot, InnerVotes& i
 SAGITTA_INLINE Seed seed_of(const Pass& pass, const Pivot& pivot, const Peak& peak, int rank) {
   return {{peak.inner, pivot.hit, peak.outer},
           (pivot.hit * kMostPasses + pass.number) * tuning::kTripletsPerPivot + rank,
+          peak.curvature,
           peak.var_curvature,
           0};
 }

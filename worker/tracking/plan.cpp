@@ -4,11 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
 #include "common/model/errors.hpp"
 
-#include "common/model/units.hpp"
+#include "worker/tracking/planning/field_grid.hpp"
 #include "worker/tracking/planning/layer_lookup.hpp"
 #include "worker/tracking/planning/links.hpp"
 #include "worker/tracking/planning/passes.hpp"
@@ -33,73 +32,11 @@ void for_each_pointer(Tables& tables, Visit visit) {
   }
 }
 
-/// Copies arrays into one block, and points to them there once the block has stopped moving.
-class Packer {
- public:
-  template <class T>
-  void add(const T*& pointer, const std::vector<T>& values) {
-    placements_.emplace_back(reinterpret_cast<const void**>(&pointer), bytes_.size());
-    const auto added = std::as_bytes(std::span(values));
-    bytes_.insert(bytes_.end(), added.begin(), added.end());
-  }
-
-  std::vector<std::byte> finish() {
-    for (const auto& [pointer, offset] : placements_) {
-      const void* place = bytes_.data() + offset;
-      std::memcpy(static_cast<void*>(pointer), static_cast<const void*>(&place), sizeof place);
-    }
-    return std::move(bytes_);
-  }
-
- private:
-  std::vector<std::byte> bytes_;
-  std::vector<std::pair<const void**, std::size_t>> placements_;
-};
-
 /// A hit on an ideal surface is moved onto it, which removes its error across the surface.
 void sharpen_ideal_layers(std::vector<Layer>& layers) {
   for (Layer& layer : layers) {
     if (layer.thickness == 0) (layer.is_disc() ? layer.sigma_z : layer.sigma_r) = 0;
   }
-}
-
-void add_axial_field(const FieldMap& map, FieldGrid& grid, Packer& packer) {
-  grid.kind = FieldGrid::kAxial;
-  grid.nodes[0] = map.r_nodes;
-  grid.nodes[2] = map.z_nodes;
-  grid.nodes_per_mm[0] = static_cast<float>(map.r_nodes - 1) / map.r_max;
-  grid.nodes_per_mm[2] = static_cast<float>(map.z_nodes - 1) / (map.z_max - map.z_min);
-  grid.low[2] = map.z_min;
-  packer.add(grid.br, map.br);
-  packer.add(grid.bz, map.bz);
-}
-
-/// Returns the map as the frame sees it.
-BoxMap add_box_field(const Frame& frame, FieldGrid& grid, Packer& packer) {
-  const BoxMap& given = frame.detector().field.box();
-  BoxMap map{{}, frame.point_of(given.low), frame.point_of(given.high), {}};
-  for (int axis = 0; axis < 3; ++axis) {
-    if (map.low[axis] > map.high[axis]) std::swap(map.low[axis], map.high[axis]);
-    grid.nodes[axis] = map.nodes[axis] = given.nodes[frame.axes()[axis].source];
-    grid.low[axis] = map.low[axis];
-    grid.nodes_per_mm[axis] = static_cast<float>(map.nodes[axis] - 1) / (map.high[axis] - map.low[axis]);
-  }
-  map.fill([&](const Triple& point) { return frame.field_at(point); });
-  grid.kind = FieldGrid::kBox;
-  packer.add(grid.box, map.values);
-  return map;
-}
-
-float central_bend(const Frame& frame) {
-  const Detector& detector = frame.detector();
-  const BeamSpot& beam = frame.beam();
-  if (!detector.has_target) return -kCurvaturePerTesla * detector.field.at(0, beam.z).bz;
-  constexpr int kPlaces = 16;
-  const float length = detector.layers.back().position - detector.beam.z;
-  float sum = 0;
-  for (int place = 0; place < kPlaces; ++place)
-    sum += frame.field_at({length * (static_cast<float>(place) + 0.5F) / kPlaces, beam.y, beam.z})[2];
-  return -kCurvaturePerTesla * sum / kPlaces;
 }
 
 void add_lookup(const LayerBands& bands, LayerLookup& lookup, Packer& packer) {
@@ -147,8 +84,9 @@ void check(const Detector& detector, const Search& search, const Survey& survey)
   if (detector.measures_z && std::ranges::count_if(detector.layers, can_vote) < kFewestLayers) {
     throw SettingsError(
         fmt::format("detector '{}' has fewer than {} layers that measure both coordinates to 2% of their radius; "
-                    "set dimensions = 2 to use the transverse plane alone",
-                    detector.name, kFewestLayers));
+                    "resolutions are in mm{}",
+                    detector.name, kFewestLayers,
+                    detector.has_target ? "" : ", and dimensions = 2 uses the transverse plane alone"));
   }
   if (!detector.measures_z && std::ssize(detector.layers) > kMaxPlaneLayers) {
     throw SettingsError(fmt::format("a detector in two dimensions may have at most {} layers", kMaxPlaneLayers));
@@ -166,7 +104,7 @@ Plan::Plan(Detector detector, const Search& search)
   Packer packer;
   add_lookup(band_layers(detector_), tables_.lookup, packer);
   if (detector_.has_target) tables_.lookup.z_min -= detector_.beam.z;
- sharpen_ideal_layers(detector_.layers);
+  sharpen_ideal_layers(detector_.layers);
 
   const auto& layers = detector_.layers;
   constexpr int kCurvedExtra = 4;  // layers that a curved track can cross beyond those of a sightline
@@ -189,14 +127,10 @@ Plan::Plan(Detector detector, const Search& search)
                      (tables_.has_walls ? tuning::kWindowSigmas * tuning::kHeavyFlavourImpact : 0);
   tables_.displaced_radius = search.displaced_radius;
   tables_.displaced_impact = search.displaced_impact;
-  tables_.field.central_bend = central_bend(frame_);
-  if (!detector_.field.map().bz.empty() && !tables_.has_walls)
-    add_axial_field(detector_.field.map(), tables_.field, packer);
-  const BoxMap box = detector_.field.box().values.empty() ? BoxMap{} : add_box_field(frame_, tables_.field, packer);
+  // Until the block is finished, these two serve the trial tracks.
+  const BoxMap box = add_field(frame_, tables_.field, packer);
   const std::vector<Surface> surfaces = make_surfaces(frame_);
-  // Until the block is finished, these serve the trial tracks.
   tables_.surfaces = surfaces.data();
-  tables_.field.box = box.values.empty() ? nullptr : box.values.data();
 
   LinkTable links;
   for (Pass pass : choose_passes(detector_, search)) {
@@ -248,7 +182,8 @@ int Plan::shape_grids(int hit_count, std::span<LayerGrid> grids) const {
     grid.cells_per_strip = detector_.measures_z ? std::max(static_cast<int>(cells) / grid.strips, 1) : 1;
     grid.low = tables_.has_walls ? -1 : layer.low;
     grid.cells_per_mm = static_cast<float>(grid.cells_per_strip) / (tables_.has_walls ? 2 : layer.high - layer.low);
-    grid.focus = layer.high / kFociPerWall;
+    // Few tracks leave a target at more than 45 degrees, however wide a wall is.
+    grid.focus = std::min(layer.high, layer.position - detector_.beam.z) / kFociPerWall;
     first_cell += grid.strips * grid.cells_per_strip;
   }
   return first_cell;

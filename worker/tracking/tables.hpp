@@ -65,6 +65,7 @@ struct FieldGrid {
   int nodes[3];      ///< an axial map has r in place of x, and no y
   float low[3];
   float nodes_per_mm[3];
+  float longest_step;  ///< along x, over which two points tell a box's field
   float central_bend;  ///< signed curvature per unit of q/pT at the beam spot, or on average behind a target
 };
 
@@ -97,6 +98,7 @@ struct Slice {
   int outer_links;
   float softness_per_curvature;  ///< squared: turns a curvature into a share of the softest track's scattering
   float least_softness;          ///< 1 without a field, where any track may be the softest
+  float bend;                    ///< on a wall: its votes' curvature per unit of q/pT
 };
 
 inline constexpr int kNeverPivot = 100;

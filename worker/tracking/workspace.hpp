@@ -26,9 +26,9 @@ inline constexpr float kFociPerWall = 3;
 /// Three hits on a track, from the inside out.
 struct Seed {
   int hits[3];
-  int name;  ///< the same on every device, unlike its place in the list; breaks ties
-  float var_curvature;
-  float hole_cost;  ///< of the layers that it skips
+  int name;                        ///< the same on every device, unlike its place in the list; breaks ties
+  float curvature, var_curvature;  ///< of its sharper vote
+  float hole_cost;                 ///< of the layers that it skips
 };
 
 /// A cell of the automaton: two segments that meet in a hit and agree with one track.

@@ -66,11 +66,6 @@ Origin origin_of(const Detector& detector, const Search& search, const Pass& pas
   return origin;
 }
 
-struct Neighbour {
-  int layer;
-  float hole_cost;
-};
-
 class SliceLinker {
  public:
   SliceLinker(const Detector& detector, const Pass& pass, const Origin& origin, std::span<const Surface> surfaces,
@@ -147,12 +142,7 @@ class SliceLinker {
       float hole_cost = 0;
       int left = reach_of(pass_);
       walk(line, direction, [&](int layer) {
-        const auto known = std::ranges::find(found, layer, &Neighbour::layer);
-        if (known == found.end()) {
-          found.push_back({layer, hole_cost});
-        } else {
-          known->hole_cost = std::min(known->hole_cost, hole_cost);
-        }
+        note(found, {layer, hole_cost});
         hole_cost += surfaces_[layer].hole_cost;
         return --left > 0;
       });
@@ -237,6 +227,9 @@ class SliceLinker {
     link.var_radial = square(other.sigma_r) + 2 * square(pivot_.sigma_r);
     link.var_z = square(other.sigma_z) + 2 * square(pivot_.sigma_z);
     link.var_curvature = 8 * var_impact * square((1 / other_r - 1 / middle_.r) / middle_.r);
+    // Without a field a track that misses the beam a little is the only kind that looks curved.
+    if (detector_.field.is_zero() && impact_ == 0)
+      link.max_curvature = tuning::kWindowSigmas * 2 * std::sqrt(var_impact) / (other_r * middle_.r);
     const float field_here = bending_field(2.0F / 3);
     const float field_there = bending_field((1 + other_r / middle_.r) / 3);
     link.var_field = field_here > 0 ? std::min(square(field_there / field_here - 1), 1.0F) : 0;

@@ -28,6 +28,18 @@ inline int round_for(const Pass& pass, int layers_beyond) {
 /// How many layers on either side a pivot's segments reach.
 inline int reach_of(const Pass& pass) { return pass.method == Method::kAutomaton ? 2 : 1; }
 
+struct Neighbour {
+  int layer;
+  float hole_cost;  ///< of the layers that a track crosses on the way to it
+};
+
+/// Lists each layer once, with its least cost.
+inline void note(std::vector<Neighbour>& found, const Neighbour& neighbour) {
+  const auto known = std::ranges::find(found, neighbour.layer, &Neighbour::layer);
+  if (known == found.end()) return found.push_back(neighbour);
+  known->hole_cost = std::min(known->hole_cost, neighbour.hole_cost);
+}
+
 /// These append a pass's slices and links to the table: for barrels and discs, and for the walls behind a target.
 void link_layers(const Detector& detector, const Search& search, std::span<const Surface> surfaces, const Pass& pass,
                  LinkTable& table);

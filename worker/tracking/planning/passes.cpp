@@ -19,8 +19,9 @@ float softest_momentum(const Detector& detector, const Search& search) {
   // Without a field it only tells how much tracks scatter, and those at small angles are mostly soft.
   constexpr float kUsualForward = 0.4F;
   if (is_two_way(detector) && detector.field.is_zero()) return std::min(search.min_pt, kUsualForward);
-  if (!detector.has_target) return search.min_pt;
-  float widest = 0;
+  if (!detector.has_target || detector.field.is_zero()) return search.min_pt;
+  // Planes at small angles would otherwise look for hardly any track.
+  float widest = 0.2F;
   for (const Layer& layer : detector.layers) {
     if (layer.is_live())
       widest = std::max(widest, layer.high / std::hypot(layer.high, layer.position - detector.beam.z));

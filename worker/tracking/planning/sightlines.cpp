@@ -12,6 +12,8 @@ namespace sagitta::tracking {
 namespace {
 
 constexpr float kWidestEta = 6;
+/// Behind a target only one sign counts, and a telescope far from it is at very small angles.
+constexpr float kWidestTargetEta = 12;
 constexpr int kEtaSteps = 300;
 
 std::vector<int> layers_along(const Sightline& line, const std::vector<Layer>& layers) {
@@ -51,8 +53,21 @@ std::vector<std::array<float, 2>> telling_azimuths(const Detector& detector) {
   if (std::ranges::all_of(detector.layers, [](const Layer& layer) { return layer.outline == Outline{}; }))
     return {{1, 0}};
   constexpr float kDiagonal = std::numbers::sqrt2_v<float> / 2;
-  return {{1, 0},  {kDiagonal, kDiagonal},   {0, 1},  {-kDiagonal, kDiagonal},
-          {-1, 0}, {-kDiagonal, -kDiagonal}, {0, -1}, {kDiagonal, -kDiagonal}};
+  std::vector<std::array<float, 2>> azimuths{{1, 0},  {kDiagonal, kDiagonal},   {0, 1},  {-kDiagonal, kDiagonal},
+                                             {-1, 0}, {-kDiagonal, -kDiagonal}, {0, -1}, {kDiagonal, -kDiagonal}};
+  // An arm off the axis may lie between those.
+  for (const Layer& layer : detector.layers) {
+    const auto middle = [&](int axis) {
+      return (std::max(layer.outline.low[axis], -layer.high) + std::min(layer.outline.high[axis], layer.high)) / 2;
+    };
+    const float radius = std::hypot(middle(0), middle(1));
+    const auto meets = [&](const auto& azimuth) {
+      return layer.outline.holds(radius * azimuth[0], radius * azimuth[1]);
+    };
+    if (radius > 0 && std::ranges::none_of(azimuths, meets))
+      azimuths.push_back({middle(0) / radius, middle(1) / radius});
+  }
+  return azimuths;
 }
 
 bool is_two_way(const Detector& detector) {
@@ -67,7 +82,8 @@ Survey survey_layers(const Detector& detector) {
   std::vector<float> crossings(layers.size(), 1);
   const auto azimuths = telling_azimuths(detector);
   for (int step = 0; step <= kEtaSteps; ++step) {
-    const float slope = std::sinh(kWidestEta * (2 * static_cast<float>(step) / kEtaSteps - 1));
+    const float share = static_cast<float>(step) / kEtaSteps;
+    const float slope = std::sinh(detector.has_target ? kWidestTargetEta * share : kWidestEta * (2 * share - 1));
     for (const float sigmas : {-tuning::kBeamSigmas, 0.0F, tuning::kBeamSigmas}) {
       const auto path = layers_along(
           {detector.beam.z + sigmas * detector.beam.sigma_z, slope, azimuths[step % azimuths.size()]}, layers);

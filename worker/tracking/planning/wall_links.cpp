@@ -1,8 +1,6 @@
 // No formula gives the windows in a dipole's field, so trial tracks are sent through it, and each slice notes how far
 // their hits and votes stray.
 #include <cmath>
-#include <numbers>
-#include <optional>
 
 #include "worker/tracking/field_steps.hpp"
 #include "worker/tracking/planning/links.hpp"
@@ -13,7 +11,9 @@ namespace {
 
 namespace lanes = SAGITTA_LANES;
 
-constexpr int kTrials = 500;
+constexpr int kTrialsPerWall = 60;
+constexpr int kFewestTrials = 500;
+constexpr int kMostTrials = 3000;
 /// For the tracks between the trials.
 constexpr float kSafety = 1.15F;
 
@@ -24,11 +24,30 @@ struct Place {
   float x, y, z;
 };
 
-/// Where the n-th of an evenly spread family of tracks meets each wall, as far as it gets.
-std::vector<Place> trial_track(const Tables& tables, const Pass& pass, float widest_tangent, int n) {
-  const auto share = [n](double prime) { return static_cast<float>(std::fmod((n + 1) * std::sqrt(prime), 1.0)); };
-  const float tangent = widest_tangent * share(2);
-  const float azimuth = kTwoPi * share(3);
+bool can_vote(const Surface& wall) { return wall.is_live != 0 && wall.is_coarse == 0; }
+
+bool is_in_outline(const Surface& wall, float y, float z) {
+  return y >= wall.outline_low[0] && y <= wall.outline_high[0] && z >= wall.outline_low[1] && z <= wall.outline_high[1];
+}
+
+/// The n-th of numbers that spread evenly from 0 to 1; each prime gives others.
+float spread(int n, double prime) { return static_cast<float>(std::fmod((n + 1) * std::sqrt(prime), 1.0)); }
+
+/// Many are the softest, which stray furthest. Stiffer ones reach where those cannot.
+float q_over_pt_of(const Pass& pass, int n) {
+  return (n % 2 == 0 ? pass.max_q_over_pt : -pass.max_q_over_pt) * std::min(0.05F + 1.5F * spread(n, 7), 1.0F);
+}
+
+/// Where a track that sets out for some point of `aim` meets each wall, as far as it gets.
+std::vector<Place> trial_track(const Tables& tables, const Pass& pass, const Surface& aim, int n) {
+  const auto share = [n](double prime) { return spread(n, prime); };
+  const float radius = std::lerp(aim.low / kSafety, aim.high * kSafety, share(2));
+  float azimuth = kTwoPi * share(3);
+  constexpr int kMostTries = 100;
+  for (int tried = 0; tried < kMostTries && !is_in_outline(aim, radius * std::cos(azimuth), radius * std::sin(azimuth));
+       ++tried)
+    azimuth = kTwoPi * (share(3) + spread(tried, 11));
+  const float tangent = radius / aim.position;
   const float heading = std::atan(tangent * std::cos(azimuth));
   const float impact = pass.method == Method::kDisplaced ? tables.displaced_impact : 0;
   lanes::TrackState state{};
@@ -37,8 +56,7 @@ std::vector<Place> trial_track(const Tables& tables, const Pass& pass, float wid
   state.cos_phi = std::cos(heading);
   state.sin_phi = std::sin(heading);
   state.slope = tangent * std::sin(azimuth) * std::cos(heading);
-  // Most are the softest, which stray furthest. Stiffer ones reach where those cannot.
-  state.q_over_pt = (n % 2 == 0 ? pass.max_q_over_pt : -pass.max_q_over_pt) * std::min(0.05F + 1.5F * share(7), 1.0F);
+  state.q_over_pt = q_over_pt_of(pass, n);
   state.bend = tables.field.central_bend;
   std::vector<Place> places;
   for (const Surface& wall : std::span(tables.surfaces, tables.layer_count)) {
@@ -66,42 +84,45 @@ class WallLinker {
  public:
   WallLinker(const Tables& tables, const Pass& pass)
       : tables_(tables), pass_(pass), walls_(tables.surfaces, tables.layer_count) {
-    float widest_tangent = 0;
-    for (const Surface& wall : walls_)
-      widest_tangent = std::max(widest_tangent, wall.is_live != 0 ? wall.high / wall.position : 0);
-    for (int n = 0; n < kTrials; ++n) trials_.push_back(trial_track(tables, pass, kSafety * widest_tangent, n));
+    std::vector<const Surface*> aims;
+    for (const Surface& wall : walls_) {
+      if (can_vote(wall)) aims.push_back(&wall);
+    }
+    for (int n = 0; n < std::clamp(kTrialsPerWall * static_cast<int>(aims.size()), kFewestTrials, kMostTrials); ++n)
+      trials_.push_back(trial_track(tables, pass, *aims[n / 2 % aims.size()], n));
   }
 
   Slice link(int pivot, int index, std::vector<Link>& links) const {
     Slice slice{kNeverPivot, static_cast<int>(links.size()), 0, 0, 0, 1};
-    const std::vector<int> inner = live_walls(pivot, -1);
-    const std::vector<int> outer = live_walls(pivot, +1);
-    if (walls_[pivot].is_live == 0 || inner.empty() || outer.empty()) return slice;
+    if (!can_vote(walls_[pivot])) return slice;
     // Half of each neighbouring slice's trials count too, so that the slice's edges are covered.
     std::vector<const std::vector<Place>*> near;
+    std::vector<Neighbour> inner;
+    std::vector<Neighbour> outer;
+    int most_beyond = 0;
     for (const std::vector<Place>& trial : trials_) {
-      if (std::ssize(trial) <= outer.front()) continue;
-      const float place =
-          (std::sqrt(square(trial[pivot].y + tables_.beam.y) + square(trial[pivot].z + tables_.beam.z)) -
-           walls_[pivot].low) *
-          walls_[pivot].slices_per_mm;
-      if (std::abs(place - (static_cast<float>(index) + 0.5F)) < 1) near.push_back(&trial);
+      if (std::ssize(trial) <= pivot) continue;
+      const float place = (radius_of(trial[pivot]) - walls_[pivot].low) * walls_[pivot].slices_per_mm;
+      if (!(std::abs(place - (static_cast<float>(index) + 0.5F)) < 1)) continue;
+      near.push_back(&trial);
+      if (!lands_on(trial[pivot], pivot)) continue;
+      note_neighbours(trial, pivot, -1, inner);
+      most_beyond = std::max(most_beyond, note_neighbours(trial, pivot, +1, outer));
     }
-    if (near.empty()) return slice;
-    const auto add = [&](const std::vector<int>& side) {
-      const int count = std::min(reach_of(pass_), static_cast<int>(side.size()));
-      for (int place = 0; place < count; ++place) {
-        links.push_back(link_to(pivot, side[place], inner.front(), near));
-        links.back().hole_cost = place > 0 ? walls_[side.front()].hole_cost : 0;
+    if (inner.empty() || outer.empty()) return slice;
+    const int reference = std::ranges::max(inner, {}, &Neighbour::layer).layer;
+    for (const auto* side : {&inner, &outer}) {
+      for (const Neighbour& neighbour : *side) {
+        links.push_back(link_to(pivot, neighbour.layer, reference, near));
+        links.back().hole_cost = neighbour.hole_cost;
       }
-      return count;
-    };
-    slice.inner_links = add(inner);
-    slice.outer_links = add(outer);
-    slice.round = round_for(pass_, static_cast<int>(outer.size()));
+    }
+    slice.bend = bend_of(pivot, reference, near);
+    slice.inner_links = static_cast<int>(inner.size());
+    slice.outer_links = static_cast<int>(outer.size());
+    slice.round = round_for(pass_, most_beyond);
     // Where the field is weak, curvature does not tell how soft a track is.
-    if (const float softest = links.back().max_curvature;
-        softest * walls_[pivot].position > 1e-3F * pass_.max_q_over_pt) {
+    if (const float softest = links.back().max_curvature; std::abs(slice.bend) * pass_.max_q_over_pt > softest / 2) {
       slice.softness_per_curvature = square(kSafety / softest);
       slice.least_softness = 0;
     }
@@ -109,12 +130,39 @@ class WallLinker {
   }
 
  private:
-  [[nodiscard]] std::vector<int> live_walls(int from, int direction) const {
-    std::vector<int> found;
-    for (int wall = from + direction; wall >= 0 && wall < std::ssize(walls_); wall += direction) {
-      if (walls_[wall].is_live != 0) found.push_back(wall);
+  [[nodiscard]] float radius_of(const Place& place) const {
+    return std::sqrt(square(place.y + tables_.beam.y) + square(place.z + tables_.beam.z));
+  }
+
+  [[nodiscard]] bool lands_on(const Place& place, int index) const {
+    const Surface& wall = walls_[index];
+    const float radius = radius_of(place);
+    return radius >= wall.low && radius <= wall.high &&
+           is_in_outline(wall, place.y + tables_.beam.y, place.z + tables_.beam.z);
+  }
+
+  /// Returns the number of voting walls that the trial crosses in that direction.
+  int note_neighbours(const std::vector<Place>& trial, int pivot, int direction, std::vector<Neighbour>& found) const {
+    int crossed = 0;
+    float hole_cost = 0;
+    for (int wall = pivot + direction; wall >= 0 && wall < std::ssize(trial); wall += direction) {
+      // A wall that a stiff track would cross counts too, or every soft one at an edge would add a far neighbour.
+      const float projection = walls_[wall].position / walls_[pivot].position;
+      const Place shadow{walls_[wall].position, trial[pivot].y * projection, trial[pivot].z * projection};
+      if (!can_vote(walls_[wall]) || !(lands_on(trial[wall], wall) || lands_on(shadow, wall))) continue;
+      if (crossed++ < reach_of(pass_)) note(found, {wall, hole_cost});
+      hole_cost += walls_[wall].hole_cost;
     }
-    return found;
+    return crossed;
+  }
+
+  /// The votes' curvature per unit of q/pT.
+  [[nodiscard]] float bend_of(int pivot, int reference, std::span<const std::vector<Place>* const> near) const {
+    float sum = 0;
+    for (const std::vector<Place>* trial : near)
+      sum += Segment((*trial)[reference], (*trial)[pivot]).curvature /
+             q_over_pt_of(pass_, static_cast<int>(trial - trials_.data()));
+    return sum / static_cast<float>(near.size());
   }
 
   /// Curvatures are scaled to those of the segments to the `reference` wall.
@@ -164,6 +212,8 @@ class WallLinker {
     link.var_z = there.var_z + 2 * here.var_z;
     const float var_source = square(tables_.beam.sigma_xy) + square(tuning::kHeavyFlavourImpact);
     link.var_curvature = 8 * var_source * square((1 / there.position - 1 / here.position) / here.position);
+    // A straight track from the edge of a wide target looks curved from its middle.
+    link.max_curvature += tuning::kWindowSigmas * 2 * std::sqrt(var_source) / (here.position * there.position);
     link.max_sine = 1;
     const float var_aim = 2 * link.scattering * square(gap) + var_source * square(link.projection - 1);
     const float slide = (here.half_thickness + there.half_thickness) * here.high / here.position;

@@ -19,9 +19,8 @@ struct FollowInwards {
     const Items seeds(first, end);
     const bool is_prompt = step.pass.method != Method::kDisplaced;
     const Int hits[3] = {seed_hit(job, seeds.index, 2), seed_hit(job, seeds.index, 1), seed_hit(job, seeds.index, 0)};
-    const Momentum start = is_prompt ? momentum_through_beam(job, step.pass, hits[2], hits[0],
-                                                             gather(job.work.seeds, &Seed::var_curvature, seeds.index))
-                                     : momentum_of_three(job, step.pass, hits);
+    const Momentum start =
+        is_prompt ? momentum_through_beam(job, step.pass, seeds.index, hits) : momentum_of_three(job, step.pass, hits);
     Follower<kInwards> follower(job, hits, start.q_over_pt, start.variance, seeds.valid & start.is_sought, step.pass);
     follower.follow();
     const Real evidence = follower.seed_evidence + follower.evidence - follower.unexcused_cost -
@@ -88,10 +87,15 @@ struct FollowOutwards {
     constexpr float kEndingCost = 3;
     const PerLane<float> gain(follower.evidence - min(follower.trailing_cost, kEndingCost));
     const PerLane<int> found(choose(follower.evidence > 0.0F, follower.hits, 0));
+    const PerLane<float> q_over_pt(follower.state.q_over_pt);
+    const PerLane<float> variance(follower.state.cov(kQOverPt, kQOverPt));
     for (const int lane : LanesOf(follower.sound())) {
       Candidate& candidate = work.candidates[first + lane];
       candidate.evidence += std::max(gain[lane], -float{kEndingCost});
-      if (found[lane] > 0) prepend(job, follower, lane, candidate, entries_of(job, first + lane));
+      if (found[lane] == 0) continue;
+      prepend(job, follower, lane, candidate, entries_of(job, first + lane));
+      // A seed before a dipole knew nothing of its momentum.
+      if (job.tables.has_walls) candidate.q_over_pt = q_over_pt[lane], candidate.var_q_over_pt = variance[lane];
     }
   }
 

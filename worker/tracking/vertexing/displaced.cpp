@@ -5,7 +5,7 @@
 #include <ranges>
 
 #include "common/model/units.hpp"
-#include "worker/tracking/vertexing/vertex_fit.hpp"
+#include "worker/tracking/vertexing/stray.hpp"
 #include "worker/tracking/vertexing/vertices.hpp"
 
 namespace sagitta::tracking {
@@ -24,20 +24,10 @@ constexpr double kNearMissChi2 = 40;
 constexpr double kLeastSignificance = 4;
 constexpr double kHitSigmas = 4;  // how far a vertex may seem to lie beyond a track's first hit
 
-constexpr double kStretch = 40;  // mm over which one helix holds in a dipole
-
-struct Stray {
+struct Member : Stray {
   int track;
-  std::vector<Trajectory> paths;  ///< one, or behind a target one for each stretch of x
-  Position first_hit;
-  double doubt;  ///< how far it may seem to pass from another track that it meets
   std::vector<int> partners;
   bool is_spent = false;
-
-  [[nodiscard]] const Trajectory& path_near(const Position& point) const {
-    const double stretch = point[0] / kStretch + 0.5;
-    return paths[stretch > 0 ? static_cast<std::size_t>(std::min(stretch, static_cast<double>(paths.size() - 1))) : 0];
-  }
 };
 
 struct Group {
@@ -50,46 +40,9 @@ struct Group {
   }
 };
 
-double radius_of(const Position& point) { return std::sqrt(point[0] * point[0] + point[1] * point[1]); }
-
 double radial_error(const FittedVertex& vertex) {
   const double r = std::max(radius_of(vertex.at), 1e-3);
   return std::sqrt(vertex.variance_along({vertex.at[0] / r, vertex.at[1] / r, 0}));
-}
-
-/// The places, up to a radius, where two helices cross.
-std::vector<Position> crossings(const Stray& a, const Stray& b, double furthest) {
-  std::vector<Position> points;
-  for (Position point : a.paths.front().meetings(b.paths.front())) {
-    if (!(radius_of(point) < furthest)) continue;
-    point[2] = a.paths.front().z_near(point);
-    if (std::abs(point[2] - b.paths.front().z_near(point)) <= a.doubt + b.doubt) points.push_back(point);
-  }
-  return points;
-}
-
-/// Behind a target two tracks may part along the field alone, so it is their distance in space that must be least.
-std::vector<Position> near_misses(const Stray& a, const Stray& b, double furthest) {
-  std::vector<Position> points;
-  std::array<double, 2> before{};
-  bool was_closing = false;
-  for (int stretch = 0; (stretch - 1) * kStretch < furthest; ++stretch) {
-    const double x = stretch * kStretch;
-    const Position first = a.path_near({x, 0, 0}).passing(x);
-    const Position second = b.path_near({x, 0, 0}).passing(x);
-    const std::array change{first[1] - second[1] - before[0], first[2] - second[2] - before[1]};
-    const double share =
-        -(before[0] * change[0] + before[1] * change[1]) / (change[0] * change[0] + change[1] * change[1]);
-    if (stretch > 0 && share < 1 && (share > 0 || was_closing)) {
-      const double taken = std::max(share, 0.0);
-      const double place = x - (1 - taken) * kStretch;
-      const Position gap{before[0] + taken * change[0], before[1] + taken * change[1], 0};
-      if (radius_of(gap) < a.doubt + b.doubt) points.push_back(a.path_near({place, 0, 0}).passing(place));
-    }
-    was_closing = stretch > 0 && share >= 1;
-    before = {first[1] - second[1], first[2] - second[2]};
-  }
-  return points;
 }
 
 bool is_in_material(const Frame& frame, const FittedVertex& vertex) {
@@ -118,14 +71,7 @@ class VertexFinder {
         found.saturated = true;
         break;
       }
-      // A shallow crossing is uncertain along the tracks, and so in z.
-      const double error = detector_.measures_z ? std::sqrt(track.covariance[packed(kZ0, kZ0)]) : 0;
-      const double doubt = detector_.has_target ? 2 * error + 0.1 : 5 * error + 10;
-      const Position start =
-          plan.frame().point_of(Position{hits.x[*first_hit], hits.y[*first_hit], hits.z[*first_hit]});
-      Stray& stray = strays_.emplace_back(Stray{index, {Trajectory(track, plan)}, start, doubt, {}});
-      for (int stretch = 1; detector_.has_target && (stretch - 1) * kStretch < start[0]; ++stretch)
-        stray.paths.emplace_back(Trajectory(stray.paths.back())).move_near(stretch * kStretch);
+      strays_.push_back({{plan, track, {hits.x[*first_hit], hits.y[*first_hit], hits.z[*first_hit]}}, index, {}});
     }
   }
 
@@ -165,7 +111,7 @@ class VertexFinder {
   }
 
   [[nodiscard]] bool starts_outside(int stray, const FittedVertex& vertex) const {
-    return radius_of(vertex.at) < radius_of(strays_[stray].first_hit) + kHitSigmas * radial_error(vertex) + 1;
+    return radius_of(vertex.at) < strays_[stray].start_radius() + kHitSigmas * radial_error(vertex) + 1;
   }
 
   [[nodiscard]] FittedVertex fit(const std::vector<int>& members, const Position& start) const {
@@ -196,15 +142,13 @@ class VertexFinder {
   }
 
   std::vector<Group> seed_pairs() {
-    constexpr double kSlack = 30;  // mm; the error along a shallow crossing
     std::vector<Group> groups;
     for (int a = 0; a < std::ssize(strays_); ++a) {
       for (int b = a + 1; b < std::ssize(strays_); ++b) {
         const auto [fewer, more] = std::minmax({strays_[a].partners.size(), strays_[b].partners.size()});
         if (fewer >= kEnoughPartners || more >= 3 * kEnoughPartners) continue;
-        const double furthest = std::min(radius_of(strays_[a].first_hit), radius_of(strays_[b].first_hit)) + kSlack;
-        for (const Position& point :
-             (detector_.has_target ? near_misses : crossings)(strays_[a], strays_[b], furthest)) {
+
+        for (const Position& point : strays_[a].meetings(strays_[b])) {
           const FittedVertex vertex = fit({a, b}, point);
           if (!(vertex.chi2 < kPairChi2) || !starts_outside(a, vertex) || !starts_outside(b, vertex)) continue;
           groups.push_back({vertex, {a, b}});
@@ -316,7 +260,7 @@ class VertexFinder {
   const Plan& plan_;
   const Detector& detector_;
   Reconstruction& found_;
-  std::vector<Stray> strays_;
+  std::vector<Member> strays_;
 };
 
 }  // namespace
