@@ -76,8 +76,17 @@ bool cross_material(Helix& helix, const Layer& layer, Random& random) {
   const double beta = momentum / std::hypot(momentum, double{kPionMass});
   const double angle = std::sqrt(scattering_power(layer.material) * path) / (beta * momentum);
   const double left = momentum - ionisation_loss(layer.material) * path / (beta * beta * beta);
-  helix.phi += random.gauss(angle * secant);
-  tilt(helix, random.gauss(angle));
+  const double sideways = random.gauss(angle);
+  const double upwards = random.gauss(angle);
+  constexpr double kNearAxis = 100;  // beyond this slope a kink may be as large as the angle to the axis
+  if (helix.slope < kNearAxis) {
+    helix.phi += sideways * secant;
+    tilt(helix, upwards);
+  } else {
+    const double outwards = 1 / helix.slope - upwards;
+    helix.phi += std::atan2(sideways, outwards);
+    tilt(helix, 1 / helix.slope - std::max(std::hypot(outwards, sideways), 1e-9));
+  }
   helix.q_over_pt *= momentum / left;
   return left > momentum / 2;
 }

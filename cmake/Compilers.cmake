@@ -20,7 +20,7 @@ add_link_options(LINKER:--as-needed)
 set(SAGITTA_HOT_OPTIONS -O3)
 if(SAGITTA_SANITIZE)
   set(SAGITTA_HOT_OPTIONS -O1)
-  set(SAGITTA_LANE_DEFINITIONS SAGITTA_SANITIZE)
+  set(SAGITTA_LANE_DEFINITIONS SAGITTA_SANITIZE HWY_IS_DEBUG_BUILD=0)  # its assertions need its library
   add_compile_options(-fsanitize=${SAGITTA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1 -O1)
   add_link_options(-fsanitize=${SAGITTA_SANITIZE})
 endif()

@@ -55,6 +55,8 @@ class PageTest(ProgramTest):
         self.wait_until_painted()
 
     def wait_until_painted(self):
+        # A change of layout reaches the views only after the next frame.
+        self.browser.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
         eventually(lambda: not self.texts("[aria-busy=true]"))
 
     def texts(self, selector):

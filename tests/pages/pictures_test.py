@@ -84,8 +84,7 @@ class Display(PageTest):
             seen.append(picture())
         self.assertNotIn("track", self.details())  # a drag is no click
         self.point_at("x-y", 60, 20).double_click().click().perform()  # the last, on nothing, ends any choice
-        self.wait_until_painted()
-        self.assertTrue(picture() == seen[0])
+        eventually(lambda: picture() == seen[0])
 
     def test_views_suit_a_plane_and_a_fixed_target_and_need_no_truth(self):
         self.simulate_and_find("--events", 1, "--tracks", 30, detector="toy-2d")

@@ -186,7 +186,8 @@ y = [-800, 800]
 resolution = { x = 0.02, y = 0.02 }
 material = 0.004)"});
   BoxMap magnet{{2, 2, 81}, {-900, -900, 0}, {900, 900, 2000}, {}};
-  magnet.fill([](const Triple& at) { return Triple{0, std::abs(at[2] - 900) < 300 ? 1.0F : 0.0F, 0}; });
+  magnet.fill(
+      [](const Triple& at) { return Triple{0, std::clamp((350 - std::abs(at[2] - 900)) / 100, 0.0F, 1.0F), 0}; });
   detector.set_field(Field(magnet));
   const Trial trial(detector, {.min_pt = 0.2F}, {.tracks = 200, .collisions = 1, .min_pt = 0.3},
                     {.min_pt = 0.3, .min_layers = 8});

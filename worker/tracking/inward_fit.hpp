@@ -29,11 +29,19 @@ class InwardFit {
     const Int outer_layer = gather(job.work.layer, outer_hit);
     const Int middle_hit = hit_off_layer(outer_layer, length >> 1, +1, length);
     const Int inner_hit = hit_off_layer(outer_layer, length - 1, -1, length);
-    Real variance = loose_variance(outer_hit, middle_hit, inner_hit);
-    // A track that never met the dipole must not seem to have a measured momentum.
-    if (job.tables.has_walls)
-      variance = max(variance, gather(job.work.candidates, &Candidate::var_q_over_pt, candidate) * 4.0F);
-    // A soft track's circle changes too much on the way to the middle for that hit to tell its direction.
+    // Only the following knows how much of a dipole a track has met: perhaps none, or so much that a looser start
+    // would be beyond single precision.
+    constexpr float kLooseness = 25;
+    Real variance;
+    if (job.tables.has_walls) {
+      const Real doubt = gather(job.work.candidates, &Candidate::var_q_over_pt, candidate);
+      variance = doubt * kLooseness;
+      q_over_pt2_ += min(doubt, job.tables.max_q_over_pt * job.tables.max_q_over_pt / 4);
+    } else {
+      variance = loose_variance(outer_hit, middle_hit, inner_hit);
+    }
+    // A soft track's circle changes too much on the way to the middle for that hit to tell its direction, and
+    // behind a target a magnet may lie on that way.
     // The next layer's can, unless it is at nearly the same radius.
     constexpr float kGentleTurn = 0.5F;
     const auto lever_to = [&](Int hit) __attribute__((always_inline)) {
@@ -42,9 +50,12 @@ class InwardFit {
     const Real lever = lever_to(middle_hit);
     const Mask is_soft = abs(lever * q_over_pt) * fabsf(job.tables.field.central_bend) > kGentleTurn;
     Int aim = middle_hit;
-    if (any(is_soft)) {
+    if (job.tables.has_walls || any(is_soft)) {
       const Int next_hit = hit_off_layer(outer_layer, 1, +1, length);
-      aim = choose(is_soft & (lever_to(next_hit) * 8.0F > lever), next_hit, middle_hit);
+      constexpr float kStagger = 10;  // mm
+      const Mask is_better =
+          job.tables.has_walls ? lever_to(next_hit) > kStagger : is_soft & (lever_to(next_hit) * 8.0F > lever);
+      aim = choose(is_better, next_hit, middle_hit);
     }
     state = start_at(job, outer_hit, aim, kInwards, q_over_pt, variance);
 

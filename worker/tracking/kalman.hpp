@@ -177,7 +177,12 @@ SAGITTA_INLINE TrackState start_at(const Job& job, Int hit, Int other, Direction
   state.cov(kSideways, kSideways) = near.var_side * tuning::kLooseStart;
   state.cov(kHeight, kHeight) = near.var_height * tuning::kLooseStart;
   constexpr float kLinearAngle2 = 0.01F;  // an update must not turn the track further than the filter is linear
-  const Real var_phi = (near.var_side + far.var_side) * per_chord2 + var_kink;
+  Real var_phi = (near.var_side + far.var_side) * per_chord2 + var_kink;
+  if (job.tables.field.kind == FieldGrid::kBox) {
+    // The field at one point says little of a long chord.
+    const Real turn = Real(chord * q_over_pt) * job.tables.field.central_bend;
+    var_phi += select(chord > 2 * job.tables.field.longest_step, Real(square(turn)) * 0.1F, 0.0F);
+  }
   state.cov(kPhi, kPhi) = min(var_phi * tuning::kLooseStart + square(state.bend * chord) * var_q_over_pt,
                               max(var_phi * 4.0F, kLinearAngle2));
   state.cov(kSlope, kSlope) =

@@ -133,7 +133,9 @@ Plan::Plan(Detector detector, const Search& search)
   tables_.surfaces = surfaces.data();
 
   LinkTable links;
-  for (Pass pass : choose_passes(detector_, search)) {
+  const std::vector<Pass> passes = choose_passes(detector_, search);
+  tables_.max_q_over_pt = passes.back().max_q_over_pt;
+  for (Pass pass : passes) {
     pass.first_slice = static_cast<int>(links.slices.size());
     tables_.has_walls ? link_walls(tables_, pass, links) : link_layers(detector_, search, surfaces, pass, links);
     int rounds = pass.method == Method::kPlane ? kPlanePasses : 0;
@@ -141,7 +143,7 @@ Plan::Plan(Detector detector, const Search& search)
       rounds = std::max(rounds, slice.round == kNeverPivot ? 0 : slice.round + 1);
     pass.rounds = static_cast<std::uint8_t>(rounds);
     if (pass.number == 0) natural_strips_ = strips_for(links.links, tables_.layer_count);
-    tables_.max_q_over_pt = pass.max_q_over_pt;
+
     tables_.passes[tables_.pass_count++] = pass;
   }
   packer.add(tables_.rulers, make_rulers(frame_));

@@ -125,6 +125,9 @@ class WallLinker {
     if (const float softest = links.back().max_curvature; std::abs(slice.bend) * pass_.max_q_over_pt > softest / 2) {
       slice.softness_per_curvature = square(kSafety / softest);
       slice.least_softness = 0;
+    } else if (pass_.max_q_over_pt < tables_.max_q_over_pt) {
+      // A stiff pass would take the first hits of soft tracks there, and lose them in the magnet.
+      slice.round = kNeverPivot;
     }
     return slice;
   }
