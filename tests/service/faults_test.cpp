@@ -123,7 +123,9 @@ TEST_F(Faults, KilledFeederIsForgottenAndResumeDoesOnlyTheRest) {
 
 TEST_F(Faults, FullDiskGivesAnErrorAndNoPartOfAResult) {
   // A limit on the size of files fails a write half way, as a full disk does.
-  const Finished finished = run(Words{"sh", "-c", "trap '' XFSZ; ulimit -f 100; exec \"$@\"", "sh"} + find("full"));
+  // Without a folder for them, the thread sanitizer makes no files of its own that the limit would cut short.
+  const Finished finished =
+      run(Words{"sh", "-c", "trap '' XFSZ; ulimit -f 100; TMPDIR=/nowhere exec \"$@\"", "sh"} + find("full"));
   EXPECT_EQ(finished.status, 1);
   EXPECT_TRUE(has(finished.output, "cannot write"));
   for (const auto& entry : std::filesystem::directory_iterator(folder_ / "full"))
