@@ -1,7 +1,6 @@
 #include "common/files/detector_file.hpp"
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <cmath>

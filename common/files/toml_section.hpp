@@ -1,13 +1,12 @@
 // Checked access to the TOML files that users write. Every error is a SettingsError that names file, line and key.
 #pragma once
 
-#include <toml++/toml.h>
-
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "common/files/toml_library.hpp"
 #include "common/files/toml_text.hpp"
 
 namespace sagitta {

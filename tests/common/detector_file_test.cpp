@@ -64,6 +64,13 @@ TEST(DetectorFile, MistypedNameSuggestsTheNearOne) {
   EXPECT_TRUE(has(message_of<SettingsError>([] { load_detector_text("trakml"); }), "did you mean 'trackml'"));
 }
 
+TEST(DetectorFile, LettersBeyondAsciiOutsideTextAreAnErrorWithTheLine) {
+  for (const char* letter : {"\u00b5", "\u03b7", "\u3001", "\ufef0"}) {
+    const std::string text = fmt::format("[field]\ntesla = 2 {}\n", letter);
+    EXPECT_TRUE(has(message_of<SettingsError>([&] { parse_detector({"mine", text}); }), "mine:2"));
+  }
+}
+
 std::string cartesian_map(double dipole) {
   std::string text = "x,y,z,bx,by,bz\n";
   for (int x = -200; x <= 200; x += 100) {
