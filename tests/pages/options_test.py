@@ -1,8 +1,10 @@
 import datetime
 import json
+import os
 import re
 import shlex
 import unittest
+from unittest import mock
 
 from program import MARKUP, ProgramTest
 
@@ -35,6 +37,8 @@ class ConfigFile(ProgramTest):
 
 
 class Log(ProgramTest):
+    # A leak checker would write of the memory that MPI_Finalize leaves in the plug-ins that it unloads.
+    @mock.patch.dict(os.environ, ASAN_OPTIONS="detect_leaks=0")
     def test_json_has_one_object_a_line_whatever_a_stream_is_called(self):
         self.sagitta("simulate", "--out", "events", "--events", 1, "--tracks", 5)
         service = self.serve("launch", "--threads", 1, "--log-format", "json", "--verbose")
