@@ -117,7 +117,7 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaM
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   ++emulator::machine().waits;
   if (emulator::machine().stalled_gpu == stream->gpu) emulator::machine().is_stalling = true;
- emulator::machine().stalled_gpu.wait(stream->gpu);
+  emulator::machine().stalled_gpu.wait(stream->gpu);
   if (stream->has_failed) return cudaErrorLaunchFailure;
   if (!stream->work.empty()) --emulator::machine().busy_streams;
   for (const auto& work : std::exchange(stream->work, {})) work();

@@ -19,7 +19,7 @@ struct Machine {
   std::atomic<unsigned> order_seed = 1;                    ///< of the threads and blocks of new streams
 
   std::atomic<bool> is_stalling = false;
- std::atomic<std::size_t> allocations = 0;
+  std::atomic<std::size_t> allocations = 0;
   std::atomic<std::size_t> uploads = 0;
   std::atomic<std::size_t> downloads = 0;
   std::atomic<std::size_t> waits = 0;

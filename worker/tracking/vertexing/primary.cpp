@@ -45,8 +45,8 @@ std::vector<Passage> passages_along_beam(const Detector& detector, const Reconst
                    (beam.x * std::cos(track.parameters[kPhi]) + beam.y * std::sin(track.parameters[kPhi]));
     }
     // Without a momentum the error is that of a usual track, and the softer ones scatter twice as much.
- if (detector.measures_z && detector.field.is_zero()) passage.weight /= 4;
- order.push_back(keyed(passage.z, static_cast<int>(passages.size())));
+    if (detector.measures_z && detector.field.is_zero()) passage.weight /= 4;
+    order.push_back(keyed(passage.z, static_cast<int>(passages.size())));
     passages.push_back(passage);
   }
   sort_by_key(order);
