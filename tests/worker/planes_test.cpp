@@ -212,6 +212,7 @@ y = [-5, 5]
 resolution = { x = 0.004, y = 0.004 }
 material = 0.00075)"});
   std::vector<analysis::Particle> beam;
+  beam.reserve(20);
   for (int place = 0; place < 20; ++place)
     beam.push_back({0, {0.5 * place - 5, 3 * std::sin(place), -100}, {1e-3 * std::cos(place), 1e-4, 5}, 1});
   const auto event = analysis::simulate_particles(detector, beam, 1);
