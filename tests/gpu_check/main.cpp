@@ -20,10 +20,12 @@ using Plan = std::shared_ptr<const tracking::Plan>;
 
 struct Options {
   std::vector<std::filesystem::path> inputs;
-  std::string detector = "trackml";
+  std::vector<std::string> samples;
+ std::string detector = "trackml";
   double seconds = 1;
   double scale = 1;
   int threads = 4;
+ std::size_t profiled_events = 0;
 };
 
 /// Wall time of a call in ms, once buffers have grown.
@@ -62,10 +64,10 @@ void print_speeds(tracking::Device& gpu, const Plan& plan, std::span<const HitCo
              rate / plain_rate, core_rate);
 }
 
-bool check(tracking::Device& gpu, const std::string& name, const Plan& plan, const std::vector<Hits>& events,
-           double seconds) {
-  std::vector<HitColumns> batch(events.size());
-  std::ranges::transform(events, batch.begin(), &Hits::columns);
+bool check(tracking::Device& gpu, const std::string& name, const Plan& plan, const std::vector<Hits>& events, const Options& options) {
+  std::vector<HitColumns> batch(options.profiled_events > 0 ? options.profiled_events : events.size());
+  for (std::size_t event = 0; event < batch.size(); ++event) batch[event] = events[event % events.size()].columns();
+  if (options.profiled_events > 0) return gpu.reconstruct(plan, batch).size() == batch.size();
   const auto expected = cpu::CpuDevice().reconstruct(plan, batch);
   const bool agrees = std::ranges::equal(gpu.reconstruct(plan, batch), expected,
                                          [](const Outcome& a, const Outcome& b) { return identical(a, b); });
@@ -73,7 +75,7 @@ bool check(tracking::Device& gpu, const std::string& name, const Plan& plan, con
   fmt::print("{:<22}{:>8}{:>7}  {}", name, events.front().size(), first != nullptr ? first->tracks.size() : 0,
              agrees ? "identical" : "DIFFERENT");
   if (first == nullptr) fmt::print("  {}", std::get<EventError>(expected.front()).what());
-  if (first != nullptr && seconds > 0) print_speeds(gpu, plan, batch, seconds);
+  if (first != nullptr && options.seconds > 0) print_speeds(gpu, plan, batch, options.seconds);
   fmt::print("\n");
   return agrees && first != nullptr;
 }
@@ -90,18 +92,18 @@ bool check_baseline() {
 bool check_gpu(tracking::Device& gpu, const Options& options) {
   fmt::print("{} with {} host threads, against {}\n", gpu.name(), options.threads, cpu::CpuDevice().name());
   gpu.set_threads(options.threads);
-  bool agrees = check_baseline();
+  bool agrees = options.profiled_events > 0 || check_baseline();
   fmt::print("{:<22}{:>8}{:>7}  {:<9}{:>11}{:>11}{:>7}{:>11}{:>7}{:>10}\n", "sample", "hits", "tracks", "results",
              "latency ms", "events/s", "batch", "plain GPU", "ratio", "one core");
   for (const Sample& sample : standard_samples()) {
-    const std::vector events{sample.simulate(1, options.scale).hits, sample.simulate(2, options.scale).hits};
+    if (!options.samples.empty() && std::ranges::count(options.samples, sample.name) == 0) continue;
+ const std::vector events{sample.simulate(1, options.scale).hits, sample.simulate(2, options.scale).hits};
     agrees =
-        check(gpu, sample.name, plan_for(detector_named(sample.detector), sample.search), events, options.seconds) &&
-        agrees;
+        check(gpu, sample.name, plan_for(detector_named(sample.detector), sample.search), events, options) && agrees;
   }
   const Plan plan = plan_for(parse_detector({options.detector, load_detector_text(options.detector)}));
   for (const EventFile& file : list_events(options.inputs))
-    agrees = check(gpu, file.name, plan, {read_hits(file.path)}, options.seconds) && agrees;
+    agrees = check(gpu, file.name, plan, {read_hits(file.path)}, options) && agrees;
   return agrees;
 }
 
@@ -115,6 +117,8 @@ int run_check(int argc, char** argv) {
   app.add_option("--threads", options.threads, "for the host's part of each batch")
       ->check(CLI::Range(1, 64))
       ->capture_default_str();
+  app.add_option("--sample", options.samples, "only this simulated sample; may be repeated")->allow_extra_args(false);
+  app.add_option("--profile", options.profiled_events, "runs one batch of so many events and nothing else, for ncu");
   int only = 0;
   app.add_option("--gpu", only, "the GPU to check")->capture_default_str();
   CLI11_PARSE(app, argc, argv);
