@@ -39,7 +39,7 @@ DeviceChoice choose_devices(DeviceKind kind, int threads, int cores, Share gpu_s
     if (choice.openers.empty() && kind == DeviceKind::kCuda) throw SettingsError("--device cuda finds no GPU: " + why);
     if (choice.openers.empty()) choice.remark = "no GPU (" + why + "); using the CPU";
     // A core copies and concludes many more events for a GPU than it could reconstruct itself.
-    constexpr int kMostCoresPerGpu = 4;
+    constexpr int kMostCoresPerGpu = 12;
     for (DeviceOpener& opener : choice.openers) {
       if (threads == 0)
         opener.cores =

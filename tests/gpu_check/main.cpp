@@ -3,10 +3,12 @@
 
 #include <CLI/CLI.hpp>
 #include <chrono>
+#include <thread>
 
 #include "common/files/detector_file.hpp"
 #include "common/files/event_files.hpp"
 #include "common/files/hits_file.hpp"
+#include "common/system/memory.hpp"
 #include "tests/benchmark/plain_transform.hpp"
 #include "tests/gpu_check/plain_gpu_transform.hpp"
 #include "tests/support/samples.hpp"
@@ -21,11 +23,11 @@ using Plan = std::shared_ptr<const tracking::Plan>;
 struct Options {
   std::vector<std::filesystem::path> inputs;
   std::vector<std::string> samples;
- std::string detector = "trackml";
+  std::string detector = "trackml";
   double seconds = 1;
   double scale = 1;
-  int threads = 4;
- std::size_t profiled_events = 0;
+  int threads = std::clamp(static_cast<int>(std::thread::hardware_concurrency()) * 3 / 4, 1, 12);
+  std::size_t profiled_events = 0;
 };
 
 /// Wall time of a call in ms, once buffers have grown.
@@ -64,7 +66,8 @@ void print_speeds(tracking::Device& gpu, const Plan& plan, std::span<const HitCo
              rate / plain_rate, core_rate);
 }
 
-bool check(tracking::Device& gpu, const std::string& name, const Plan& plan, const std::vector<Hits>& events, const Options& options) {
+bool check(tracking::Device& gpu, const std::string& name, const Plan& plan, const std::vector<Hits>& events,
+           const Options& options) {
   std::vector<HitColumns> batch(options.profiled_events > 0 ? options.profiled_events : events.size());
   for (std::size_t event = 0; event < batch.size(); ++event) batch[event] = events[event % events.size()].columns();
   if (options.profiled_events > 0) return gpu.reconstruct(plan, batch).size() == batch.size();
@@ -97,7 +100,7 @@ bool check_gpu(tracking::Device& gpu, const Options& options) {
              "latency ms", "events/s", "batch", "plain GPU", "ratio", "one core");
   for (const Sample& sample : standard_samples()) {
     if (!options.samples.empty() && std::ranges::count(options.samples, sample.name) == 0) continue;
- const std::vector events{sample.simulate(1, options.scale).hits, sample.simulate(2, options.scale).hits};
+    const std::vector events{sample.simulate(1, options.scale).hits, sample.simulate(2, options.scale).hits};
     agrees =
         check(gpu, sample.name, plan_for(detector_named(sample.detector), sample.search), events, options) && agrees;
   }
@@ -132,6 +135,7 @@ int run_check(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
+    sagitta::keep_freed_memory();
     return sagitta::testing::run_check(argc, argv);
   } catch (const std::exception& error) {
     (void)std::fprintf(stderr, "sagitta-gpu-check: %s\n", error.what());

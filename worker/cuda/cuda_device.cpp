@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <deque>
+#include <exception>
 
 #include "worker/cuda/flight.hpp"
 #include "worker/cuda/gpus.hpp"
@@ -13,11 +13,13 @@ namespace {
 
 using tracking::Plan;
 
-/// While one batch is in the kernels, the next is copied in and the last is copied out and concluded.
-constexpr std::size_t kFlights = 3;
+/// A batch is cut into so many loads. The host works on some while others are in the kernels or on the bus, and the
+/// short lists of one stage do not leave the card idle.
+constexpr std::size_t kFlights = 6;
 constexpr std::size_t kMostEventsPerLaunch = 4096;  // a grid has at most 65,535 rows
-/// Enough to fill a large card, and to outweigh the cost of launching some sixty kernels.
-constexpr std::size_t kHitsPerLaunch = 800'000;
+/// Enough to outweigh the cost of launching some seventy kernels.
+constexpr std::size_t kLeastHitsPerLaunch = 400'000;
+constexpr std::size_t kMostHitsPerLaunch = 2'000'000;
 /// An event's lists have a least room, which is worth so many hits.
 constexpr std::size_t kHitsPerEvent = 1000;
 /// No event waits much longer than this for the others of its batch.
@@ -26,9 +28,24 @@ constexpr std::chrono::duration<double> kLatencyBudget = std::chrono::millisecon
 /// After so long, whatever took the memory may have gone.
 constexpr std::chrono::minutes kShortage{5};
 
+/// Does `work(index)` for each index, in rising order on so many threads, and throws what one of them threw.
+void for_each_index(std::size_t count, int threads, const std::function<void(std::size_t)>& work) {
+  std::exception_ptr failure;
+#pragma omp parallel for num_threads(threads) schedule(monotonic : dynamic) if (count > 1)
+  for (std::size_t index = 0; index < count; ++index) {
+    try {
+      work(index);
+    } catch (...) {
+#pragma omp critical
+      failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
 class CudaDevice : public tracking::Device {
  public:
-  explicit CudaDevice(std::string name) : name_(std::move(name)) {}
+  CudaDevice(int index, std::string name) : index_(index), name_(std::move(name)) {}
 
   [[nodiscard]] std::string name() const override { return name_; }
   [[nodiscard]] std::size_t batch_hits() const override { return batch_hits_; }
@@ -37,67 +54,79 @@ class CudaDevice : public tracking::Device {
   void run(const std::shared_ptr<const Plan>& plan, std::span<const HitColumns> events, int growth,
            const Deliver& deliver) override {
     if (plan != plan_) upload(plan);
-    const auto start = std::chrono::steady_clock::now();
-    if (start - last_shortage_ > kShortage) hope_for_memory();
-    struct Away {
-      Flight* flight;
-      std::size_t first, count;
-    };
-    std::deque<Away> away;
-    const auto land_oldest = [&] {
-      const Away landing = away.front();
-      away.pop_front();
-      landing.flight->arrive();
-      for_each_index(landing.count, threads(),
-                     [&](std::size_t event) { deliver(landing.first + event, landing.flight->result(event)); });
-    };
-    for (std::size_t first = 0, departures = 0; first < events.size();) {
-      if (away.size() == usable_flights_) land_oldest();
-      Flight& flight = flights_[departures % usable_flights_];
-      const auto load = next_load(events.subspan(first));
-      try {
-        flight.depart(load, {*plan_, tables_, growth, threads()});
-      } catch (const std::bad_alloc&) {
-        while (!away.empty()) land_oldest();
-        make_do_with_less(load);
-        continue;
-      }
-      away.push_back({&flight, first, load.size()});
-      first += load.size();
-      ++departures;
+    if (std::chrono::steady_clock::now() - last_shortage_ > kShortage) hope_for_memory();
+    // Booking is left out: buffers soon stop growing, and until then it would make the card seem slow.
+    std::chrono::duration<double> elapsed{};
+    for (std::size_t first = 0; first < events.size();) {
+      const std::vector<Seat> seats = book(events.subspan(first), growth);
+      const auto start = std::chrono::steady_clock::now();
+      for_each_index(seats.size(), threads(),
+                     [&](std::size_t event) { seats[event].flight->board(seats[event].place); });
+      for_each_index(seats.size(), threads(), [&](std::size_t event) {
+        deliver(first + event, seats[event].flight->result(seats[event].place));
+      });
+      elapsed += std::chrono::steady_clock::now() - start;
+      first += seats.size();
     }
-    while (!away.empty()) land_oldest();
-    adapt_batch(weight_of(events), std::chrono::steady_clock::now() - start);
+    adapt_batch(hits_in(events), elapsed);
   }
 
  private:
-  static std::size_t weight_of(std::span<const HitColumns> events) {
+  struct Seat {
+    Flight* flight;
+    std::size_t place;
+  };
+
+  static std::size_t hits_in(std::span<const HitColumns> events) {
     std::size_t hits = 0;
     for (const HitColumns& event : events) hits += event.size();
     return hits;
   }
 
+  static std::size_t weight_of(std::span<const HitColumns> events) {
+    return hits_in(events) + events.size() * kHitsPerEvent;
+  }
+
+  /// For as many of the first events as the flights can take at once; for none if memory ran out.
+  std::vector<Seat> book(std::span<const HitColumns> events, int growth) {
+    const std::size_t even_load = std::max(weight_of(events) / kFlights + 1, kLeastHitsPerLaunch);
+    std::vector<Seat> seats;
+    for (Flight& flight : std::span(flights_).first(usable_flights_)) {
+      if (seats.size() == events.size()) break;
+      const auto load = next_load(events.subspan(seats.size()), even_load);
+      try {
+        flight.book(load, {plan_.get(), &tables_, growth, index_});
+      } catch (const std::bad_alloc&) {
+        make_do_with_less(load);
+        return {};
+      }
+      for (std::size_t place = 0; place < load.size(); ++place) seats.push_back({&flight, place});
+    }
+    return seats;
+  }
+
   void upload(const std::shared_ptr<const Plan>& plan) {
     plan_.reset();
     for (Flight& flight : flights_) flight.ground();
-    std::byte* const copy = device_tables_.at_least(plan->bytes().size());
+    device_tables_.reserve(plan->bytes().size());
+    std::byte* const copy = device_tables_.data();
     tables_stream_.upload(copy, plan->bytes().data(), plan->bytes().size());
     tables_stream_.wait();
     tables_ = plan->tables_at(copy);
     plan_ = plan;
   }
 
-  [[nodiscard]] std::span<const HitColumns> next_load(std::span<const HitColumns> events) const {
+  [[nodiscard]] std::span<const HitColumns> next_load(std::span<const HitColumns> events, std::size_t enough) const {
     std::size_t count = 1;
-    for (std::size_t hits = events[0].size() + kHitsPerEvent; count < std::min(events.size(), kMostEventsPerLaunch);
-         ++count) {
+    for (std::size_t hits = events[0].size() + kHitsPerEvent;
+         hits < enough && count < std::min(events.size(), kMostEventsPerLaunch); ++count) {
       if (hits += events[count].size() + kHitsPerEvent; hits > launch_hits_) break;
     }
     return events.first(count);
   }
 
   void hope_for_memory() {
-    launch_hits_ = kHitsPerLaunch;
+    launch_hits_ = kMostHitsPerLaunch;
     usable_flights_ = kFlights;
   }
 
@@ -107,7 +136,7 @@ class CudaDevice : public tracking::Device {
     count_split();
     last_shortage_ = std::chrono::steady_clock::now();
     if (load.size() > 1) {
-      launch_hits_ = (weight_of(load) + load.size() * kHitsPerEvent) / 2;
+      launch_hits_ = weight_of(load) / 2;
     } else if (usable_flights_ > 1) {
       usable_flights_ = 1;
     } else {
@@ -126,15 +155,17 @@ class CudaDevice : public tracking::Device {
         std::clamp(std::clamp(affordable, now / 4, now * 2), 1e3, double{tracking::kMostBatchHits}));
   }
 
+  int index_;
   std::string name_;
   std::shared_ptr<const Plan> plan_;
   tracking::Tables tables_{};
   Stream tables_stream_;
   Buffer<Memory::kDevice> device_tables_;
-  std::array<Flight, kFlights> flights_;
+  /// Equals would all arrive at once, and leave the host idle until then.
+  std::array<Flight, kFlights> flights_{Flight(5), Flight(4), Flight(3), Flight(2), Flight(1), Flight(0)};
   std::chrono::steady_clock::time_point last_shortage_;
   std::size_t usable_flights_ = kFlights;
-  std::size_t launch_hits_ = kHitsPerLaunch;
+  std::size_t launch_hits_ = kMostHitsPerLaunch;
   std::atomic<std::size_t> batch_hits_ = 250'000;
 };
 
@@ -165,7 +196,7 @@ std::unique_ptr<tracking::Device> open_gpu(int index) {
     check(cudaSetDevice(index));
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, index));
-    return std::make_unique<CudaDevice>(fmt::format("cuda:{} {}", index, &properties.name[0]));
+    return std::make_unique<CudaDevice>(index, fmt::format("cuda:{} {}", index, &properties.name[0]));
   } catch (const std::bad_alloc&) {
     throw tracking::DeviceError("CUDA: out of memory");
   }

@@ -33,17 +33,21 @@ class Buffer {
   Buffer& operator=(Buffer&&) = delete;
   ~Buffer() { release(); }
 
-  /// Growing loses the contents.
-  std::byte* at_least(std::size_t bytes) {
-    if (bytes > size_) {
-      release();
-      const std::size_t size = bytes + bytes / 4;
-      void* data = nullptr;
-      check(kWhere == Memory::kDevice ? cudaMalloc(&data, size) : cudaMallocHost(&data, size));
-      data_ = data;
-      size_ = size;
-    }
-    return static_cast<std::byte*>(data_);
+  /// Growing loses the contents. Failing to grow leaves the buffer as it was, unless it is the device's.
+  void reserve(std::size_t bytes) {
+    if (bytes <= size_) return;
+    if (kWhere == Memory::kDevice) release();  // it may not have room for both
+    const std::size_t size = bytes + bytes / 4;
+    void* data = nullptr;
+    check(kWhere == Memory::kDevice ? cudaMalloc(&data, size) : cudaMallocHost(&data, size));
+    release();
+    data_ = data;
+    size_ = size;
+  }
+
+  template <class T = std::byte>
+  [[nodiscard]] T* data() const {
+    return static_cast<T*>(data_);
   }
 
   void release() {
@@ -59,7 +63,8 @@ class Buffer {
 
 class Stream {
  public:
-  Stream() { check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking)); }
+  /// A more urgent stream's blocks go first. CUDA counts priorities down from 0, and clamps them to the card's range.
+  explicit Stream(int urgency = 0) { check(cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking, -urgency)); }
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
   Stream(Stream&&) = delete;

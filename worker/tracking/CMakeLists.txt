@@ -20,4 +20,5 @@ sagitta_library(sagitta_tracking
     vertexing/stray.cpp
     vertexing/vertex_fit.cpp
   PUBLIC sagitta_model)
-set_source_files_properties(device.cpp PROPERTIES COMPILE_OPTIONS ${SAGITTA_HOT_OPTIONS})
+set_source_files_properties(vertexing/vertex_fit.cpp PROPERTIES COMPILE_OPTIONS ${SAGITTA_HOT_OPTIONS})
+

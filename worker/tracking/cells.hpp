@@ -99,7 +99,7 @@ SAGITTA_INLINE Int hits_in(const Job& job, Int layer) {
 
 /// Hits that lie on no live layer are sorted behind all others and never looked at.
 SAGITTA_INLINE int indexed_hits(const Job& job) {
-  return (job.work.tally->trouble & kCrowdedCell) != 0 ? 0 : job.work.cell_start[job.cell_count];
+  return (job.work.tally->trouble & (kCrowdedCell | kNotFinite)) != 0 ? 0 : job.work.cell_start[job.cell_count];
 }
 
 }  // namespace sagitta::tracking::SAGITTA_LANES

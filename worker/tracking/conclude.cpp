@@ -31,6 +31,7 @@ Reconstruction arrange(const Tables& tables, const RawTracks& raw) {
     if (!is_sound(track, tables)) continue;
     order.push_back(keyed(tables.has_field ? std::abs(track.parameters[kQOverPt]) : track.parameters[kPhi], index));
     hit_total += track.hit_count;
+    __builtin_prefetch(raw.hits_of(index).data());  // what a GPU has sent is in no cache
   }
   sort_by_key(order);
   for (auto tie = order.begin(); tie != order.end();) {
@@ -45,15 +46,15 @@ Reconstruction arrange(const Tables& tables, const RawTracks& raw) {
   result.hits_outside = raw.tally.hits_outside;
   result.saturated = (raw.tally.trouble & kSaturated) != 0;
   result.tracks.reserve(order.size());
-  result.track_hits.reserve(hit_total);
+  result.track_hits.resize(hit_total);
+  auto next_hit = result.track_hits.begin();
   for (const std::uint64_t entry : order) {
     const auto index = static_cast<int>(entry);
     Track& track = result.tracks.emplace_back(raw.tracks[index]);
     track.vertex = 0;
     if (!tables.has_field) blank(track, kQOverPt);
     if (!tables.measures_z) blank(track, kZ0), blank(track, kEta);
-    const auto hits = raw.hits_of(index);
-    result.track_hits.insert(result.track_hits.end(), hits.rbegin(), hits.rend());
+    next_hit = std::ranges::reverse_copy(raw.hits_of(index), next_hit).out;
   }
   return result;
 }

@@ -3,12 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
+
 #include <cmath>
 #include <utility>
 
 #include "common/model/limits.hpp"
 #include "worker/tracking/conclude.hpp"
+
 #include "worker/tracking/job_layout.hpp"
 #include "worker/tracking/tuning.hpp"
 
@@ -20,13 +21,6 @@ constexpr const char* kPastBudget = "the event passed the service's time budget"
 void check_hits(const Plan& plan, HitColumns hits) {
   if (hits.size() > limits::kHitsPerEvent) {
     throw EventError(fmt::format("the event has {} hits; the limit is {}", hits.size(), limits::kHitsPerEvent));
-  }
-  for (const auto column : {hits.x, hits.y, hits.z}) {
-    // Integer maxima vectorise, and every NaN or infinity has a larger pattern than any number.
-    std::uint32_t largest = 0;
-    for (const float value : column) largest = std::max(largest, std::bit_cast<std::uint32_t>(value) << 1);
-    if (largest >= std::bit_cast<std::uint32_t>(INFINITY) << 1)
-      throw EventError("a hit has a coordinate that is not a finite number");
   }
   constexpr std::size_t kEnoughToTell = 20;
   if (plan.detector().measures_z && hits.size() >= kEnoughToTell &&
@@ -54,6 +48,7 @@ std::string likely_cause(const Detector& detector, HitColumns hits) {
 
 void check_fit(const Plan& plan, HitColumns hits, const Tally& tally) {
   if ((tally.trouble & kOutOfTime) != 0) throw EventError(kPastBudget);
+  if ((tally.trouble & kNotFinite) != 0) throw EventError("a hit has a coordinate that is not a finite number");
   // A few strays are noise. More than a tenth, and more than a handful, are another detector's hits.
   constexpr int kHandful = 5;
   if (tally.hits_outside > kHandful && static_cast<std::size_t>(tally.hits_outside) * 10 > hits.size()) {

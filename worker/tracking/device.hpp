@@ -46,7 +46,7 @@ struct Detours {
 };
 
 /// No device asks for more hits at once.
-inline constexpr std::size_t kMostBatchHits = 4'000'000;
+inline constexpr std::size_t kMostBatchHits = 8'000'000;
 
 /// A CPU core or a GPU, used by one thread at a time. All give the same results.
 class Device {

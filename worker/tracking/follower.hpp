@@ -3,6 +3,7 @@
 
 #include "common/model/limits.hpp"
 #include "worker/tracking/evidence.hpp"
+#include "worker/tracking/lanes/company.hpp"
 #include "worker/tracking/road.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
@@ -24,7 +25,10 @@ class Follower {
         next_(kDirection * pass.heading),
         is_displaced_(pass.method == Method::kDisplaced),
         job_(job) {
-    for (int place = 0; place < 3; ++place) take_seed_hit(seed[place], place);
+    for (int place = 0; place < 3; ++place) {
+      company_.rejoin();
+      take_seed_hit(seed[place], place);
+    }
     alive_ = sound_;
   }
 
@@ -34,10 +38,9 @@ class Follower {
     int layer = last;
     for (const int lane : LanesOf(alive_))
       layer = next_ < 0 ? std::max(layer, starts[lane]) : std::min(layer, starts[lane]);
-    if (layer == last) return;
-    for (layer += next_; layer != last && any(alive_); layer += next_) {
-      const Mask near = alive_ & (next_ < 0 ? layer_ > layer : layer_ < layer) & may_cross(job_.tables.surfaces[layer]);
+    for (Mask near = next_crossing(layer, last); company_.has_any(near); near = next_crossing(layer, last)) {
       if (any(near)) visit(layer, near);
+      company_.rejoin();
     }
   }
 
@@ -89,6 +92,15 @@ class Follower {
     update(state, expected, residual, sound_);
     if (job_.tables.has_material) cross_material(state, crossing, surface, softness(), kDirection, sound_);
     radius_ = 1.0F / crossing.per_radius;
+  }
+
+  /// Moves on to the next layer that some lane may cross, and returns those lanes.
+  SAGITTA_INLINE Mask next_crossing(int& layer, int last) const {
+    while (any(alive_) && layer != last && (layer += next_) != last) {
+      const Mask near = alive_ & (next_ < 0 ? layer_ > layer : layer_ < layer) & may_cross(job_.tables.surfaces[layer]);
+      if (any(near)) return near;
+    }
+    return all_lanes_if(false);
   }
 
   /// A quick test that lets through every lane that does cross the layer.
@@ -197,6 +209,7 @@ class Follower {
     return choose(take, best, kNoEntry);
   }
 
+  Company company_;
   Mask alive_, sound_;
   Int layer_;  ///< of the seed's last hit
   Int holes_in_row_ = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "worker/tracking/kalman.hpp"
+#include "worker/tracking/lanes/company.hpp"
 #include "worker/tracking/lists.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
@@ -76,8 +77,9 @@ class InwardFit {
     const Tables& tables = job_.tables;
     Int previous_layer = -1;
     Mask dropped_last = all_lanes_if(false);
-    for (int place = 0; any(length_ > place); ++place) {
+    for (int place = 0; company_.has_any(length_ > place); ++place) {
       Mask present = length_ > place;
+      if (none(present)) continue;
       const Int entry = gather(entries_, first_entry_ + choose(present, place, 0));
       const Mask is_hit = entry >= 0;
       const Point point = hit_at(job_.work, max(entry, 0));
@@ -143,6 +145,7 @@ class InwardFit {
                25 * tables.max_q_over_pt * tables.max_q_over_pt);
   }
 
+  Company company_;
   const Job& job_;
   const int* entries_;
   Int first_entry_, length_;

@@ -51,12 +51,14 @@ void JobLayout::arrange(Workspace& work, Place place) const {
   each(std::max<std::size_t>(hits, sizes_.strip_slots), work.claim);
   each(sizes_.strip_slots, work.strip_keys);
   each(grids_.size(), work.used_hits);
+  each(hits / 32 + 1, work.used_bits);
   each(hits, work.input_cell, work.input_arrival, work.input_layer, work.input_turn);
   each(hits, work.source, work.x, work.y, work.z, work.radius, work.turn, work.layer, work.slice, work.round);
   each(grids_.size() * plan_.tables().planes[0].words_per_layer(), work.plane_bits);
   each(plan_.tables().measures_z ? 0 : hits, work.support);
   each(sizes_.strip_slots > 0 ? hits : 0, work.strips[0], work.strips[1]);
   each(sizes_.triplet_room > 0 ? hits : 0, work.first_triplet, work.triplets_around);
+  each(hits, work.pivots);
   each(sizes_.triplet_room, work.triplets);
   each(sizes_.seed_room, work.seeds);
   each(candidates, work.candidates, work.shortlist);
@@ -99,8 +101,8 @@ Job JobLayout::job_at(std::byte* input, std::byte* work, const Tables& tables) c
 
 void JobLayout::write_input(HitColumns hits, std::byte* input) const {
   const auto write = [&]<class T>(std::span<const T> values) {
-    const auto bytes = std::as_bytes(values);
-    std::fill(std::ranges::copy(bytes, input).out, input + bytes_for<T>(values.size()), std::byte{0});
+    std::memcpy(input, values.data(), values.size_bytes());
+    std::memset(input + values.size_bytes(), 0, bytes_for<T>(values.size()) - values.size_bytes());
     return std::span(reinterpret_cast<T*>(std::exchange(input, input + bytes_for<T>(values.size()))), values.size());
   };
   write(std::span(grids_));

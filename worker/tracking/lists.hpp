@@ -51,6 +51,7 @@ struct BeginRound {
   SAGITTA_INLINE static int size(const Job& /*job*/, Step /*step*/) { return 1; }
 
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int /*first*/, int /*end*/) {
+    job.work.tally->pivots = 0;
     job.work.tally->seeds = 0;
     job.work.tally->triplets = 0;
     job.work.tally->tracks_before_round = job.work.tally->tracks;

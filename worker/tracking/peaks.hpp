@@ -39,25 +39,67 @@ struct BestPeaks {
   }
 };
 
-template <int kInnerRoom, int kOuterRoom, int kMost, int kPerOuter>
-SAGITTA_INLINE void match_votes(const Accumulator<kInnerRoom>& inner, int inner_count,
-                                const Accumulator<kOuterRoom>& outer, int outer_count,
+/// The votes of as many voters from `first` on as a vector holds and have one link.
+template <Method kMethod>
+struct Cast {
+  Mask valid;
+  Votes votes;
+
+  SAGITTA_INLINE Cast(const Job& job, const Pivot& pivot, float side, const int* first, int left) {
+    const int link = *first >> kHitBits;
+    const Int voters = load(first);
+    valid = first_lanes(left) & (voters >> kHitBits == link);
+    const Int hits = choose(valid, voters, *first) & kHitMask;
+    const Workspace& work = job.work;
+    const Chords chords(pivot,
+                        {gather(work.x, hits), gather(work.y, hits), gather(work.z, hits), gather(work.radius, hits)});
+    votes = kMethod == Method::kDisplaced ? cast_free_votes(pivot, pivot.links[link], side, chords)
+                                          : cast_votes(job, pivot, pivot.links[link], side, chords);
+  }
+};
+
+/// The votes of a pivot's inner side. A GPU thread keeps them in its local memory: shared memory has room for a quarter
+/// as many, and measures a third slower.
+struct Accumulator {
+  int voters[kVoterSlots];
+  float curvature[kVoterSlots], var_curvature[kVoterSlots];
+  float slope[kVoterSlots], var_slope[kVoterSlots];
+  int size;
+
+  template <Method kMethod>
+  SAGITTA_INLINE void cast(const Job& job, const Pivot& pivot) {
+    for (int first = 0; first < size;) {
+      const Cast<kMethod> cast(job, pivot, -1, voters + first, size - first);
+      store(cast.votes.curvature, curvature + first);
+      store(cast.votes.var_curvature, var_curvature + first);
+      store(cast.votes.slope, slope + first);
+      store(cast.votes.var_slope, var_slope + first);
+      first += count(cast.valid);
+    }
+  }
+};
+
+template <int kMost, int kPerOuter>
+SAGITTA_INLINE void match_votes(const Accumulator& inner, const Votes& outer, Mask valid, const int* outer_voters,
                                 BestPeaks<kMost, kPerOuter>& best) {
   static_assert(kPerOuter <= 2);
-  for (int first = 0; first < outer_count; first += kLanes) {
-    const Mask valid = first_lanes(outer_count - first);
-    const Real curvature = select(valid, load(outer.curvature + first), 0.0F);
-    const Real slope = select(valid, load(outer.slope + first), 0.0F);
-    const Real var_curvature = select(valid, load(outer.var_curvature + first), 1.0F);
-    const Real var_slope = select(valid, load(outer.var_slope + first), 1.0F);
-    Real least[2] = {tuning::kPeakChi2, tuning::kPeakChi2};
-    Int partner[2] = {-1, -1};
-    for (int vote = 0; vote < inner_count; ++vote) {
-      const Real both_curvature = var_curvature + inner.var_curvature[vote];
-      const Real both_slope = var_slope + inner.var_slope[vote];
-      const Real chi2 = (Real(square(curvature - inner.curvature[vote])) * both_slope +
-                         Real(square(slope - inner.slope[vote])) * both_curvature) /
-                        (both_curvature * both_slope);
+  Real least[2] = {tuning::kPeakChi2, tuning::kPeakChi2};
+  Int partner[2] = {-1, -1};
+  for (int first = 0; first < inner.size; first += kAtOnce) {
+    Real both_slope[kAtOnce], slope_gap2[kAtOnce];
+    SAGITTA_UNROLL for (int i = 0; i < kAtOnce; ++i) {
+      both_slope[i] = outer.var_slope + inner.var_slope[first + i];
+      slope_gap2[i] = square(outer.slope - inner.slope[first + i]);
+    }
+    SAGITTA_UNROLL for (int i = 0; i < kAtOnce; ++i) {
+      const int vote = first + i;
+      // A lone lane gains by leaving early, where a vector would lose more by the branch.
+      if (kLanes == 1 && (vote >= inner.size || any(slope_gap2[i] > both_slope[i] * (1.01F * tuning::kPeakChi2))))
+        continue;
+      const Real both_curvature = outer.var_curvature + inner.var_curvature[vote];
+      const Real chi2 =
+          (Real(square(outer.curvature - inner.curvature[vote])) * both_slope[i] + slope_gap2[i] * both_curvature) /
+          (both_curvature * both_slope[i]);
       if constexpr (kPerOuter == 2) {
         partner[1] = choose(chi2 < least[0], partner[0], choose(chi2 < least[1], vote, partner[1]));
         least[1] = min(max(chi2, least[0]), least[1]);
@@ -65,32 +107,41 @@ SAGITTA_INLINE void match_votes(const Accumulator<kInnerRoom>& inner, int inner_
       partner[0] = choose(chi2 < least[0], vote, partner[0]);
       least[0] = min(chi2, least[0]);
     }
-    for (int rank = 0; rank < kPerOuter; ++rank) {
-      const PerLane<float> chi2(least[rank]);
-      const PerLane<int> vote(partner[rank]);
-      for (const int lane : LanesOf(valid & (partner[rank] >= 0))) {
-        const bool is_outer_sharper = outer.var_curvature[first + lane] < inner.var_curvature[vote[lane]];
-        best.offer({chi2[lane], outer.hit[first + lane], inner.hit[vote[lane]],
-                    is_outer_sharper ? outer.curvature[first + lane] : inner.curvature[vote[lane]],
-                    std::min(outer.var_curvature[first + lane], inner.var_curvature[vote[lane]])});
-      }
+  }
+  if (none(valid & (partner[0] >= 0))) return;
+  const PerLane<float> curvature(outer.curvature);
+  const PerLane<float> variance(outer.var_curvature);
+  for (int rank = 0; rank < kPerOuter; ++rank) {
+    const PerLane<float> chi2(least[rank]);
+    const PerLane<int> vote(partner[rank]);
+    for (const int lane : LanesOf(valid & (partner[rank] >= 0))) {
+      const float inner_variance = inner.var_curvature[vote[lane]];
+      best.offer({chi2[lane], outer_voters[lane] & kHitMask, inner.voters[vote[lane]] & kHitMask,
+                  variance[lane] < inner_variance ? curvature[lane] : inner.curvature[vote[lane]],
+                  std::min(variance[lane], inner_variance)});
     }
   }
 }
 
-/// On the GPU each thread has one in shared memory; an odd size keeps the threads in different banks.
-using InnerVotes = Accumulator<kLanes == 1 ? 15 : 256>;
-
 template <Method kMethod, class Best>
-SAGITTA_INLINE void find_peaks(const Job& job, const Pivot& pivot, InnerVotes& inner, Best& best) {
+SAGITTA_INLINE void find_peaks(const Job& job, const Pivot& pivot, Best& best) {
   const Slice& slice = *pivot.slice;
-  const Link* links = job.tables.links + slice.first_link;
-  Accumulator<kLanes == 1 ? 1 : 256> outer;
-  Ballot<kMethod> inner_ballot(links, slice.inner_links, -1);
-  while (const int inner_count = inner_ballot.fill(job, pivot, inner)) {
-    Ballot<kMethod> outer_ballot(links + slice.inner_links, slice.outer_links, +1);
-    while (const int outer_count = outer_ballot.fill(job, pivot, outer))
-      match_votes(inner, inner_count, outer, outer_count, best);
+
+  Accumulator inner;
+  int outer[kVoterSlots];
+  Ballot<kMethod> inner_ballot(0, slice.inner_links, -1);
+  while ((inner.size = inner_ballot.fill(job, pivot, inner.voters)) > 0) {
+    Ballot<kMethod> outer_ballot(slice.inner_links, slice.outer_links, +1);
+    bool is_cast = false;
+    while (const int size = outer_ballot.fill(job, pivot, outer)) {
+      if (!is_cast) inner.cast<kMethod>(job, pivot);
+      is_cast = true;
+      for (int first = 0; first < size;) {
+        const Cast<kMethod> cast(job, pivot, +1, outer + first, size - first);
+        match_votes(inner, cast.votes, cast.valid, outer + first, best);
+        first += count(cast.valid);
+      }
+    }
   }
 }
 

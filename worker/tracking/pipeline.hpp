@@ -51,17 +51,18 @@ class Pipeline {
   }
 
   void find_in_space() {
+    run<ListPivots>();
     if (step_.pass.method == Method::kPrompt) run<AnchoredVote>();
     if (step_.pass.method == Method::kAutomaton) evolve_automaton();
     if (step_.pass.method == Method::kDisplaced) run<DisplacedVote>();
     run<FollowInwards, FollowOutwards, CollectOverlaps>();
     resolve(2);
     if (tables_.has_strips) run<MaskGhosts>();
-    run<ForgetUsedHits, CountUsedHits>();
+    run<CountUsedHits>();
   }
 
   void evolve_automaton() {
-    run<MakeTriplets, LinkTriplets>();
+    run<ClearTriplets, MakeTriplets, LinkTriplets>();
     for (step_.generation = 0; step_.generation < tuning::kGenerations; ++step_.generation) run<EvolveCounters>();
     run<ClaimChains, SelectChains>();
   }

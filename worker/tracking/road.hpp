@@ -63,7 +63,7 @@ class Road {
           choose(searching, min(gather(job.work.cell_start, cells + cells_end_), hit + tuning::kMaxHitsPerWindow), hit);
       if (any(end - hit == tuning::kMaxHitsPerWindow))
         Atomics{job.shared}.set_bits(job.work.tally->trouble, kSaturated);
-      for (Mask present = hit < end; any(present); present = hit < end) {
+      SAGITTA_KEEP_LOOP for (Mask present = hit < end; any(present); present = hit < end) {
         visit(choose(present, hit, 0), present);
         hit += 1;
       }

@@ -69,6 +69,13 @@ struct FieldGrid {
   float central_bend;  ///< signed curvature per unit of q/pT at the beam spot, or on average behind a target
 };
 
+/// How far a prompt track's chord to a neighbouring layer may stray from a straight line from the beam spot. The
+/// parts add up, so they allow a little more than a vote's own errors do.
+struct Tolerances {
+  float half_curvature, kink, across, radial;
+  float slope, slope_share, z, z_per_slope;
+};
+
 /// Where the hits of a neighbouring layer can vote for the pivots of one slice, and how sharp those votes are.
 struct Link {
   int layer;
@@ -88,6 +95,7 @@ struct Link {
   float var_field;      ///< relative, from the field's change between the hits
   float var_tilt;       ///< of the slope, per curvature squared, from the field's other components
   float scattering;     ///< variance of the kink in azimuth at the softest momentum
+  Tolerances tolerances;
 };
 
 /// A stretch of a layer whose hits have the same neighbours.

@@ -59,10 +59,11 @@ struct Candidate {
 
 constexpr int hole_entry(int layer) { return -1 - layer; }
 
-enum Trouble : std::uint8_t { kListFull = 1, kSaturated = 2, kCrowdedCell = 4, kOutOfTime = 8 };
+enum Trouble : std::uint8_t { kListFull = 1, kSaturated = 2, kCrowdedCell = 4, kOutOfTime = 8, kNotFinite = 16 };
 
 /// The lengths of the lists. They stay on the device, so no stage waits for the host.
 struct Tally {
+  int pivots;
   int seeds;
   int triplets;
   int candidates;
@@ -87,6 +88,7 @@ struct Workspace {
   std::uint64_t* claim;  ///< per hit, or per strip where there are strips: the best candidate that wants it
   int* strip_keys;       ///< a hash table whose slots stand for the strips; kUsed once a track has one
   int* used_hits;        ///< per layer: how many are on tracks, or on their strips
+  unsigned* used_bits;   ///< the same hits, one bit each
   const LayerGrid* grids;
   const float *input_x, *input_y, *input_z;
 
@@ -108,6 +110,7 @@ struct Workspace {
   int* plane_bits;  ///< per layer: the bins of azimuth that hold a hit
   int* support;     ///< per hit: the summed weight of the candidates through it
 
+  int* pivots;
   Triplet* triplets;
   Seed* seeds;
   Candidate* candidates;

@@ -12,6 +12,7 @@
 #endif
 #define SAGITTA_OUT_OF_LINE __attribute__((noinline)) inline
 #define SAGITTA_UNROLL _Pragma("GCC unroll 16")
+#define SAGITTA_KEEP_LOOP
 #define SAGITTA_LANES HWY_NAMESPACE
 
 namespace sagitta::tracking::SAGITTA_LANES {
@@ -144,14 +145,9 @@ struct KeptLanes {
 };
 inline constexpr KeptLanes kKeptLanes;
 
-template <class V, class T>
-SAGITTA_INLINE void compress(V a, M keep, T* to) {
-  if constexpr (hn::MaxLanes(Floats()) > 8) {
-    store(hn::Compress(a, mask_for<V>(keep)), to);
-  } else {
-    // Highway 1.0's own table is a local that GCC copies on every call.
-    store(hn::TableLookupLanes(a, hn::IndicesFromVec(Tag<T>(), load(kKeptLanes.of[bits(keep)]))), to);
-  }
+SAGITTA_INLINE I kept_lanes(M keep) {
+  // Highway 1.0's own table is a local that GCC copies on every call.
+  return hn::MaxLanes(Floats()) > 8 ? hn::Compress(iota(), mask_for<I>(keep)) : load(kKeptLanes.of[bits(keep)]);
 }
 
 }  // namespace raw

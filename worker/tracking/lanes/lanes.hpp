@@ -30,6 +30,7 @@ SAGITTA_INLINE Mask all_lanes_if(bool condition) { return first_lanes(condition 
 SAGITTA_INLINE bool none(Mask m) { return raw::none(m.v); }
 SAGITTA_INLINE bool any(Mask m) { return !raw::none(m.v); }
 SAGITTA_INLINE int count(Mask m) { return raw::count(m.v); }
+SAGITTA_INLINE unsigned lane_bits(Mask m) { return raw::bits(m.v); }
 
 /// Arithmetic wraps and `>>` shifts zeros in, which suits angles and bitsets.
 struct Int {
@@ -106,9 +107,10 @@ SAGITTA_INLINE Real gather(const float* base, Int index) { return Real::of(raw::
 SAGITTA_INLINE Int gather(const int* base, Int index) { return Int::of(raw::gather(base, index.v)); }
 SAGITTA_INLINE void store(Real a, float* to) { raw::store(a.v, to); }
 SAGITTA_INLINE void store(Int a, int* to) { raw::store(a.v, to); }
-/// Stores the kept lanes side by side. It may write a whole vector.
-SAGITTA_INLINE void compress(Real a, Mask keep, float* to) { raw::compress(a.v, keep.v, to); }
-SAGITTA_INLINE void compress(Int a, Mask keep, int* to) { raw::compress(a.v, keep.v, to); }
+/// Stores the numbers of the kept lanes, counted from `first`, side by side. It may write a whole vector.
+SAGITTA_INLINE void store_numbers(Mask keep, int first, int* to) {
+  store(Int::of(raw::kept_lanes(keep.v)) + first, to);
+}
 
 SAGITTA_INLINE Real select(Mask m, Real a, Real b) { return Real::of(raw::select(m.v, a.v, b.v)); }
 SAGITTA_INLINE Int choose(Mask m, Int a, Int b) { return Int::of(raw::select(m.v, a.v, b.v)); }
@@ -167,7 +169,7 @@ SAGITTA_INLINE int bits_set(int word) {
 /// The numbers of a mask's lanes, for a range-based loop.
 class LanesOf {
  public:
-  SAGITTA_INLINE explicit LanesOf(Mask m) : left_(raw::bits(m.v)) {}
+  SAGITTA_INLINE explicit LanesOf(Mask m) : left_(lane_bits(m)) {}
   [[nodiscard]] SAGITTA_INLINE LanesOf begin() const { return *this; }
   [[nodiscard]] SAGITTA_INLINE static int end() { return 0; }
   SAGITTA_INLINE bool operator!=(int /*end*/) const { return left_ != 0; }

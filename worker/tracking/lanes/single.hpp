@@ -15,6 +15,11 @@
 #define SAGITTA_INLINE __attribute__((always_inline)) inline
 #define SAGITTA_UNROLL _Pragma("GCC unroll 16")
 #endif
+#ifdef __CUDACC__
+#define SAGITTA_KEEP_LOOP _Pragma("unroll 1")  // threads would part to take different copies of its body
+#else
+#define SAGITTA_KEEP_LOOP
+#endif
 #define SAGITTA_OUT_OF_LINE SAGITTA_INLINE
 #define SAGITTA_LANES single_lane
 
@@ -50,10 +55,6 @@ SAGITTA_INLINE T gather(const T* base, I index) {
 }
 template <class T>
 SAGITTA_INLINE void store(T a, T* to) {
-  *to = a;
-}
-template <class T>
-SAGITTA_INLINE void compress(T a, M /*keep*/, T* to) {
   *to = a;
 }
 template <class T>
@@ -96,6 +97,7 @@ SAGITTA_INLINE I bit_or(I a, I b) { return a | b; }
 SAGITTA_INLINE I shift_left(I a, int bits) { return static_cast<I>(wrapping(a) << bits); }
 SAGITTA_INLINE I shift_right(I a, int bits) { return static_cast<I>(wrapping(a) >> bits); }
 SAGITTA_INLINE I iota() { return 0; }
+SAGITTA_INLINE I kept_lanes(M /*keep*/) { return 0; }
 
 SAGITTA_INLINE I truncate(F a) { return static_cast<I>(a); }
 SAGITTA_INLINE F convert(I a) { return static_cast<F>(a); }

@@ -253,6 +253,7 @@ class SliceLinker {
     const float margin = tuning::kWindowSigmas * std::sqrt(var_z) / (other.is_disc() ? steepness : 1);
     link.low = low - margin;
     link.high = high + margin;
+    link.tolerances = tolerances_of(link, std::max(far_r, near_r));
     return link;
   }
 

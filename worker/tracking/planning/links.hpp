@@ -2,11 +2,13 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 #include <vector>
 
 #include "common/model/detector.hpp"
 #include "worker/tracking/tables.hpp"
+#include "worker/tracking/tuning.hpp"
 
 namespace sagitta::tracking {
 
@@ -38,6 +40,23 @@ inline void note(std::vector<Neighbour>& found, const Neighbour& neighbour) {
   const auto known = std::ranges::find(found, neighbour.layer, &Neighbour::layer);
   if (known == found.end()) return found.push_back(neighbour);
   known->hole_cost = std::min(known->hole_cost, neighbour.hole_cost);
+}
+
+/// From the link's errors. `radius` is the furthest that either hit can lie from the beam.
+inline Tolerances tolerances_of(const Link& link, float radius) {
+  const auto margin = [](float variance) { return tuning::kWindowSigmas * std::sqrt(variance); };
+  const float curvature = link.max_curvature;
+  const float per_scale = 1 / std::max(std::abs(link.curvature_scale), 1e-3F);
+  const float sine = std::clamp(curvature * radius / 2, 1e-3F, tuning::kSteepestCrossing);
+  return {.half_curvature =
+              per_scale * (curvature + margin(curvature * curvature * link.var_field + link.var_curvature)) / 2,
+          .kink = per_scale * margin(link.scattering),
+          .across = per_scale * margin(link.var_across),
+          .radial = per_scale * margin(link.var_radial) * curvature / 2,
+          .slope = margin(0.7F * link.scattering + curvature * curvature * link.var_tilt),
+          .slope_share = margin(0.7F * link.scattering) + std::asin(sine) / sine - 1,
+          .z = margin(link.var_z),
+          .z_per_slope = margin(link.var_radial)};
 }
 
 /// These append a pass's slices and links to the table: for barrels and discs, and for the walls behind a target.

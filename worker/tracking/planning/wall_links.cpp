@@ -222,6 +222,8 @@ class WallLinker {
     const float slide = (here.half_thickness + there.half_thickness) * here.high / here.position;
     link.half_y += slide + tuning::kWindowSigmas * std::sqrt(link.var_across + var_aim);
     link.half_z += slide + tuning::kWindowSigmas * std::sqrt(link.var_z + var_aim);
+    const Surface& outer = link.projection > 1 ? there : here;
+    link.tolerances = tolerances_of(link, std::hypot(outer.position, outer.high));
   }
 
   const Tables& tables_;

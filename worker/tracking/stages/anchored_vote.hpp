@@ -3,20 +3,17 @@
 
 #include "worker/tracking/lists.hpp"
 #include "worker/tracking/peaks.hpp"
+#include "worker/tracking/stages/list_pivots.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
 template <Method kMethod, int kPeaks>
-struct VoteAroundPivots {
-  static constexpr int kItems = kLanes;
-  using Scratch = InnerVotes;
-  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return indexed_hits(job); }
-
-  SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end, Scratch& inner) {
-    for (const int lane : LanesOf((load(job.work.round + first) == step.round) & first_lanes(end - first))) {
-      const Pivot pivot(job, step.pass, first + lane);
+struct VoteAroundPivots : OnPivots {
+  SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
+    for (int index = first; index < end; ++index) {
+      const Pivot pivot(job, step.pass, job.work.pivots[index]);
       BestPeaks<kPeaks, 1> best;
-      find_peaks<kMethod>(job, pivot, inner, best);
+      find_peaks<kMethod>(job, pivot, best);
       if (best.count == 0) continue;
       const int place = reserve(job, job.work.tally->seeds, best.count, job.seed_room);
       for (int rank = 0; rank < best.count && place + rank < job.seed_room; ++rank)

@@ -7,21 +7,25 @@
 
 #include "worker/tracking/lists.hpp"
 #include "worker/tracking/peaks.hpp"
+#include "worker/tracking/stages/list_pivots.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
-struct MakeTriplets {
+struct ClearTriplets {
   static constexpr int kItems = kLanes;
-  using Scratch = InnerVotes;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return indexed_hits(job); }
+  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int /*end*/) {
+    store(Int(0), job.work.triplets_around + first);
+  }
+};
 
-  SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end, Scratch& inner) {
+struct MakeTriplets : OnPivots {
+  SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
     const Workspace& work = job.work;
-    store(Int(0), work.triplets_around + first);
-    for (const int lane : LanesOf((load(work.round + first) == step.round) & first_lanes(end - first))) {
-      const Pivot pivot(job, step.pass, first + lane);
+    for (int index = first; index < end; ++index) {
+      const Pivot pivot(job, step.pass, work.pivots[index]);
       BestPeaks<tuning::kTripletsPerPivot, Triplet::kNeighbours> best;
-      find_peaks<Method::kAutomaton>(job, pivot, inner, best);
+      find_peaks<Method::kAutomaton>(job, pivot, best);
       if (best.count == 0) continue;
       const int place = reserve(job, work.tally->triplets, best.count, job.triplet_room);
       const int kept = std::min(best.count, job.triplet_room - place);
@@ -38,7 +42,7 @@ struct MakeTriplets {
   }
 
   SAGITTA_INLINE static float hole_cost(const Job& job, const Pivot& pivot, int hit) {
-    const Link* link = job.tables.links + pivot.slice->first_link;
+    const Link* link = pivot.links;
     while (link->layer != job.work.layer[hit]) ++link;
     return link->hole_cost;
   }

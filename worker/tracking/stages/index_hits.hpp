@@ -15,11 +15,13 @@ struct LocateHits {
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return job.hit_count; }
 
-  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int /*end*/) {
+  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     const Workspace& work = job.work;
     const Real x = load(work.input_x + first);
     const Real y = load(work.input_y + first);
     const Real z = job.tables.measures_z ? load(work.input_z + first) : Real(0.0F);
+    const Mask is_finite = (abs(x) < INFINITY) & (abs(y) < INFINITY) & (abs(load(work.input_z + first)) < INFINITY);
+    if (any(first_lanes(end - first) & ~is_finite)) Atomics{job.shared}.set_bits(work.tally->trouble, kNotFinite);
     const bool on_walls = job.tables.has_walls;
     const Real r = on_walls ? sqrt(y * y + z * z) : sqrt(x * x + y * y);
     const Int found = layer_at(job.tables.lookup, r, on_walls ? x : z);

@@ -19,14 +19,26 @@ SAGITTA_INLINE int* sector_of(const Job& job, const PlaneGrid& plane, int layer)
   return job.work.plane_bits + static_cast<std::ptrdiff_t>(layer * plane.words_per_layer() + plane.overhang);
 }
 
-struct ClearPlane {
-  static constexpr int kItems = 1;
-  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return job.tables.layer_count; }
+/// The words of a layer or a row that one item takes.
+inline constexpr int kBlock = kLanes == 1 ? 16 : 256;
+SAGITTA_INLINE int block_words(const PlaneGrid& plane) { return std::min(plane.sector_words(), int{kBlock}); }
+SAGITTA_INLINE int blocks_per_row(const PlaneGrid& plane) { return std::max(plane.sector_words() / kBlock, 1); }
 
-  SAGITTA_INLINE static void run(const Job& job, Step step, int layer, int /*end*/) {
-    const PlaneGrid& plane = job.tables.planes[step.round];
-    int* const words = sector_of(job, plane, layer);
-    for (int word = 0, end = plane.sector_words(); word < end; ++word) words[word] = 0;
+struct OnLayerBlocks {
+  static constexpr int kItems = 1;
+  SAGITTA_INLINE static int size(const Job& job, Step step) {
+    return job.tables.layer_count * blocks_per_row(job.tables.planes[step.round]);
+  }
+};
+
+struct ClearPlane : OnLayerBlocks {
+  SAGITTA_INLINE static void run(const Job& job, Step step, int item, int /*end*/) {
+    const PlaneGrid plane = job.tables.planes[step.round];
+    const int layer = item / blocks_per_row(plane);
+    const int first = item % blocks_per_row(plane) * kBlock;
+    int* const words = sector_of(job, plane, layer) + first;
+    for (int word = 0; word < block_words(plane); ++word) words[word] = 0;
+    if (first == 0) job.work.tally->marked_bins[layer] = 0;
   }
 };
 
@@ -55,23 +67,25 @@ struct MarkBins {
 };
 
 /// Continues a layer's words past the ends of the sector, where the next sector's bins are one bit further.
-struct ContinueSectors {
-  static constexpr int kItems = 1;
-  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return job.tables.layer_count; }
-
-  SAGITTA_INLINE static void run(const Job& job, Step step, int layer, int /*end*/) {
+struct ContinueSectors : OnLayerBlocks {
+  SAGITTA_INLINE static void run(const Job& job, Step step, int item, int /*end*/) {
     const PlaneGrid plane = job.tables.planes[step.round];
     const int length = plane.sector_words();
+    const int layer = item / blocks_per_row(plane);
+    const int first = item % blocks_per_row(plane) * kBlock;
+    const int end = first + block_words(plane);
     int* const words = sector_of(job, plane, layer);
-    for (int word = 0; word < plane.overhang; word += kLanes) {
-      const Int after = load(words + word);
-      store((after >> 1) | (after << 31), words + word + length);
-      const Int before = load(words + length - word - kLanes);
-      store((before << 1) | (before >> 31), words - word - kLanes);
-    }
     int marked = 0;
-    for (int word = 0; word < length; ++word) marked += bits_set(words[word]);
-    job.work.tally->marked_bins[layer] = marked;
+    for (int word = first; word < end; ++word) marked += bits_set(words[word]);
+    Atomics{job.shared}.add(job.work.tally->marked_bins[layer], marked);
+    for (int word = first; word < end; word += kLanes) {
+      Int after = load(words + word);
+      Int before = after;
+      for (int place = word + length; place < length + plane.overhang; place += length)
+        store(after = (after >> 1) | (after << 31), words + place);
+      for (int place = word - length; place >= -plane.overhang; place -= length)
+        store(before = (before << 1) | (before >> 31), words + place);
+    }
   }
 };
 
@@ -107,17 +121,13 @@ struct WeighOccupancy {
 /// Makes seeds of the runs of cells in which few enough layers are missing. A seed's name is its cell.
 struct PlaneVote {
   static constexpr int kItems = 1;
-  static constexpr int kBlock = kLanes == 1 ? 16 : 256;  // words of a row that one item takes
-  static constexpr int kBefore = 7;                      // and its neighbours, to see where runs begin and end
-  static constexpr int kVectors = kLanes == 1 ? 1 : 3;
+  static constexpr int kBefore = 7;  // words before a block, to see where runs begin
+  static constexpr int kVectors = kLanes == 1 ? 8 : 3;
   /// On the GPU each thread has one in shared memory; an odd size keeps the threads in different banks.
   struct Scratch {
-    int cells[kBefore + kBlock + (kVectors + 1) * kLanes];
+    int cells[(kBefore + kBlock + kVectors * kLanes) / (kVectors * kLanes) * (kVectors * kLanes) + 1];
   };
 
-  SAGITTA_INLINE static int blocks_per_row(const PlaneGrid& plane) {
-    return std::max(plane.sector_words() / kBlock, 1);
-  }
   SAGITTA_INLINE static int size(const Job& job, Step step) {
     const PlaneGrid& plane = job.tables.planes[step.round];
     return job.work.tally->skip_pass != 0 ? 0 : plane.rows * blocks_per_row(plane);
@@ -125,9 +135,10 @@ struct PlaneVote {
 
   SAGITTA_INLINE static void run(const Job& job, Step step, int item, int /*end*/, Scratch& accumulator) {
     const PlaneGrid& plane = job.tables.planes[step.round];
-    const int row = item / blocks_per_row(plane);
-    const int first_word = item % blocks_per_row(plane) * kBlock;
-    const int words = std::min(plane.sector_words(), int{kBlock});
+    // The same block of neighbouring rows reads neighbouring words, which suits a GPU's threads.
+    const int row = item % plane.rows;
+    const int first_word = item / plane.rows * kBlock;
+    const int words = block_words(plane);
     const int* shifted[kMaxPlaneLayers];
     int layers = 0;
     for (int layer = 0; layer < plane.reach[row]; ++layer) {

@@ -112,26 +112,30 @@ struct AwardHits : Contest {
   }
 };
 
-struct ForgetUsedHits : AfterNewTracks {
-  static constexpr int kItems = 1;
-  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return are_there(job) ? job.tables.layer_count : 0; }
-  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int layer, int /*end*/) {
-    job.work.used_hits[layer] = 0;
-  }
-};
-
+/// Brings the bits of the used hits, and their counts, up to date. An item is a word.
 struct CountUsedHits : AfterNewTracks {
-  static constexpr int kItems = kLanes == 1 ? 1 : 1024;
-  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return are_there(job) ? indexed_hits(job) : 0; }
+  static constexpr int kItems = kLanes;
+  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) {
+    return are_there(job) ? (indexed_hits(job) + 31) / 32 : 0;
+  }
 
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
-    while (first < end) {
-      const int layer = job.work.layer[first];
-      const int stop = std::min(end, first_hit_of(job, layer + 1));
-      int used = 0;
-      for (int hit = first; hit < stop; ++hit) used += job.work.round[hit] == kUsed ? 1 : 0;
-      if (used > 0) Atomics{job.shared}.add(job.work.used_hits[layer], used);
-      first = stop;
+    const Workspace& work = job.work;
+    const int hits = indexed_hits(job);
+    for (int word = first; word < end; ++word) {
+      unsigned used = 0;
+      SAGITTA_UNROLL for (int bit = 0; bit < 32; bit += kLanes) {
+        const int hit = word * 32 + bit;
+        used |= lane_bits((load(work.round + hit) == kUsed) & first_lanes(hits - hit)) << bit;
+      }
+      for (unsigned fresh = used & ~work.used_bits[word]; fresh != 0;) {
+        const int layer = work.layer[word * 32 + lowest_bit(fresh)];
+        const int stop = first_hit_of(job, layer + 1) - word * 32;
+        const unsigned later = stop < 32 ? fresh >> stop << stop : 0;
+        Atomics{job.shared}.add(work.used_hits[layer], bits_set(static_cast<int>(fresh - later)));
+        fresh = later;
+      }
+      work.used_bits[word] = used;
     }
   }
 };

@@ -78,10 +78,10 @@ void Trajectory::move_near(double x) {
   std::ranges::transform(state.covariance, covariance_.begin(), &lanes::Real::v);
 }
 
-double Trajectory::path_to(const Position& point) const {
+std::array<double, 2> Trajectory::turn_to(const Position& point) const {
   const double ahead = (point[0] - at_[0]) * cos_phi_ + (point[1] - at_[1]) * sin_phi_;
   const double left = (point[1] - at_[1]) * cos_phi_ - (point[0] - at_[0]) * sin_phi_;
-  return std::atan2(curvature_ * ahead, 1 - curvature_ * left) / curvature_;
+  return {curvature_ * ahead, 1 - curvature_ * left};
 }
 
 Position Trajectory::passing(double x) const {
@@ -89,7 +89,10 @@ Position Trajectory::passing(double x) const {
   return {x, at_[1] + path * (sin_phi_ + curvature_ * path / (2 * cos_phi_)), at_[2] + slope_ * path};
 }
 
-double Trajectory::z_near(const Position& point) const { return at_[2] + slope_ * path_to(point); }
+double Trajectory::z_near(const Position& point) const {
+  const auto [sine, cosine] = turn_to(point);
+  return at_[2] + slope_ * SAGITTA_LANES::atan2(static_cast<float>(sine), static_cast<float>(cosine)).v / curvature_;
+}
 
 Trajectory::Miss Trajectory::miss(const Position& point) const {
   if (holds_at(point[0])) return miss_of_helix(point);
@@ -99,11 +102,13 @@ Trajectory::Miss Trajectory::miss(const Position& point) const {
 }
 
 Trajectory::Miss Trajectory::miss_of_helix(const Position& point) const {
-  const double path = path_to(point);
   const double k = curvature_;
-  const double sine = std::sin(k * path);
-  const double lever = 2 * std::pow(std::sin(k * path / 2) / k, 2);
-  const double cosine = 1 - k * k * lever;
+  const auto turn_parts = turn_to(point);
+  const double path = std::atan2(turn_parts[0], turn_parts[1]) / k;
+  const double per_norm = 1 / std::sqrt(turn_parts[0] * turn_parts[0] + turn_parts[1] * turn_parts[1]);
+  const double sine = turn_parts[0] * per_norm;
+  const double cosine = turn_parts[1] * per_norm;
+  const double lever = (cosine > 0 ? sine * sine / (1 + cosine) : 1 - cosine) / (k * k);
   const double heading_x = cos_phi_ * cosine - sin_phi_ * sine;
   const double heading_y = sin_phi_ * cosine + cos_phi_ * sine;
   const double x = at_[0] + sine / k * cos_phi_ - k * lever * sin_phi_;

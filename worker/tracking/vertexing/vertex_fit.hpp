@@ -37,7 +37,8 @@ class Trajectory {
   [[nodiscard]] std::array<Position, 2> meetings(const Trajectory& other) const;
 
  private:
-  [[nodiscard]] double path_to(const Position& point) const;
+  /// The sine and cosine, times some length, of the angle that it turns on the way to the point.
+  [[nodiscard]] std::array<double, 2> turn_to(const Position& point) const;
 
   [[nodiscard]] Miss miss_of_helix(const Position& point) const;
   [[nodiscard]] bool holds_at(double x) const;
