@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "common/files/table_reader.hpp"
+#include "common/files/printable.hpp"
 #include "common/files/toml_section.hpp"
 #include "common/model/errors.hpp"
 

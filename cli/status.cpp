@@ -4,7 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/shared_options.hpp"
-#include "common/files/table_reader.hpp"
+#include "common/files/printable.hpp"
 #include "master/monitor/overview_json.hpp"
 
 namespace sagitta::cli {

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <cstring>
 
-#include "common/files/table_reader.hpp"
+#include "common/files/printable.hpp"
 #include "common/model/errors.hpp"
 #include "common/model/reconstructor.hpp"
 #include "common/wire/frames.hpp"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/files/table_reader.hpp"
+#include "common/files/printable.hpp"
 #include "common/model/limits.hpp"
 #include "common/system/host.hpp"
 #include "common/wire/convert.hpp"

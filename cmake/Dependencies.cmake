@@ -24,10 +24,9 @@ endforeach()
 
 # sagitta-gpu-check must run on a machine without these, so programs link them statically where they can.
 # The archives are not fit for a shared library.
-find_library(ZLIB_ARCHIVE NAMES libz.a z REQUIRED)
-find_library(ZSTD_ARCHIVE NAMES libzstd.a zstd REQUIRED)
-find_library(ZLIB_SHARED z REQUIRED)
-find_library(ZSTD_SHARED zstd REQUIRED)
 set(is_program "$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>")
-set(SAGITTA_DECOMPRESSORS
-  "$<IF:${is_program},${ZLIB_ARCHIVE},${ZLIB_SHARED}>" "$<IF:${is_program},${ZSTD_ARCHIVE},${ZSTD_SHARED}>")
+foreach(name deflate z zstd)
+  find_library(ARCHIVE_OF_${name} NAMES lib${name}.a ${name} REQUIRED)
+  find_library(SHARED_OF_${name} ${name} REQUIRED)
+  list(APPEND SAGITTA_DECOMPRESSORS "$<IF:${is_program},${ARCHIVE_OF_${name}},${SHARED_OF_${name}}>")
+endforeach()

@@ -15,6 +15,7 @@ sagitta_library(sagitta_files
   SOURCES
     ${CMAKE_CURRENT_BINARY_DIR}/built_in_files.cpp
     files/atomic_file.cpp
+    files/byte_source.cpp
     files/detector_file.cpp
     files/event_files.cpp
     files/field_file.cpp

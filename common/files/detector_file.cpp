@@ -7,8 +7,8 @@
 #include <filesystem>
 #include <tuple>
 
+#include "common/files/printable.hpp"
 #include "common/files/suggest.hpp"
-#include "common/files/table_reader.hpp"
 #include "common/files/toml_section.hpp"
 #include "common/model/errors.hpp"
 #include "common/model/limits.hpp"

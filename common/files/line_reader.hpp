@@ -1,26 +1,18 @@
 #pragma once
 
-#include <filesystem>
-#include <functional>
 #include <optional>
-#include <span>
 #include <string_view>
 #include <vector>
 
+#include "common/files/byte_source.hpp"
+
 namespace sagitta {
-
-/// Fills the buffer with the next bytes and returns their number, 0 at the end.
-using ByteSource = std::function<std::size_t(std::span<char>)>;
-
-/// The bytes of a plain, gzip or (by its .zst ending) zstd file. It and its source throw EventError.
-ByteSource open_bytes(const std::filesystem::path& path);
-/// The text must outlive the source.
-ByteSource bytes_of(std::string_view text);
 
 /// Splits bytes into lines, which may end in LF, CRLF or CR. Throws EventError past the limits on size.
 class LineReader {
  public:
-  explicit LineReader(ByteSource source);
+  /// `padding` bytes after each line may be read too.
+  LineReader(ByteSource source, std::size_t padding);
 
   /// The view lasts until the next call.
   std::optional<std::string_view> next();

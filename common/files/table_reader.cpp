@@ -4,10 +4,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cmath>
 
+#include "common/files/plain_text.hpp"
+#include "common/files/printable.hpp"
 #include "common/model/errors.hpp"
 
 namespace sagitta {
@@ -37,17 +38,11 @@ std::string canonical_name(std::string_view field) {
 
 }  // namespace
 
-std::string printable(std::string_view text, std::size_t longest) {
-  std::string shown(text.substr(0, longest));
-  std::ranges::replace_if(shown, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
-  return text.size() > longest ? shown + "..." : shown;
-}
-
 TableReader::TableReader(const std::filesystem::path& path, std::initializer_list<Names> choices)
     : TableReader(path.string(), open_bytes(path), choices) {}
 
 TableReader::TableReader(std::string name, ByteSource source, std::initializer_list<Names> choices)
-    : name_(std::move(name)), lines_(std::move(source)) {
+    : name_(std::move(name)), lines_(std::move(source), plain_text::kOverread) {
   std::string first_text;
   while (line_number() < kLinesAboveHeader) {
     auto line = next_line();
@@ -102,28 +97,8 @@ std::optional<std::string_view> TableReader::next_line() {
   }
 }
 
-/// Nearly every row is digits and separators alone. Those are split without a branch for each letter.
-bool TableReader::split_plain(std::string_view line) {
-  std::array<std::uint8_t, 256> ends;
-  if (line.size() >= ends.size()) return false;
-  const char separator = separator_;
-  std::size_t count = 0;
-  char lowest = '~';
-  for (std::size_t at = 0; at < line.size(); ++at) {
-    ends[count] = static_cast<std::uint8_t>(at);
-    count += line[at] == separator ? 1 : 0;
-    lowest = std::min(lowest, line[at]);
-  }
-  if (lowest <= '"') return false;
-  ends[count++] = static_cast<std::uint8_t>(line.size());
-  fields_.resize(count);
-  for (std::size_t field = 0, start = 0; field < count; start = ends[field++] + 1)
-    fields_[field] = {line.data() + start, ends[field] - start};
-  return true;
-}
-
 void TableReader::split(std::string_view line) {
-  if (split_plain(line)) return;
+  if (plain_text::split(line, separator_, fields_)) return;
   fields_.clear();
   const char separator = separator_;
   if (separator == ' ') line = trimmed(line);
@@ -162,6 +137,13 @@ bool TableReader::next_row() {
 }
 
 float TableReader::number(int column) {
+  if (decimal_mark_ != 0) {
+    if (const auto value = plain_text::decimal(fields_[column], decimal_mark_)) return *value;
+  }
+  return any_number(column);
+}
+
+float TableReader::any_number(int column) {
   std::string_view field = fields_[column];
   if (field.starts_with('+')) field.remove_prefix(1);
   if (decimal_mark_ == 0) {

@@ -41,8 +41,8 @@ class TableReader {
  private:
   std::optional<std::string_view> next_line();
   bool take_header(std::string_view line, std::initializer_list<Names> choices);
-  bool split_plain(std::string_view line);
   void split(std::string_view line);
+  [[gnu::noinline]] float any_number(int column);
   [[noreturn]] void reject(int column, std::string_view expected) const;
 
   std::string name_;
@@ -52,8 +52,5 @@ class TableReader {
   std::vector<std::string> header_;
   std::vector<std::string_view> fields_;
 };
-
-/// Text from a file or a peer, cut short and with control characters replaced, to be shown in a message.
-std::string printable(std::string_view text, std::size_t longest = 60);
 
 }  // namespace sagitta

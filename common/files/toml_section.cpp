@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <fstream>
 
+#include "common/files/printable.hpp"
 #include "common/files/suggest.hpp"
-#include "common/files/table_reader.hpp"
 #include "common/model/errors.hpp"
 #include "common/model/limits.hpp"
 

@@ -7,7 +7,7 @@
 
 #include "common/files/detector_file.hpp"
 #include "common/files/menu_file.hpp"
-#include "common/files/table_reader.hpp"
+#include "common/files/printable.hpp"
 
 namespace sagitta {
 

@@ -5,7 +5,7 @@
 #include <limits>
 #include <map>
 
-#include "common/files/table_reader.hpp"
+#include "common/files/printable.hpp"
 
 namespace sagitta::master {
 namespace {

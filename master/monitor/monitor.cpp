@@ -6,7 +6,7 @@
 #include <charconv>
 #include <numeric>
 
-#include "common/files/table_reader.hpp"
+#include "common/files/printable.hpp"
 #include "common/wire/convert.hpp"
 #include "master/loopback.hpp"
 #include "master/monitor/metrics.hpp"

@@ -3,7 +3,11 @@
 #include <fmt/format.h>
 #include <rapidcheck.h>
 
+#include <bit>
+#include <random>
+
 #include "common/files/event_files.hpp"
+#include "common/files/plain_text.hpp"
 #include "common/files/result_files.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/process.hpp"
@@ -67,6 +71,46 @@ TEST(HitsFile, ReadsGzipAndZstdAndNoticesTheirEnd) {
     std::filesystem::resize_file(plain + ending, std::filesystem::file_size(plain + ending) - 5);
     EXPECT_TRUE(has(message_of<EventError>([&] { read_hits(plain + ending); }), "unexpected end"));
   }
+}
+
+TEST(HitsFile, GzipMayHaveSeveralMembersOrNoneAndIsCheckedForDamage) {
+  const ScratchFolder folder;
+  const auto packed = [&](const std::string& text) {
+    EXPECT_EQ(run({"gzip", "-f", folder.write("part", text)}).status, 0);
+    return text_of(folder / "part.gz");
+  };
+  // The members are of one length, so the size at the file's end is right for the first.
+  expect_the_two_hits(read_hits(folder.write("e.gz", packed("x,y,z\n1.5,2,3\n") + packed("-4,5.25,600.0\n"))));
+  expect_the_two_hits(read_hits(folder.write("e.gz", kClean)));
+  std::string damaged = packed(kClean);
+  damaged[damaged.size() - 6] ^= 1;
+  EXPECT_TRUE(has(message_of<EventError>([&] { read_hits(folder.write("e.gz", damaged)); }), "incorrect data check"));
+}
+
+TEST(HitsFile, ShortNumbersAreReadAsTheCLibraryReadsThem) {
+  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  constexpr std::string_view kLetters = "0123456789012345678901234567890123456789....-/:,e\xB0\xFF";
+  int taken = 0;
+  for (int trial = 0; trial < 300'000; ++trial) {
+    std::string text = random() % 2 == 0 ? "-" : "";
+    for (auto size = random() % 10; size > 0; --size) text += kLetters[random() % kLetters.size()];
+    const std::string padded = text + std::string(plain_text::kOverread, '7');
+    const auto value = plain_text::decimal({padded.data(), text.size()}, '.');
+    if (!value) continue;
+    ++taken;
+    char* end = nullptr;
+    ASSERT_EQ(std::bit_cast<int>(*value), std::bit_cast<int>(std::strtof(text.c_str(), &end))) << text;
+    ASSERT_EQ(*end, 0) << text;
+  }
+  EXPECT_GT(taken, 10'000);
+}
+
+TEST(HitsFile, ColumnsMayStartAnywhereInARow) {
+  std::string text = "note,x,y,z\n";
+  for (int row = 0; row < 3000; ++row) text += fmt::format("{},{}.5,2,3\n", std::string(row % 300, 'n'), row);
+  const Hits hits = parse(text);
+  ASSERT_EQ(hits.size(), 3000);
+  for (int row = 0; row < 3000; ++row) ASSERT_EQ(hits.x[row], row + 0.5);
 }
 
 TEST(HitsFile, AnyNumbersComeBackExactly) {
