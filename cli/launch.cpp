@@ -10,7 +10,7 @@
 #include "cli/supervision.hpp"
 #include "common/system/patience.hpp"
 #include "common/system/signals.hpp"
-#include "master/monitor/monitor.hpp"
+#include "master/monitor/http_server.hpp"
 
 namespace sagitta::cli {
 namespace {

@@ -2,21 +2,15 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <string>
+#include <string_view>
 
 #include "common/model/event.hpp"
+#include "master/monitor/http_server.hpp"
 #include "master/statistics.hpp"
 
 namespace sagitta::master {
-
-struct HttpAddress {
-  std::string host;
-  int port;  ///< 0 for any that is free
-
-  /// PORT, which is on loopback, or HOST:PORT. Throws SettingsError.
-  static HttpAddress parse(const std::string& text);
-  [[nodiscard]] bool is_local() const;
-};
 
 /// The part of the live page that draws, of which the master knows nothing.
 struct LivePage {
@@ -29,20 +23,25 @@ class Monitor {
  public:
   /// Throws SettingsError.
   Monitor(const HttpAddress& address, LivePage page);
-  Monitor(const Monitor&) = delete;
-  Monitor& operator=(const Monitor&) = delete;
-  Monitor(Monitor&&) = delete;
-  Monitor& operator=(Monitor&&) = delete;
-  /// Waits for the requests that are under way.
-  ~Monitor();
 
   [[nodiscard]] std::string url() const;
   /// The service counts as alive while this keeps being called.
   void publish(Overview overview);
 
  private:
-  class Server;
-  std::unique_ptr<Server> server_;
+  HttpAnswer answer(std::string_view path);
+  [[nodiscard]] std::shared_ptr<const Overview> latest() const;
+  [[nodiscard]] bool is_alive() const;
+  std::string sample_json();
+
+  LivePage page_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Overview> latest_ = std::make_shared<const Overview>();
+  Clock::time_point published_ = Clock::now();
+  std::mutex sample_mutex_;
+  std::weak_ptr<const SampledEvent> drawn_;
+  std::string sample_json_ = "null";
+  HttpServer server_;  ///< last, since its threads use the rest
 };
 
 }  // namespace sagitta::master

@@ -1,4 +1,5 @@
 import contextlib
+import http.client
 import json
 import os
 import re
@@ -86,7 +87,8 @@ class Endpoints(Feeding):
         self.assertEqual(service.ask("/nothing")[0], 404)
         self.assertEqual(service.ask("/metrics", Host="other.example")[0], 403)
         self.assertEqual(service.ask("/metrics", Host="localhost:1")[0], 200)
-        self.assertEqual(service.ask("/", Range="bytes=0-,0-"), (416, "ask for one range at most\n"))
+        self.assertEqual(service.ask("/", Range="bytes=0-,0-"), service.ask("/"))
+        self.assertEqual(service.ask("/", method="HEAD"), (200, ""))
         listening = subprocess.check_output(["ss", "-Hltn", f"sport = {service.port}"], text=True)
         self.assertEqual(re.findall(rf"(\S+):{service.port}\b", listening), ["127.0.0.1"])
         self.assertIn(
@@ -94,6 +96,25 @@ class Endpoints(Feeding):
         )
         for wrong in "70000", "localhost", ":80", "a:b:80":
             self.assertIn("HOST:PORT", self.sagitta("launch", "--http", wrong, status=2))
+
+    def test_a_request_that_goes_on_and_on_is_cut_off(self):
+        service = self.serve("serve", "--threads", 1, "--http", 0)
+        for start, more in (b"GET /", b"a"), (b"GET / HTTP/1.1\r\nA: ", b"a"), (b"GET / HTTP/1.1\r\n", b"A: b\r\n"):
+            visitor = self.enterContext(socket.create_connection(("127.0.0.1", service.port), timeout=60))
+            with self.assertRaises(ConnectionError):
+                visitor.sendall(start + more * (2**26 // len(more)))  # more than the sockets hold
+        self.assertEqual(service.ask("/healthz", Cookie="a" * 16000)[0], 200)
+
+    def test_it_may_listen_on_ipv6(self):
+        try:
+            socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+        except OSError:
+            self.skipTest("this host has no IPv6")
+        service = self.serve("serve", "--threads", 1, "--http", "[::1]:0")
+        connection = http.client.HTTPConnection(re.search(r"http://(\[::1]:\d+)/", service.log())[1], timeout=60)
+        self.addCleanup(connection.close)
+        connection.request("GET", "/healthz")
+        self.assertEqual(connection.getresponse().read(), b"alive\n")
 
     def test_a_slow_visitor_holds_up_neither_others_nor_the_end(self):
         service = self.serve("serve", "--threads", 1, "--http", 0)
