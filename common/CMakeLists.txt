@@ -1,4 +1,6 @@
-sagitta_library(sagitta_model SOURCES model/detector.cpp model/field.cpp model/hit_order.cpp PUBLIC fmt::fmt-header-only)
+sagitta_library(sagitta_model
+  SOURCES model/detector.cpp model/field.cpp model/field_checks.cpp model/hit_order.cpp model/misfit.cpp
+  PUBLIC fmt::fmt-header-only)
 set_source_files_properties(model/hit_order.cpp PROPERTIES COMPILE_OPTIONS ${SAGITTA_HOT_OPTIONS})
 
 file(GLOB detector_files CONFIGURE_DEPENDS detectors/*.toml)

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
+#include <ranges>
 
 #include "common/files/table_reader.hpp"
 #include "common/model/errors.hpp"
@@ -15,6 +17,18 @@ namespace {
 
 struct Node {
   Triple at, field;
+  std::uint32_t line;
+};
+
+struct Rows {
+  std::vector<Node> nodes;
+  bool is_cartesian;
+
+  [[nodiscard]] char axis_name(int dimension) const { return (is_cartesian ? "xyz" : "r z")[dimension]; }
+  [[nodiscard]] std::string name_of(const Triple& at) const {
+    return is_cartesian ? fmt::format("x = {:g}, y = {:g}, z = {:g}", at[0], at[1], at[2])
+                        : fmt::format("r = {:g}, z = {:g}", at[0], at[2]);
+  }
 };
 
 struct Axis {
@@ -23,34 +37,65 @@ struct Axis {
 
   [[nodiscard]] float step() const { return nodes > 1 ? (high - low) / static_cast<float>(nodes - 1) : 1; }
   [[nodiscard]] float place(float value) const { return (value - low) / step(); }
+  [[nodiscard]] float at(int place) const { return low + static_cast<float>(place) * step(); }
 };
 
-Axis axis_of(const std::vector<Node>& nodes, int dimension) {
-  std::vector<float> values(nodes.size());
-  std::ranges::transform(nodes, values.begin(), [&](const Node& node) { return node.at[dimension]; });
-  std::ranges::sort(values);
-  const auto distinct = std::unique(values.begin(), values.end()) - values.begin();
-  return {values.front(), values[distinct - 1], static_cast<int>(distinct)};
+/// Names the two neighbours whose distance is least like the others'. The one with fewer rows is the likelier slip.
+[[noreturn]] void refuse_uneven(const Rows& rows, int dimension, const std::vector<float>& values) {
+  std::vector<float> gaps;
+  std::ranges::transform(values | std::views::drop(1), values, std::back_inserter(gaps), std::minus{});
+  std::vector<float> sorted = gaps;
+  std::ranges::sort(sorted);
+  const float usual = sorted[sorted.size() / 2];
+  const auto odd = std::ranges::max_element(gaps, {}, [&](float gap) { return std::abs(gap - usual); }) - gaps.begin();
+  const auto coordinate = [&](const Node& node) { return node.at[dimension]; };
+  const auto rows_at = [&](float value) { return std::ranges::count(rows.nodes, value, coordinate); };
+  const bool is_first = rows_at(values[odd]) < rows_at(values[odd + 1]);
+  const Node& node = *std::ranges::find(rows.nodes, values[is_first ? odd : odd + 1], coordinate);
+  throw EventError(
+      fmt::format("its nodes are not evenly spaced: {0} = {1} on line {2} is next to {0} = {3}, and the "
+                  "usual step is {4:g}",
+                  rows.axis_name(dimension), coordinate(node), node.line, values[is_first ? odd + 1 : odd], usual));
 }
 
-/// The nodes in their places. A map in r and z is the half-plane y = 0.
-BoxMap arrange(const std::vector<Node>& nodes) {
-  const std::array axes{axis_of(nodes, 0), axis_of(nodes, 1), axis_of(nodes, 2)};
-  if (1.0 * axes[0].nodes * axes[1].nodes * axes[2].nodes != static_cast<double>(nodes.size()))
-    throw EventError("its rows do not fill a grid once");
+Axis axis_of(const Rows& rows, int dimension) {
+  constexpr float kTolerance = 0.02F;  // of a step
+  std::vector<float> values(rows.nodes.size());
+  std::ranges::transform(rows.nodes, values.begin(), [&](const Node& node) { return node.at[dimension]; });
+  std::ranges::sort(values);
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  const Axis axis{values.front(), values.back(), static_cast<int>(values.size())};
+  if (!std::isfinite(axis.step())) throw EventError("its coordinates are too large; give them in mm");
+  for (int node = 1; node + 1 < axis.nodes; ++node) {
+    if (!(std::abs(axis.place(values[node]) - static_cast<float>(node)) < kTolerance))
+      refuse_uneven(rows, dimension, values);
+  }
+  return axis;
+}
+
+/// Sorts the nodes into their places. A map in r and z is the half-plane y = 0.
+BoxMap arrange(Rows& rows) {
+  const std::array axes{axis_of(rows, 0), axis_of(rows, 1), axis_of(rows, 2)};
+  std::ranges::stable_sort(rows.nodes, {}, &Node::at);
+  if (const auto twice = std::ranges::adjacent_find(rows.nodes, {}, &Node::at); twice != rows.nodes.end())
+    throw EventError(
+        fmt::format("lines {} and {} are both for {}", twice[0].line, twice[1].line, rows.name_of(twice->at)));
   BoxMap grid{{axes[0].nodes, axes[1].nodes, axes[2].nodes},
               {axes[0].low, axes[1].low, axes[2].low},
               {axes[0].high, axes[1].high, axes[2].high},
-              std::vector(3 * nodes.size(), NAN)};
-  for (const Node& node : nodes) {
-    std::size_t index = 0;
-    for (int dimension = 0; dimension < 3; ++dimension) {
-      const float place = axes[dimension].place(node.at[dimension]);
-      if (!(std::abs(place - std::round(place)) < 0.02F)) throw EventError("its nodes are not evenly spaced");
-      index = index * axes[dimension].nodes + std::lround(place);
+              {}};
+  auto node = rows.nodes.begin();
+  for (int x = 0; x < grid.nodes[0]; ++x) {
+    for (int y = 0; y < grid.nodes[1]; ++y) {
+      for (int z = 0; z < grid.nodes[2]; ++z, ++node) {
+        const auto has = [&](int axis, int place) { return std::lround(axes[axis].place(node->at[axis])) == place; };
+        if (node == rows.nodes.end() || !has(0, x) || !has(1, y) || !has(2, z)) {
+          throw EventError("its rows do not fill a grid: there is none for " +
+                           rows.name_of({axes[0].at(x), axes[1].at(y), axes[2].at(z)}));
+        }
+        grid.values.insert(grid.values.end(), node->field.begin(), node->field.end());
+      }
     }
-    if (!std::isnan(grid.values[3 * index])) throw EventError("two of its rows are for the same point");
-    std::ranges::copy(node.field, &grid.values[3 * index]);
   }
   return grid;
 }
@@ -66,7 +111,7 @@ BoxMap thinned(const BoxMap& grid) {
   return map;
 }
 
-std::vector<Node> read_nodes(TableReader table) {
+Rows read_rows(TableReader table) {
   const bool is_cartesian = table.find({"bx"}).has_value();
   const std::array<std::optional<int>, 6> columns{table.column(is_cartesian ? "x" : "r"),
                                                   is_cartesian ? std::optional(table.column("y")) : std::nullopt,
@@ -80,9 +125,14 @@ std::vector<Node> read_nodes(TableReader table) {
       table.fail(fmt::format("the map has more than the limit of {} rows", limits::kFieldRows));
     Node& node = nodes.emplace_back();
     for (int i = 0; i < 6; ++i) (i < 3 ? node.at : node.field)[i % 3] = columns[i] ? table.number(*columns[i]) : 0;
+    node.line = static_cast<std::uint32_t>(table.line_number());
+    for (const float part : node.field) {
+      if (std::abs(part) > limits::kTesla)
+        table.fail(fmt::format("a field of {} is outside +-{}; give it in tesla", part, limits::kTesla));
+    }
   }
   if (nodes.empty()) table.fail("the map has no rows");
-  return nodes;
+  return {std::move(nodes), is_cartesian};
 }
 
 FieldMap half_plane(const BoxMap& grid) {
@@ -99,8 +149,7 @@ FieldMap half_plane(const BoxMap& grid) {
                {},
                {}};
   for (int row = 0; row < map.z_nodes; ++row) {
-    const float along =
-        is_mirrored ? static_cast<float>(row - (z.nodes - 1)) * z.step() : z.low + static_cast<float>(row) * z.step();
+    const float along = is_mirrored ? static_cast<float>(row - (z.nodes - 1)) * z.step() : z.at(row);
     for (int column = 0; column < map.r_nodes; ++column) {
       const Triple field = grid.at({map.r_max * static_cast<float>(column) / static_cast<float>(map.r_nodes - 1), 0,
                                     is_mirrored ? std::abs(along) : along});
@@ -111,20 +160,29 @@ FieldMap half_plane(const BoxMap& grid) {
   return map;
 }
 
-void check_symmetry(const std::vector<Node>& nodes, const Field& field) {
+void check_symmetry(const Rows& rows, const Field& field) {
   constexpr double kTolerance = 0.05;  // of the root mean square; a coil's edges interpolate roughly
 
   double strength = 0;
   double mismatch = 0;
-  for (const auto& [at, given] : nodes) {
+  float worst = 0;
+  const Node* worst_node = rows.nodes.data();
+  for (const Node& node : rows.nodes) {
+    const auto& [at, given, line] = node;
     const float r = std::hypot(at[0], at[1]);
     if (r > field.map().r_max || r == 0) continue;
     const Triple model = field.at(at);
+    const float difference = std::hypot(given[0] - model[0], given[1] - model[1], given[2] - model[2]);
     strength += std::pow(std::hypot(given[0], given[1], given[2]), 2);
-    mismatch += std::pow(std::hypot(given[0] - model[0], given[1] - model[1], given[2] - model[2]), 2);
+    mismatch += std::pow(difference, 2);
+    if (difference > worst) worst = difference, worst_node = &node;
   }
-  if (mismatch > kTolerance * kTolerance * strength)
-    throw EventError("the field is not the same at every azimuth, as a collider detector's must be");
+  if (mismatch > kTolerance * kTolerance * strength) {
+    throw EventError(
+        fmt::format("the field is not the same at every azimuth, as a collider detector's must be: at {} on line {} it "
+                    "is {:.2g} T from that on the +x side",
+                    rows.name_of(worst_node->at), worst_node->line, worst));
+  }
 }
 
 }  // namespace
@@ -132,12 +190,12 @@ void check_symmetry(const std::vector<Node>& nodes, const Field& field) {
 Field read_field_map(const std::filesystem::path& path) {
   std::string prefix;
   try {
-    const auto nodes = read_nodes(TableReader(path, {{"r", "z", "br", "bz"}, {"x", "y", "z", "bx", "by", "bz"}}));
+    Rows rows = read_rows(TableReader(path, {{"r", "z", "br", "bz"}, {"x", "y", "z", "bx", "by", "bz"}}));
     prefix = path.string() + ": ";
-    const BoxMap grid = arrange(nodes);
+    const BoxMap grid = arrange(rows);
     if (grid.nodes[1] > 1 && grid.main_axis() != 2) return Field(thinned(grid));
     Field field(half_plane(grid));
-    check_symmetry(nodes, field);
+    check_symmetry(rows, field);
     return field;
   } catch (const std::runtime_error& error) {
     throw SettingsError(prefix + error.what());

@@ -78,7 +78,7 @@ struct Detector {
 
   /// Along z in a collider, and along y behind a target.
   void set_uniform_field(float tesla) { field = Field(tesla, has_target ? 1 : 2); }
-  /// Throws SettingsError if it points the wrong way for this kind of detector.
+  /// Throws SettingsError if it does not suit the detector.
   void set_field(Field chosen);
 };
 

@@ -4,6 +4,7 @@
 
 #include "common/files/field_file.hpp"
 #include "common/model/errors.hpp"
+#include "common/model/misfit.hpp"
 #include "tests/support/files.hpp"
 
 namespace sagitta::testing {
@@ -104,6 +105,72 @@ TEST(FieldFile, MapsThatWouldMisleadAreRefused) {
   EXPECT_TRUE(has(error_in(cartesian_map(1)), "every azimuth"));
   EXPECT_TRUE(has(error_in("r,z,br,bz\n0,0,0,2\n100,0,0,2\n0,500,0,1\n"), "fill a grid"));
   EXPECT_TRUE(has(error_in("r,z,br,bz\n0,0,0,2e4\n100,0,0,2e4\n0,9,0,2e4\n100,9,0,2e4\n"), "tesla"));
+}
+
+TEST(FieldFile, ErrorsNameTheNode) {
+  const ScratchFolder folder;
+  const auto error_with = [&](const std::string& from, const std::string& to) {
+    std::string text = cartesian_map(0);
+    const std::size_t start = text.find('\n' + from) + 1;
+    text.replace(start, text.find('\n', start) - start, to);
+    return message_of<SettingsError>([&] { read_field_map(folder.write("b.csv", text)); });
+  };
+  EXPECT_TRUE(has(error_with("-200,-100,250,", ""), "none for x = -200, y = -100, z = 250"));
+  EXPECT_TRUE(has(error_with("200,200,500,", ""), "none for x = 200, y = 200, z = 500"));
+  EXPECT_TRUE(
+      has(error_with("-200,-100,250,", "-200,-100,0,0,0,2"), "9 and 10 are both for x = -200, y = -100, z = 0"));
+  EXPECT_TRUE(has(error_with("-200,-100,250,", "-200,-100,205,0,0,2"), "z = 205 on line 10"));
+  EXPECT_TRUE(has(error_with("-200,-100,250,", "-200,-100,250,0,0,200"), "b.csv:10: a field of 200"));
+  EXPECT_TRUE(has(error_with("-100,0,0,", "-100,0,0,0,0,9"), "x = -100, y = 0, z = 0 on line 39"));
+}
+
+std::string refusal_of(Detector detector, const Field& field) {
+  return message_of<SettingsError>([&] { detector.set_field(field); });
+}
+
+/// The dipole of the fixed-target detector, with the origin at any z of that.
+Field dipole_in_units_of(float mm, float origin) {
+  BoxMap map = Field::dipole(1, 550 - origin, 450).box();
+  for (Triple* corner : {&map.low, &map.high}) {
+    for (float& coordinate : *corner) coordinate /= mm;
+  }
+  return Field(map);
+}
+
+TEST(FieldMap, ADipoleInCmIsRefusedThoughItsEdgesAreWeak) {
+  for (const float origin : {0.0F, 550.0F}) {
+    Detector detector = parse_detector(built_in_detector("fixed-target"));
+    detector.beam.z -= origin;
+    for (Layer& layer : detector.layers) layer.position -= origin;
+    EXPECT_EQ(refusal_of(detector, dipole_in_units_of(1, origin)), "");
+    EXPECT_TRUE(has(refusal_of(detector, dipole_in_units_of(10, origin)), "seems to be in cm")) << origin;
+  }
+}
+
+TEST(FieldMap, AShortMagnetNeedsNoMapBeyondIt) {
+  EXPECT_EQ(refusal_of(parse_detector(built_in_detector("fixed-target")), Field::dipole(1, 550, 100)), "");
+}
+
+TEST(FieldMap, ASolenoidInCmIsRefusedUnlessItIsEven) {
+  const Detector detector = parse_detector(built_in_detector("trackml"));
+  EXPECT_EQ(refusal_of(detector, Field::solenoid(2, 2700, 1200)), "");
+  EXPECT_TRUE(has(refusal_of(detector, Field::solenoid(2, 270, 120)), "seems to be in cm"));
+  EXPECT_EQ(refusal_of(detector, Field(FieldMap{2, 2, 10, -10, 10, {0, 0, 0, 0}, {2, 2, 2, 2}})), "");
+}
+
+TEST(Misfit, OneWrongLayerIsNamedAndAWrongUnitToo) {
+  const Detector detector = parse_detector(built_in_detector("fixed-target"));
+  const auto cause_with = [&](float shift, float stretch, float unit) {
+    Hits hits;
+    for (const Layer& layer : detector.layers) {
+      const bool is_wrong = layer.position == 500;
+      hits.add(0, layer.high * (is_wrong ? stretch : 1) / unit, 0, (layer.position + (is_wrong ? shift : 0)) / unit);
+    }
+    return explain_misfit(detector, hits.columns());
+  };
+  EXPECT_TRUE(has(cause_with(5, 1, 1), "most lie at z = 505.0 mm, and its nearest layer at z = 500"));
+  EXPECT_TRUE(has(cause_with(0, 1.1F, 1), "beyond the edge of its layer at z = 500"));
+  EXPECT_TRUE(has(cause_with(0, 1, 10), "in cm"));
 }
 
 }  // namespace
