@@ -16,11 +16,19 @@ namespace {
 
 constexpr int kFewestHits = 6;
 constexpr float kNominalMaterial = 0.02F;
+constexpr float kMostMaterial = 0.2F;
 
 struct Residual {
   double value;
   double known_variance;
   std::vector<std::pair<int, double>> terms;  ///< an unknown, and its factor in the variance
+  double fitted_variance = 0;                 ///< of the sagitta that the track's fit predicts
+
+  [[nodiscard]] double variance(const std::vector<double>& unknowns) const {
+    double sum = known_variance + 1e-12;
+    for (const auto& [unknown, factor] : terms) sum += factor * unknowns[unknown];
+    return sum;
+  }
 };
 
 struct PlacedHit {
@@ -71,8 +79,9 @@ void add_residuals(const Detector& detector, const Track& track, float assumed_p
       detector.field.is_zero() ? 0 : bend * bend * track.covariance[packed(kQOverPt, kQOverPt)];
   Residual side{
       ((c.x - a.x) * (b.y - a.y) - (c.y - a.y) * (b.x - a.x)) / std::hypot(c.x - a.x, c.y - a.y) + curvature * sagitta,
-      var_curvature * sagitta * sagitta,
-      {{kMaterial, kink}}};
+      0,
+      {{kMaterial, kink}},
+      var_curvature * sagitta * sagitta};
   Residual height{b.z - std::lerp(a.z, c.z, share), 0, {{kMaterial, kink * secant * secant}}};
   const std::array weights{1 - share, 1.0, share};
   for (std::size_t i = 0; i < hits.size(); ++i) {
@@ -90,13 +99,27 @@ void add_residuals(const Detector& detector, const Track& track, float assumed_p
   if (detector.measures_z) residuals.push_back(height);
 }
 
+/// The curvature was fitted to the same hits, which shrinks the residuals; on a short track by half and more.
+void undo_shrinking(std::vector<Residual>& residuals, const std::vector<double>& variances) {
+  constexpr double kLeastLeft = 0.25;
+  for (Residual& residual : residuals)
+    residual.value /= std::sqrt(std::max(1 - residual.fitted_variance / residual.variance(variances), kLeastLeft));
+}
+
+/// The material that scatters so many times as much as the nominal, which Highland's logarithm makes not quite linear.
+float material_of(double variance) {
+  constexpr double kLeastVariance = 1e-4;
+  const auto times = static_cast<float>(std::max(variance, kLeastVariance));
+  const float linear = times * kNominalMaterial;
+  return std::min(linear * times * scattering_power(kNominalMaterial) / scattering_power(linear), kMostMaterial);
+}
+
 void rescale(std::vector<double>& variances, const std::vector<Residual>& residuals) {
   constexpr double kMedianPull2 = 0.455;
   constexpr double kLeastWeight = 3;  // residuals' worth, or the unknown is not measured
   std::vector<std::vector<std::pair<double, double>>> pulls(variances.size());
   for (const Residual& residual : residuals) {
-    double variance = residual.known_variance + 1e-12;
-    for (const auto& [unknown, factor] : residual.terms) variance += factor * variances[unknown];
+    const double variance = residual.variance(variances);
     for (const auto& [unknown, factor] : residual.terms) {
       pulls[unknown].emplace_back(residual.value * residual.value / variance,
                                   std::pow(factor * variances[unknown] / variance, 2));
@@ -170,9 +193,11 @@ std::size_t calibrate(Detector& detector, std::span<const Hits> events, std::spa
   constexpr std::size_t kFewestTracks = 20;
   if (tracks.size() < kFewestTracks) return 0;
 
-  std::vector<double> variances{detector.layers.front().material / kNominalMaterial};
+  std::vector<double> variances{scattering_power(detector.layers.front().material) /
+                                scattering_power(kNominalMaterial)};
   for (const Layer& layer : detector.layers)
     variances.insert(variances.end(), {std::pow(layer.sigma_rphi, 2), std::pow(layer.sigma_along(), 2)});
+  undo_shrinking(residuals, variances);
   for (int iteration = 0; iteration < 12; ++iteration) rescale(variances, residuals);
   constexpr float kFinest = 0.01F;  // mm
   for (int index = 0; index < std::ssize(detector.layers); ++index) {
@@ -182,7 +207,7 @@ std::size_t calibrate(Detector& detector, std::span<const Hits> events, std::spa
     };
     layer.sigma_rphi = sigma(across(kind_of(detector, index)));
     (layer.is_disc() ? layer.sigma_r : layer.sigma_z) = sigma(along(kind_of(detector, index)));
-    layer.material = std::min(static_cast<float>(variances[kMaterial]) * kNominalMaterial, 0.2F);
+    layer.material = material_of(variances[kMaterial]);
   }
   measure_beam(detector, tracks);
   return tracks.size();

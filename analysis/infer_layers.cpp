@@ -2,15 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
+#include <complex>
 #include <functional>
 #include <map>
+#include <set>
 #include <tuple>
+
+#include "common/model/units.hpp"
 
 namespace sagitta::analysis {
 namespace {
 
 struct Spot {
-  float r, z;
+  float r, z, phi;
 };
 
 using Coordinate = float Spot::*;
@@ -25,6 +29,8 @@ struct Cluster {
 };
 
 constexpr std::size_t kFewestHits = 8;
+/// So many hits all round the beam would leave one side empty less than once in a thousand times.
+constexpr std::size_t kEnoughToTell = 20;
 /// A layer is thinner than this share of its radius, and a ring of discs is wider.
 constexpr float kThin = 0.12F;
 
@@ -50,6 +56,26 @@ Layer first_guess(Layer::Shape shape, const Cluster& across, float low, float hi
   return layer;
 }
 
+/// Half-planes that interleave in z are layers of their own, unlike staggered modules that go all round the beam.
+std::vector<Cluster> split_into_sides(const Cluster& disc) {
+  constexpr float kGap = 0.5F;       // mm
+  constexpr float kLopsided = 0.4F;  // the mean of the hits' directions is 0.64 long for an even half, and 0 all round
+  std::vector<Cluster> sides;
+  std::complex<float> last_facing;
+  for (const Cluster& part : clusters(disc.spots, &Spot::z, [](float) { return kGap; })) {
+    std::complex<float> facing;
+    for (const Spot& spot : part.spots) facing += std::polar(1 / static_cast<float>(part.spots.size()), spot.phi);
+    if (std::abs(facing) < kLopsided) return {disc};
+    if (sides.empty() || std::abs(std::arg(facing / last_facing)) > kPi / 3) sides.push_back({{}, part.low, 0});
+    sides.back().spots.insert(sides.back().spots.end(), part.spots.begin(), part.spots.end());
+    sides.back().high = part.high;
+    last_facing = facing;
+  }
+  // Of a staggered disc with few hits, some part may be lopsided by chance and the rest too small to count.
+  const auto is_convincing = [](const Cluster& side) { return side.spots.size() >= kEnoughToTell; };
+  return sides.size() > 1 && std::ranges::all_of(sides, is_convincing) ? sides : std::vector{disc};
+}
+
 /// Endcaps come as rings of sensors of one kind, each ring a row of discs along z.
 std::vector<Layer> find_discs(std::vector<Spot> spots) {
   auto rings = clusters(std::move(spots), &Spot::r, [](float r) { return std::max(30.0F, 0.05F * r); });
@@ -65,8 +91,10 @@ std::vector<Layer> find_discs(std::vector<Spot> spots) {
       ring.high = rings[end].high;
     }
     const float strip = end - first > 1 ? ring.width() / static_cast<float>(end - first - 1) : 0;
-    for (const Cluster& disc :
-         clusters(ring.spots, &Spot::z, [&](float) { return std::max(8.0F, 0.03F * ring.high); })) {
+    std::vector<Cluster> row;
+    for (const Cluster& disc : clusters(ring.spots, &Spot::z, [&](float) { return std::max(8.0F, 0.03F * ring.high); }))
+      std::ranges::move(split_into_sides(disc), std::back_inserter(row));
+    for (const Cluster& disc : row) {
       if (disc.width() > kThin * ring.high + 10) continue;
       Layer& layer =
           discs.emplace_back(first_guess(Layer::Shape::kDisc, disc, ring.low - strip / 2, ring.high + strip / 2));
@@ -92,6 +120,14 @@ void recognise_ideal(Layer& layer, const std::vector<Spot>& spots) {
   layer.thickness = 0;
   layer.sigma_r = static_cast<float>(std::sqrt(variance));
   if (is_gaussian) layer.sigma_rphi = std::max(layer.sigma_r, 0.01F);
+}
+
+/// Where all the layers are planes, a few of their hits may happen to make a thin ring.
+bool lies_on_planes(const Cluster& band) {
+  constexpr std::size_t kMostPlanes = 3;
+  std::set<long> places;
+  for (const Spot& spot : band.spots) places.insert(std::lround(spot.z));
+  return places.size() <= kMostPlanes;
 }
 
 /// The radii of the barrels, from the hits nearest to z = 0, where there are no discs.
@@ -124,10 +160,16 @@ Layer take_barrel(const Cluster& band, const std::vector<Layer>& discs, std::vec
   spots.erase(own.begin(), own.end());
   barrel.low = std::ranges::min(barrel.spots, {}, &Spot::r).r;
   barrel.high = std::ranges::max(barrel.spots, {}, &Spot::r).r;
-  const float low = std::ranges::min(barrel.spots, {}, &Spot::z).z;
-  const float high = std::ranges::max(barrel.spots, {}, &Spot::z).z;
-  const float unseen = 0.01F * (high - low);
-  Layer layer = first_guess(Layer::Shape::kBarrel, barrel, low - unseen, high + unseen);
+  std::ranges::sort(barrel.spots, {}, &Spot::z);
+  const float low = barrel.spots.front().z;
+  const float high = barrel.spots.back().z;
+  // Where the hits thin out and no disc follows, it is the tracks that end and not the layer.
+  const auto unseen = [&](float limit, float tail) {
+    return std::max(0.01F * (high - low), std::isinf(limit) ? 2 * tail : 0);
+  };
+  const std::size_t few = barrel.spots.size() / 100;
+  Layer layer = first_guess(Layer::Shape::kBarrel, barrel, low - unseen(from, barrel.spots[few].z - low),
+                            high + unseen(to, high - barrel.spots[barrel.spots.size() - 1 - few].z));
   recognise_ideal(layer, barrel.spots);
   return layer;
 }
@@ -155,8 +197,6 @@ void outline_discs(std::vector<Layer>& discs, std::span<const Hits> events) {
         ++count;
       }
     }
-    // Hits all round would leave a side so empty less than once in a thousand times.
-    constexpr std::size_t kEnoughToTell = 20;
     const float near = disc.low / 2;
     const Kind kind{disc.high, seen.low[0] > -near, seen.low[1] > -near, seen.high[0] < near, seen.high[1] < near};
     if (count < kEnoughToTell || kind == Kind{disc.high, false, false, false, false}) continue;
@@ -175,12 +215,13 @@ Detector infer_layers(std::span<const Hits> events) {
   std::vector<Spot> spots;
   for (const Hits& hits : events) {
     for (std::size_t hit = 0; hit < hits.size(); ++hit)
-      spots.push_back({std::hypot(hits.x[hit], hits.y[hit]), hits.z[hit]});
+      spots.push_back({std::hypot(hits.x[hit], hits.y[hit]), hits.z[hit], std::atan2(hits.y[hit], hits.x[hit])});
   }
   Detector detector{.name = "inferred"};
   detector.measures_z = std::ranges::any_of(spots, [](const Spot& spot) { return spot.z != 0; });
   if (!spots.empty()) {
-    const auto bands = barrel_bands(spots);
+    auto bands = barrel_bands(spots);
+    if (detector.measures_z) std::erase_if(bands, lies_on_planes);
     std::vector<Spot> between = spots;
     std::erase_if(between, [&](const Spot& spot) {
       return std::ranges::any_of(bands, [&](const Cluster& band) { return spot.r >= band.low && spot.r <= band.high; });

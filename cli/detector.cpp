@@ -1,8 +1,7 @@
 #include <fmt/core.h>
 
-#include "analysis/calibrate.hpp"
 #include "analysis/detector_text.hpp"
-#include "analysis/infer_layers.hpp"
+#include "analysis/infer.hpp"
 #include "cli/commands.hpp"
 #include "common/files/detector_file.hpp"
 #include "common/files/event_files.hpp"
@@ -28,23 +27,18 @@ std::vector<Hits> read_sample(const std::vector<std::string>& inputs) {
   return events;
 }
 
-/// Layers come from where the hits lie. Then tracks are found with loose guesses, which their residuals sharpen.
 int infer(const InferOptions& options) {
   const std::vector<Hits> events = read_sample(options.inputs);
-  Detector detector = analysis::infer_layers(events);
-  detector.field = Field(static_cast<float>(options.tesla));
-  detector.beam = {.sigma_xy = detector.measures_z ? 1.0F : 0, .sigma_z = 80};
   cpu::CpuDevice device;
-  std::size_t tracks = 0;
-  for (const float min_pt : {1.5F, 1.5F, 1.0F, 1.0F}) {
+  const auto find = [&](const Detector& guess, float min_pt) {
     // Going through the text checks that what is printed can be read.
     const auto plan = std::make_shared<const tracking::Plan>(
-        parse_detector({"the inferred detector", analysis::detector_text(detector)}), Search{min_pt});
-    std::vector<Reconstruction> found(events.size());
-    std::ranges::transform(events, found.begin(),
-                           [&](const Hits& hits) { return device.reconstruct(plan, hits.columns()); });
-    tracks = analysis::calibrate(detector, events, found, 1 / plan->tables().max_q_over_pt);
-  }
+        parse_detector({"the inferred detector", analysis::detector_text(guess)}), Search{min_pt});
+    analysis::FoundTracks found{.softest = 1 / plan->tables().max_q_over_pt};
+    for (const Hits& hits : events) found.events.push_back(device.reconstruct(plan, hits.columns()));
+    return found;
+  };
+  const auto [detector, tracks] = analysis::infer_detector(events, static_cast<float>(options.tesla), find);
   const std::string method =
       tracks > 0 ? fmt::format("Resolutions, material and the beam's position are measured from {} tracks.", tracks)
                  : "Too few tracks were found to measure resolutions and material: they are guesses. Check --field.";

@@ -139,6 +139,12 @@ class Efficiency : public ServiceTest {
     return nlohmann::json::parse(run(Words{kSagitta, "score", events, folder_ / "out", "--json"} + cuts).output)
         .at("efficiency");
   }
+  /// Returns their folder.
+  std::string simulated(const std::string& detector, const Words& options) {
+    std::string events = folder_ / "simulated";
+    EXPECT_EQ(run(Words{kSagitta, "simulate", "--detector", detector, "--out", events, "--force"} + options).status, 0);
+    return events;
+  }
   Words inferred(const std::string& events, const std::string& tesla) {
     return {"--detector",
             folder_.write("inferred.toml", run({kSagitta, "detector", "infer", events, "--field", tesla}).output)};
@@ -164,6 +170,50 @@ TEST_F(Efficiency, InferredHalfPlanesFindTracksOfThreeHits) {
                 .status,
             0);
   EXPECT_GE(of(events, inferred(events, "0"), {"--min-pt", "0", "--max-eta", "9", "--min-layers", "3"}), 0.98);
+}
+
+const Words kSoftTracks{"--events", "5", "--tracks", "600", "--collisions", "5", "--min-pt", "0.15"};
+
+TEST_F(Efficiency, InferredHalfPlanesMayBeCloseTogether) {
+  std::string text = "[field]\ntesla = 0\n";
+  for (const char* side : {"z = [-120, -60, -30, 0, 30, 60, 90, 150, 240, 450]\ny = [-3, 35]",
+                           "z = [-116, -56, -26, 4, 34, 64, 94, 154, 244, 454]\ny = [-35, 3]"}) {
+    text += std::string("[[plane]]\n") + side +
+            "\nx = [-35, 35]\nr = [7, 60]\nresolution = { x = 0.009, y = 0.009 }\nmaterial = 0.01\n";
+  }
+  const std::string events = simulated(folder_.write("true.toml", text), kSoftTracks);
+  EXPECT_GE(of(events, inferred(events, "0"), {"--min-pt", "0", "--max-eta", "9", "--min-layers", "3"}), 0.98);
+}
+
+TEST_F(Efficiency, FourInferredBarrelsFindSoftTracksInOtherEvents) {
+  const std::string detector = folder_.write("true.toml", R"([field]
+tesla = 0.5
+[[barrel]]
+radius = [29, 68, 109, 160]
+z = [-750, 750]
+resolution = { rphi = 0.005, z = 0.005 }
+material = 0.005)");
+  const Words settings = inferred(simulated(detector, kSoftTracks), "0.5") + Words{"--min-pt", "0.15"};
+  EXPECT_GE(
+      of(simulated(detector, kSoftTracks + Words{"--seed", "2"}), settings, {"--min-pt", "0.15", "--min-layers", "4"}),
+      0.97);
+}
+
+TEST_F(Efficiency, FixedTargetsAreNotTakenForColliders) {
+  const std::string pixels = folder_.write("pixels.toml", R"([field]
+tesla = 1
+[target]
+[[plane]]
+z = [100, 200, 300, 400, 500, 600, 700]
+r = [2, 300]
+resolution = { x = 0.01, y = 0.01 }
+material = 0.003)");
+  for (const std::string& detector : {std::string("fixed-target"), pixels}) {
+    const std::string events = simulated(detector, {"--events", "3", "--tracks", "200", "--collisions", "1"});
+    const Finished finished = run({kSagitta, "detector", "infer", events, "--field", "1"});
+    EXPECT_EQ(finished.status, 2) << detector;
+    EXPECT_TRUE(has(finished.output, "behind a target"));
+  }
 }
 
 TEST_F(Efficiency, PublicSamplesAreFoundWithBuiltInAndInferredDetectors) {
