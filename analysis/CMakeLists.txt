@@ -1,4 +1,6 @@
 sagitta_library(sagitta_analysis
-  SOURCES calibrate.cpp detector_text.cpp flight.cpp infer.cpp infer_layers.cpp readout.cpp score.cpp simulate.cpp truth_files.cpp
+  SOURCES
+    assignments.cpp calibrate.cpp detector_text.cpp flight.cpp infer.cpp infer_layers.cpp readout.cpp score.cpp
+    simulate.cpp truth_files.cpp
   PUBLIC sagitta_files)
 add_subdirectory(pictures)

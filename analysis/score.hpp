@@ -1,25 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "analysis/assignments.hpp"
 #include "analysis/truth.hpp"
 
 namespace sagitta::analysis {
-
-struct Assignment {
-  std::int64_t hit_id;
-  std::int64_t track_id;
-};
-
-std::vector<Assignment> assignments_of(const Hits& hits, const Reconstruction& found);
-/// From a folder of results. Throws EventError.
-std::vector<Assignment> read_assignments(const std::filesystem::path& folder, std::string_view event);
 
 /// The particles that count for the efficiency.
 struct ScoreCuts {

@@ -71,7 +71,7 @@ struct HitRows {
 HitRows read_hit_rows(const fs::path& path) {
   TableReader table(path, {{"x", "y"}, {"tx", "ty", "tz"}});
   const ParticleId particle(table);
-  const auto id = id_column(table);
+  const auto id = table.find(kIdColumns);
   const auto geometry = table.find({"geometry_id", "geometry_id_1"});
   const auto volume = table.find({"volume_id"});
   const auto layer = table.find({"layer_id"});

@@ -1,8 +1,8 @@
 sagitta_library(sagitta_cli
   SOURCES
-    config_file.cpp detector.cpp display.cpp event_run.cpp feed.cpp find.cpp keygen.cpp launch.cpp menu.cpp mpi_job.cpp
-    options.cpp picture_options.cpp run_report.cpp score.cpp serve.cpp serve_options.cpp service_log.cpp
-    shared_options.cpp simulate.cpp status.cpp stop.cpp supervision.cpp
+    config_file.cpp detector.cpp display.cpp event_loop.cpp event_run.cpp feed.cpp find.cpp keygen.cpp launch.cpp
+    menu.cpp mpi_job.cpp options.cpp picture_options.cpp run_report.cpp score.cpp serve.cpp serve_options.cpp
+    service_log.cpp shared_options.cpp simulate.cpp status.cpp stop.cpp supervision.cpp
   PRIVATE
     sagitta_analysis sagitta_client sagitta_monitor sagitta_mpi sagitta_pictures sagitta_worker
     nlohmann_json::nlohmann_json spdlog::spdlog)

@@ -9,7 +9,7 @@ void StreamOptions::add_detector_to(const Command& command) {
                                        "a built-in detector (see 'detector list') or a detector file");
   if (detector.empty()) choice.required();
   command.option("--field", "TESLA|FILE", field,
-                 "a uniform field along z, or a CSV map, in place of the detector's own");
+                 "a uniform field (along z; behind a target, y) or a CSV map, in place of the detector's own");
 }
 
 void StreamOptions::add_to(const Command& command) {

@@ -85,4 +85,6 @@ std::vector<Result> Stream::collect(std::chrono::milliseconds timeout) {
   return results;
 }
 
+void Stream::wake() { state_->reconstructor->wake(); }
+
 }  // namespace sagitta

@@ -45,6 +45,8 @@ class [[gnu::visibility("default")]] Stream {
   /// Returns the next results, which may be none: it also returns when there is room again, and after the timeout.
   /// Throws ServiceError if no service takes events for the client's timeout, and SettingsError if one refuses it.
   std::vector<Result> collect(std::chrono::milliseconds timeout = std::chrono::milliseconds(100));
+  /// Makes the `collect` that is waiting, or else the next, return at once. Any thread may call it at any time.
+  void wake();
 
  private:
   struct State;

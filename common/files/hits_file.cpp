@@ -25,7 +25,7 @@ Hits read_rows(TableReader table) {
   const int x = table.column(is_simulated ? "tx" : "x");
   const int y = table.column(is_simulated ? "ty" : "y");
   const auto z = table.find({is_simulated ? "tz" : "z"});
-  const auto id = id_column(table);
+  const auto id = table.find(kIdColumns);
   const auto event = table.find({"event_id"});
   // Two space points may be built on one strip and so have one measurement.
   const bool ids_are_unique = table.find({"hit_id"}).has_value();

@@ -8,10 +8,8 @@
 
 namespace sagitta {
 
-/// Without one, ids are row numbers from 1.
-inline std::optional<int> id_column(const TableReader& table) {
-  return table.find({"hit_id", "measurement_id", "measurement_id_1"});
-}
+/// In the order of preference. Without one, ids are row numbers from 1.
+inline const TableReader::Names kIdColumns{"hit_id", "measurement_id", "measurement_id_1"};
 
 /// Reads TrackML hits, ACTS simulated hits or ACTS space points: only ids and positions, never truth.
 /// The hits come in the order of their ids, so that the order of the rows cannot show in a result.

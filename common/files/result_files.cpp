@@ -9,6 +9,7 @@
 
 #include "common/files/event_files.hpp"
 #include "common/files/result_rows.hpp"
+#include "common/model/hit_owner.hpp"
 
 namespace sagitta {
 namespace {
@@ -64,13 +65,11 @@ std::string trigger_text(const Menu& menu, FiredLines fired) {
   return csv.take();
 }
 
-/// Every hit once: a shared one goes to the track with more hits, and one on no track to track 0.
+/// Every hit once; one on no track goes to track 0.
 std::string submission_text(std::string_view event, const Hits& hits, const Reconstruction& found) {
   std::vector<int> owner(hits.size());
-  found.for_each_hit([&](int hit, int track) {
-    if (owner[hit] == 0 || found.tracks[track].hit_count > found.tracks[owner[hit] - 1].hit_count)
-      owner[hit] = track + 1;
-  });
+  const auto length_of = [&](int track_id) { return found.tracks[track_id - 1].hit_count; };
+  found.for_each_hit([&](int hit, int track) { claim_hit(owner[hit], track + 1, length_of); });
   CsvText csv("event_id,hit_id,track_id");
   const std::uint64_t event_id = event_number(event);
   for (std::size_t hit = 0; hit < hits.size(); ++hit) {

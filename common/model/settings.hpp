@@ -7,7 +7,7 @@ namespace sagitta {
 /// What to reconstruct, as a user states it. Each field is the command line's option of the same name.
 struct Settings {
   std::string detector;           ///< a built-in one, such as "trackml", or a detector file
-  std::string field;              ///< tesla along z, such as "2", or a map's file; empty for the detector's own
+  std::string field;              ///< a uniform one's tesla, such as "2", or a map's file; empty for the detector's
   double min_pt = 1;              ///< GeV; the softest track to look for
   bool displaced = false;         ///< also look for tracks and vertices away from the beam
   double displaced_radius = 300;  ///< mm; how far out they may be made

@@ -3,6 +3,7 @@
 #include <pybind11/stl.h>
 
 #include "common/files/detector_file.hpp"
+#include "common/files/hits_file.hpp"
 #include "common/system/memory.hpp"
 #include "library/client.hpp"
 #include "library/finder.hpp"
@@ -90,8 +91,14 @@ class BoundStream {
     return made;
   }
 
+  void wake() {
+    if (stream_) stream_->wake();
+  }
+
   void close() {
-    without_gil([&] { stream_.reset(); });
+    // Once the GIL is let go, another thread may call `wake`.
+    std::optional<Stream> ending = std::exchange(stream_, std::nullopt);
+    without_gil([&] { ending.reset(); });
   }
 
  private:
@@ -182,6 +189,7 @@ void bind(py::module_& module) {
       .def("has_room", &BoundStream::has_room)
       .def("pending", &BoundStream::pending)
       .def("collect", &BoundStream::collect)
+      .def("wake", &BoundStream::wake)
       .def("close", &BoundStream::close);
   py::class_<BoundFinder>(module, "Finder")
       .def(py::init<const Settings&, Devices::Kind, int>())
@@ -194,6 +202,7 @@ void bind(py::module_& module) {
   py::list detectors;
   for (const DetectorText& detector : built_in_detectors()) detectors.append(detector.name);
   module.attr("detectors") = py::tuple(detectors);
+  module.attr("id_columns") = py::tuple(py::cast(std::vector(kIdColumns)));
   module.attr("version") = SAGITTA_VERSION;
 }
 

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -23,17 +23,15 @@ class Table(Protocol):
 Hits: TypeAlias = Table | NDArray[Any] | tuple[ArrayLike, ...] | Path
 """A table or structured array with a hits file's columns, an array of rows or a tuple of columns, or a hits file."""
 
-_ID_NAMES = ("hit_id", "measurement_id", "measurement_id_1")
 
+class _Keys(NamedTuple):
+    """The names or places of the columns that are read."""
 
-class _Names(NamedTuple):
-    """What a table calls the columns that are read."""
-
-    hit: str | None
-    x: str
-    y: str
-    z: str | None
-    event: str | None
+    hit: str | int | None
+    x: str | int
+    y: str | int
+    z: str | int | None
+    event: str | int | None
     ids_are_distinct: bool
 
 
@@ -55,7 +53,7 @@ def core_event(hits: Hits) -> "_core.Columns | bytes":
     """Raises EventError."""
     if isinstance(hits, np.ndarray):
         if names := hits.dtype.names:
-            return _columns_by_name(hits, names)
+            return _columns_by_key(hits.__getitem__, _choose(names))
         if hits.ndim != 2:
             raise EventError(f"the hits have the shape {hits.shape}; it must be (n, 3), or (n, 2) without z")
         return _columns_by_position(hits.T)
@@ -64,20 +62,22 @@ def core_event(hits: Hits) -> "_core.Columns | bytes":
     if isinstance(hits, str | os.PathLike):
         return os.fsencode(hits)
     if hasattr(hits, "iloc") and hasattr(hits, "columns"):
-        hits = _arrays_of_frame(hits)
+        return _columns_of_frame(hits)
     if not hasattr(hits, "keys"):
         raise EventError(f"an event is a table, an array, a tuple of columns or a path, not a {type(hits).__name__}")
-    return _columns_by_name(hits, tuple(hits.keys()))
+    return _columns_by_key(hits.__getitem__, _choose(tuple(hits.keys())))
 
 
-def _arrays_of_frame(frame: Any) -> dict[str, Any]:
-    names = np.asarray(frame.columns.array).tolist()
+def _columns_of_frame(frame: Any) -> "_core.Columns":
+    names = tuple(frame.columns.tolist())
     # Through pandas' public interface each column becomes a Series, which takes as long as finding dozens of tracks.
-    array_at = getattr(frame, "_get_column_array", None) or (lambda place: frame.iloc[:, place])
-    arrays = {name: array_at(names.index(name)) for name in _choose(tuple(names))[:-1] if name is not None}
-    if frame.index.name in _ID_NAMES:
-        arrays.setdefault(frame.index.name, frame.index)
-    return arrays
+    column_at = getattr(frame, "_get_column_array", None) or (lambda place: frame.iloc[:, place])
+    index = frame.index
+    if index.name not in _core.id_columns or index.name in names:
+        return _columns_by_key(column_at, _choose(names, True))
+    return _columns_by_key(
+        lambda place: column_at(place) if place < len(names) else index, _choose((*names, index.name), True)
+    )
 
 
 def _columns_by_position(columns: NDArray[Any] | tuple[ArrayLike, ...]) -> "_core.Columns":
@@ -86,21 +86,27 @@ def _columns_by_position(columns: NDArray[Any] | tuple[ArrayLike, ...]) -> "_cor
     return None, columns[0], columns[1], columns[2] if len(columns) == 3 else None, False
 
 
-def _columns_by_name(table: Table | NDArray[Any], all_names: tuple[str, ...]) -> "_core.Columns":
-    hit, x, y, z, event, ids_are_distinct = _choose(all_names)
+def _columns_by_key(column: Callable[[Any], Any], keys: _Keys) -> "_core.Columns":
+    hit, x, y, z, event, ids_are_distinct = keys
     if event is not None:
-        events = np.ravel(table[event])
+        events = np.ravel(column(event))
         if np.any(events != events[:1]):
             raise EventError("event_id changes within the table; a table holds one event")
-    return None if hit is None else table[hit], table[x], table[y], None if z is None else table[z], ids_are_distinct
+    return (
+        None if hit is None else column(hit),
+        column(x),
+        column(y),
+        None if z is None else column(z),
+        ids_are_distinct,
+    )
 
 
 @functools.lru_cache
-def _choose(all_names: tuple[str, ...]) -> _Names:
-    names = {str(name).strip().lower(): name for name in all_names}
-    hit = next((names[name] for name in _ID_NAMES if name in names), None)
+def _choose(names: tuple[str, ...], as_places: bool = False) -> _Keys:
+    keys = {str(name).strip().lower(): names.index(name) if as_places else name for name in names}
+    hit = next((keys[name] for name in _core.id_columns if name in keys), None)
     for x, y, z in (("x", "y", "z"), ("tx", "ty", "tz")):
-        if x in names and y in names:
+        if x in keys and y in keys:
             # Two space points may be built on one strip and so have one measurement.
-            return _Names(hit, names[x], names[y], names.get(z), names.get("event_id"), "hit_id" in names)
-    raise EventError(f"the hits need the columns x and y, or tx and ty, and have: {', '.join(names)}")
+            return _Keys(hit, keys[x], keys[y], keys.get(z), keys.get("event_id"), "hit_id" in keys)
+    raise EventError(f"the hits need the columns x and y, or tx and ty, and have: {', '.join(keys)}")

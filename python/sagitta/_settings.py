@@ -22,7 +22,7 @@ class Settings(TypedDict, total=False):
     detector: Required[Path]
     """One of `DETECTORS`, or a detector file."""
     field: float | Path | None
-    """Tesla along z, or a map, in place of the detector's own."""
+    """Tesla along z (behind a target, y), or a map, in place of the detector's own."""
     min_pt: float
     """The softest track to look for (1 GeV)."""
     displaced: bool
