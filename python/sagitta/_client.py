@@ -40,10 +40,12 @@ class Client:
         service.server_key = os.fsencode(server_key or "")
         service.notify = logging.getLogger("sagitta").warning
 
-    def stream(self, events: Iterable[Hits], **settings: Unpack[Settings]) -> Generator[Result, None, None]:
+    def stream(
+        self, events: Iterable[Hits], *, live: bool = False, **settings: Unpack[Settings]
+    ) -> Generator[Result, None, None]:
         """Yields one result for each event, in their order, as `sagitta.stream` does.
 
         Each event is kept until its result comes, and sent again if a service is lost.
         Raises SettingsError, and ServiceError once no service has taken events for the timeout.
         """
-        return results_of(events, _core.connect(core_settings(settings), self._service))
+        return results_of(events, _core.connect(core_settings(settings), self._service), live)

@@ -35,13 +35,19 @@ def find(hits: Hits, *, device: Device = "auto", threads: int = 0, **settings: U
 
 
 def stream(
-    events: Iterable[Hits], *, device: Device = "auto", threads: int = 0, **settings: Unpack[Settings]
+    events: Iterable[Hits],
+    *,
+    live: bool = False,
+    device: Device = "auto",
+    threads: int = 0,
+    **settings: Unpack[Settings],
 ) -> Generator[Result, None, None]:
     """Reconstructs many events at once, and yields one result for each, in their order.
 
     It takes what `find` takes, and reads only a little ahead. An event that fails has a result with an `error`.
+    A `live` source, which waits for its events, is read on another thread, so that results come meanwhile.
     """
-    return results_of(events, _kept_finder(device, threads, **settings).current().stream())
+    return results_of(events, _kept_finder(device, threads, **settings).current().stream(), live)
 
 
 class _KeptFinder:

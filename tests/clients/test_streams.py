@@ -5,7 +5,10 @@ import functools
 import itertools
 import json
 import os
+import queue
 import signal
+import sys
+import threading
 
 import numpy as np
 import program
@@ -50,12 +53,50 @@ def test_an_endless_source_is_read_only_as_far_as_needed(stream, large_file):
     assert next(taken) < 5 + 64 + 8 * len(os.sched_getaffinity(0))
 
 
-def test_a_source_that_breaks_loses_none_of_its_events(stream, files, expected):
+def test_a_live_source_gets_each_result_before_it_gives_the_next_event(stream, files, expected):
+    waiting = queue.Queue()
+    results = stream(iter(lambda: waiting.get(timeout=program.PATIENCE), None), live=True)
+    for file, as_expected in zip(files, expected, strict=True):
+        waiting.put(file)
+        assert_as_files(next(results), as_expected)
+    waiting.put(None)
+    assert list(results) == []
+
+
+def test_a_live_source_may_use_its_array_again(stream, files, expected):
+    events = [sagitta.read_hits(file) for file in files]
+    buffer = np.empty(max(map(len, events)), events[0].dtype)
+
+    def source():
+        for hits in events * 10:
+            buffer[: len(hits)] = hits
+            yield buffer[: len(hits)]
+
+    assert_all_as_files(stream(source(), live=True), expected * 10)
+
+
+def test_a_live_source_that_stays_silent_does_not_keep_the_program(files):
+    script = f"""
+import sagitta, threading
+def source():
+    yield {str(files[0])!r}
+    threading.Event().wait()
+next(sagitta.stream(source(), live=True, detector="toy"))"""
+    program.run(sys.executable, "-B", "-c", script)
+
+
+def test_any_other_source_is_read_on_the_callers_thread(stream, files):
+    caller = threading.current_thread()
+    assert len(list(stream(file for file in files if threading.current_thread() is caller))) == len(files)
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_a_source_that_breaks_loses_none_of_its_events(stream, files, expected, live):
     def source():
         yield from files
         raise OSError("the disk is gone")
 
-    results = stream(source())
+    results = stream(source(), live=live)
     assert_all_as_files(itertools.islice(results, len(files)), expected)
     with pytest.raises(OSError, match="the disk is gone"):
         next(results)
