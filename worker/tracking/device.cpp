@@ -4,10 +4,11 @@
 
 #include <algorithm>
 
-#include <cmath>
+
 #include <utility>
 
 #include "common/model/limits.hpp"
+#include "common/model/misfit.hpp"
 #include "worker/tracking/conclude.hpp"
 
 #include "worker/tracking/job_layout.hpp"
@@ -31,21 +32,6 @@ void check_hits(const Plan& plan, HitColumns hits) {
   }
 }
 
-/// Guesses from the hits' reach whether their unit is wrong.
-std::string likely_cause(const Detector& detector, HitColumns hits) {
-  float detector_radius = 0;
-  for (const Layer& layer : detector.layers)
-    detector_radius = std::max(detector_radius, layer.is_disc() ? layer.high : layer.position);
-  float hits_radius = 0;
-  for (std::size_t hit = 0; hit < hits.size(); ++hit)
-    hits_radius = std::max(hits_radius, std::hypot(hits.x[hit], hits.y[hit]));
-  const float ratio = detector_radius / hits_radius;
-  const char* unit = "check --detector, or make a file with 'sagitta detector infer'";
-  if (ratio > 8 && ratio < 13) unit = "they seem to be in cm, and must be in mm";
-  if (ratio > 800 && ratio < 1300) unit = "they seem to be in m, and must be in mm";
-  return fmt::format("they reach r = {:.4g} and the detector {:.4g} mm; {}", hits_radius, detector_radius, unit);
-}
-
 void check_fit(const Plan& plan, HitColumns hits, const Tally& tally) {
   if ((tally.trouble & kOutOfTime) != 0) throw EventError(kPastBudget);
   if ((tally.trouble & kNotFinite) != 0) throw EventError("a hit has a coordinate that is not a finite number");
@@ -53,7 +39,7 @@ void check_fit(const Plan& plan, HitColumns hits, const Tally& tally) {
   constexpr int kHandful = 5;
   if (tally.hits_outside > kHandful && static_cast<std::size_t>(tally.hits_outside) * 10 > hits.size()) {
     throw EventError(fmt::format("{} of {} hits lie on no layer of detector '{}': {}", tally.hits_outside, hits.size(),
-                                 plan.detector().name, likely_cause(plan.detector(), hits)));
+                                 plan.detector().name, explain_misfit(plan.detector(), hits)));
   }
   if ((tally.trouble & kCrowdedCell) != 0) {
     throw EventError(fmt::format("more than {} hits lie at nearly one point", tuning::kMaxHitsPerCell));
