@@ -81,10 +81,11 @@ class Follower {
     }
     const Crossing crossing(job_.tables, state, surface);
     const Expectation expected(state, crossing);
-    const Residual residual = expected.residual(state, crossing, point);
+    const Gauge gauge = Gauge::of(state, crossing, expected);
+    const Residual residual = gauge.residual(point);
     if (place == 2) {
       const Road road(job_, state, surface, Records(job_.work.grids, layer_), crossing, expected, 0.0F, 1);
-      const Real chi2 = expected.chi2(residual);
+      const Real chi2 = gauge.chi2(residual);
       seed_evidence =
           evidence_of(chi2, expected, road.density(job_) * Real(crossing.obliquity * free_share(job_, layer_)));
       sound_ &= chi2 < tuning::kRoadChi2;
@@ -173,22 +174,10 @@ class Follower {
     const Expectation expected(state, crossing, square(crossing.obliquity * here.half_thickness) * (1.0F / 3));
     const Road road(job_, state, Records(job_.tables.surfaces, layer), Records(job_.work.grids, layer), crossing,
                     expected, here.half_thickness, tuning::kRoadChi2);
-    const bool has_tracks = job_.work.tally->tracks > 0;
     const Real share = free_share(job_, layer);
-    const Real used_chi2 = tuning::kUsedHitChi2 - rough_log(share) * 2.0F;
-    Real least = tuning::kRoadChi2;
-    Int best = kNoEntry;
-    Residual residual{0.0F, 0.0F, 0.0F};
-    road.for_each_hit(job_, searching, [&](Int hit, Mask present) __attribute__((always_inline)) {
-      const Residual tried = expected.residual(state, crossing, hit_at(job_.work, hit));
-      Real chi2 = expected.chi2(tried);
-      if (has_tracks) chi2 += select(gather(job_.work.round, hit) == kUsed, used_chi2, 0.0F);
-      const Mask better = present & (chi2 < least);
-      least = select(better, chi2, least);
-      best = choose(better, hit, best);
-      residual.side = select(better, tried.side, residual.side);
-      residual.height = select(better, tried.height, residual.height);
-    });
+    const Gauge gauge = Gauge::of(state, crossing, expected);
+    const auto [best, least] = road.nearest_hit(job_, searching, gauge, tuning::kUsedHitChi2 - rough_log(share) * 2.0F);
+    const Residual residual = gauge.residual(hit_at(job_.work, max(best, 0)));
     const Real gain = evidence_of(least, expected, road.density(job_) * Real(crossing.obliquity * share));
     Real least_gain = select(must_hit, -here.hole_cost, 0.0F);
     Mask may_have_begun = all_lanes_if(false);

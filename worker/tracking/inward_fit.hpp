@@ -96,8 +96,9 @@ class InwardFit {
       }
       const Crossing crossing(tables, state, surface);
       const Expectation expected(state, crossing);
-      const Residual residual = expected.residual(state, crossing, point);
-      const Real hit_chi2 = expected.chi2(residual);
+      const Gauge gauge = Gauge::of(state, crossing, expected);
+      const Residual residual = gauge.residual(point);
+      const Real hit_chi2 = gauge.chi2(residual);
       // Two misfits in a row are a kink rather than outliers, and the hits inside it matter most.
       const Mask used = arrived & is_hit & ((hit_chi2 < tuning::kOutlierChi2) | dropped_last);
       dropped_last = (is_hit & ~used) | (~is_hit & dropped_last);

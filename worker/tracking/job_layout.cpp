@@ -52,6 +52,7 @@ void JobLayout::arrange(Workspace& work, Place place) const {
   each(sizes_.strip_slots, work.strip_keys);
   each(grids_.size(), work.used_hits);
   each(hits / 32 + 1, work.used_bits);
+  each(plan_.tables().seed_groups, work.seed_groups);
   each(hits, work.input_cell, work.input_arrival, work.input_layer, work.input_turn);
   each(hits, work.source, work.x, work.y, work.z, work.radius, work.turn, work.layer, work.slice, work.round);
   each(grids_.size() * plan_.tables().planes[0].words_per_layer(), work.plane_bits);
@@ -61,6 +62,8 @@ void JobLayout::arrange(Workspace& work, Place place) const {
   each(hits, work.pivots);
   each(sizes_.triplet_room, work.triplets);
   each(sizes_.seed_room, work.seeds);
+  work.found_seeds = work.seeds;
+  if (plan_.tables().seed_groups > 0) each(sizes_.seed_room, work.found_seeds);
   each(candidates, work.candidates, work.shortlist);
   each(candidates * sizes_.stride, work.candidate_entries);
   each(tracks, work.accepted, work.tracks);

@@ -66,16 +66,52 @@ struct Expectation {
     height_by_side = mixed * per_side;
     per_height = 1.0F / max(var_height - height_by_side * mixed, abs(var_height) * 1e-6F + 1e-10F);
   }
+};
 
-  [[nodiscard]] SAGITTA_INLINE Residual residual(const TrackState& state, const Crossing& crossing,
-                                                 const Point& hit) const {
-    const Real dx = hit.x - state.at.x;
-    const Real dy = hit.y - state.at.y;
-    const Real dz = hit.z - state.at.z;
-    const Real ahead = state.ahead(dx, dy);
-    const Real depth = select(crossing.is_disc, dz * crossing.per_slope, ahead);
-    const Real side = state.left(dx, dy) - Real(state.curvature() * depth) * (ahead - depth * 0.5F);
-    return {side, (dz - state.slope * ahead) - height_by_side * side, depth};
+/// All that it takes to hold hits against a prediction.
+struct Gauge {
+  Point at;
+  Real cos_phi, sin_phi, slope, curvature;
+  Real per_slope;
+  Real per_side, per_height, height_by_side;
+  Int is_disc;
+
+  SAGITTA_INLINE static Gauge of(const TrackState& state, const Crossing& crossing, const Expectation& expected) {
+    return {state.at,
+            state.cos_phi,
+            state.sin_phi,
+            state.slope,
+            state.curvature(),
+            crossing.per_slope,
+            expected.per_side,
+            expected.per_height,
+            expected.height_by_side,
+            one_if(crossing.is_disc)};
+  }
+
+  /// That of one lane, in all of them.
+  [[nodiscard]] SAGITTA_INLINE Gauge of_lane(int lane) const {
+    const auto all = [lane](const auto& lanes) __attribute__((always_inline)) { return lane_of(lanes, lane); };
+    return {{all(at.x), all(at.y), all(at.z)},
+            all(cos_phi),
+            all(sin_phi),
+            all(slope),
+            all(curvature),
+            all(per_slope),
+            all(per_side),
+            all(per_height),
+            all(height_by_side),
+            all(is_disc)};
+  }
+
+  [[nodiscard]] SAGITTA_INLINE Residual residual(const Point& hit) const {
+    const Real dx = hit.x - at.x;
+    const Real dy = hit.y - at.y;
+    const Real dz = hit.z - at.z;
+    const Real ahead = dx * cos_phi + dy * sin_phi;
+    const Real depth = select(is_disc > 0, dz * per_slope, ahead);
+    const Real side = (dy * cos_phi - dx * sin_phi) - Real(curvature * depth) * (ahead - depth * 0.5F);
+    return {side, (dz - slope * ahead) - height_by_side * side, depth};
   }
 
   [[nodiscard]] SAGITTA_INLINE Real chi2(const Residual& r) const {

@@ -53,6 +53,7 @@ struct BeginRound {
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int /*first*/, int /*end*/) {
     job.work.tally->pivots = 0;
     job.work.tally->seeds = 0;
+    job.work.tally->grouped_seeds = 0;
     job.work.tally->triplets = 0;
     job.work.tally->tracks_before_round = job.work.tally->tracks;
     job.work.tally->shortlisted = 0;

@@ -79,27 +79,41 @@ struct Accumulator {
   }
 };
 
+/// One bit for each of up to 32 inner votes that may agree with an outer one. Few do, and this needs no division.
+SAGITTA_INLINE unsigned near_votes(const Accumulator& inner, int first, const Votes& outer, Mask valid) {
+  constexpr float kReach = 1.01F * tuning::kPeakChi2;  // so that rounding loses none
+  const Real slope_reach = select(valid, outer.var_slope * kReach, -INFINITY);
+  const Real curvature_reach = outer.var_curvature * kReach;
+  const int votes = std::min(inner.size - first, 32);
+  unsigned near = 0;
+  for (int vote = first + (votes - 1) / kAtOnce * kAtOnce; vote >= first; vote -= kAtOnce) {
+    SAGITTA_UNROLL for (int i = kAtOnce - 1; i >= 0; --i) {
+      Mask agrees =
+          square(outer.slope - inner.slope[vote + i]) < Real(inner.var_slope[vote + i]) * kReach + slope_reach;
+      // A lone lane is seldom near in slope, and gains by reading no more.
+      if (kLanes > 1)
+        agrees &= square(outer.curvature - inner.curvature[vote + i]) <
+                  Real(inner.var_curvature[vote + i]) * kReach + curvature_reach;
+      near = 2 * near + (any(agrees) ? 1 : 0);
+    }
+  }
+  return near & ~0U >> (32 - votes);
+}
+
 template <int kMost, int kPerOuter>
 SAGITTA_INLINE void match_votes(const Accumulator& inner, const Votes& outer, Mask valid, const int* outer_voters,
                                 BestPeaks<kMost, kPerOuter>& best) {
   static_assert(kPerOuter <= 2);
   Real least[2] = {tuning::kPeakChi2, tuning::kPeakChi2};
   Int partner[2] = {-1, -1};
-  for (int first = 0; first < inner.size; first += kAtOnce) {
-    Real both_slope[kAtOnce], slope_gap2[kAtOnce];
-    SAGITTA_UNROLL for (int i = 0; i < kAtOnce; ++i) {
-      both_slope[i] = outer.var_slope + inner.var_slope[first + i];
-      slope_gap2[i] = square(outer.slope - inner.slope[first + i]);
-    }
-    SAGITTA_UNROLL for (int i = 0; i < kAtOnce; ++i) {
-      const int vote = first + i;
-      // A lone lane gains by leaving early, where a vector would lose more by the branch.
-      if (kLanes == 1 && (vote >= inner.size || any(slope_gap2[i] > both_slope[i] * (1.01F * tuning::kPeakChi2))))
-        continue;
+  for (int first = 0; first < inner.size; first += 32) {
+    for (unsigned near = near_votes(inner, first, outer, valid); near != 0; near &= near - 1) {
+      const int vote = first + lowest_bit(near);
       const Real both_curvature = outer.var_curvature + inner.var_curvature[vote];
-      const Real chi2 =
-          (Real(square(outer.curvature - inner.curvature[vote])) * both_slope[i] + slope_gap2[i] * both_curvature) /
-          (both_curvature * both_slope[i]);
+      const Real both_slope = outer.var_slope + inner.var_slope[vote];
+      const Real chi2 = (Real(square(outer.curvature - inner.curvature[vote])) * both_slope +
+                         Real(square(outer.slope - inner.slope[vote])) * both_curvature) /
+                        (both_curvature * both_slope);
       if constexpr (kPerOuter == 2) {
         partner[1] = choose(chi2 < least[0], partner[0], choose(chi2 < least[1], vote, partner[1]));
         least[1] = min(max(chi2, least[0]), least[1]);

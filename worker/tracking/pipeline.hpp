@@ -7,6 +7,7 @@
 #include "worker/tracking/stages/explain_hits.hpp"
 #include "worker/tracking/stages/fit_tracks.hpp"
 #include "worker/tracking/stages/follow_seeds.hpp"
+#include "worker/tracking/stages/group_seeds.hpp"
 #include "worker/tracking/stages/index_hits.hpp"
 #include "worker/tracking/stages/plane_candidates.hpp"
 #include "worker/tracking/stages/plane_vote.hpp"
@@ -55,6 +56,7 @@ class Pipeline {
     if (step_.pass.method == Method::kPrompt) run<AnchoredVote>();
     if (step_.pass.method == Method::kAutomaton) evolve_automaton();
     if (step_.pass.method == Method::kDisplaced) run<DisplacedVote>();
+    if (tables_.seed_groups > 0) run<CountSeeds, OpenGroups, PlaceSeeds>();
     run<FollowInwards, FollowOutwards, CollectOverlaps>();
     resolve(2);
     if (tables_.has_strips) run<MaskGhosts>();

@@ -132,6 +132,9 @@ Plan::Plan(Detector detector, const Search& search)
   const std::vector<Surface> surfaces = make_surfaces(frame_);
   tables_.surfaces = surfaces.data();
 
+  if (tables_.has_discs)
+    tables_.seed_groups = (surfaces.back().first_slice + surfaces.back().slices) / kSlicesPerGroup + 1;
+
   LinkTable links;
   const std::vector<Pass> passes = choose_passes(detector_, search);
   tables_.max_q_over_pt = passes.back().max_q_over_pt;

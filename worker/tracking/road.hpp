@@ -1,6 +1,8 @@
 // The hits of a layer near a predicted crossing.
 #pragma once
 
+#include <climits>
+
 #include "worker/tracking/kalman.hpp"
 #include "worker/tracking/lanes/atomics.hpp"
 
@@ -55,24 +57,69 @@ class Road {
   /// Calls `visit(hit, present)` until every searching lane has seen its hits.
   template <class Visit>
   SAGITTA_INLINE void for_each_hit(const Job& job, Mask searching, Visit visit) const {
+    for_each_run(job, searching, [&](Int hit, Int end) __attribute__((always_inline)) {
+      SAGITTA_KEEP_LOOP for (; any(hit < end); hit += 1) visit(choose(hit < end, hit, 0), hit < end);
+    });
+  }
+
+  struct Nearest {
+    Int hit;  ///< or -1
+    Real chi2;
+  };
+
+  /// The hit with the least chi2, to three digits. A used hit's counts as `used_chi2` more, which is alike in all
+  /// lanes. Roads differ much in their hits, so they are taken one by one, with a run of hits in the lanes.
+  [[nodiscard]] SAGITTA_INLINE Nearest nearest_hit(const Job& job, Mask searching, const Gauge& gauge,
+                                                   Real used_chi2) const {
+    // A hit's place in its run replaces the last bits of its chi2, so that one minimum finds both.
+    constexpr int kPlace = tuning::kMaxHitsPerWindow - 1;
+    const Workspace& work = job.work;
+    const Int gate = to_bits(tuning::kRoadChi2) & ~kPlace;
+    Int best = -1;
+    Int least = gate;
+    for_each_run(job, searching, [&](Int first, Int end) __attribute__((always_inline)) {
+      const PerLane<int> first_of(first);
+      const PerLane<int> length_of(end - first);
+      PerLane<int> least_of(gate);
+      for (const int lane : LanesOf(first < end)) {
+        const Gauge own = gauge.of_lane(lane);
+        Int keys = gate;
+        Int place = lane_numbers();
+        int hit = first_of[lane];
+        SAGITTA_KEEP_LOOP do {
+          const Real chi2 = own.chi2(own.residual({load(work.x + hit), load(work.y + hit), load(work.z + hit)})) +
+                            select(load(work.round + hit) == kUsed, used_chi2, 0.0F);
+          keys = min(keys, (to_bits(chi2) & (INT_MAX - kPlace)) | place | choose(place < length_of[lane], 0, gate));
+          place += kLanes;
+        }
+        while ((hit += kLanes) < first_of[lane] + length_of[lane]);
+        least_of.of[lane] = least_of_lanes(keys);
+      }
+      const Int key = load(least_of.of);
+      best = choose(key < least, first + (key & kPlace), best);
+      least = min(key, least);
+    });
+    return {best, from_bits(least & ~kPlace)};
+  }
+
+ private:
+  /// Calls `visit(first, end)` with each lane's hits in one strip after another.
+  template <class Visit>
+  SAGITTA_INLINE void for_each_run(const Job& job, Mask searching, Visit visit) const {
     Int strip = first_strip_;
     while (any(searching)) {
       const Int cells = grid_.strip_start(strip);
-      Int hit = gather(job.work.cell_start, cells + first_cell_);
-      const Int end =
-          choose(searching, min(gather(job.work.cell_start, cells + cells_end_), hit + tuning::kMaxHitsPerWindow), hit);
-      if (any(end - hit == tuning::kMaxHitsPerWindow))
+      const Int first = gather(job.work.cell_start, cells + first_cell_);
+      const Int end = choose(
+          searching, min(gather(job.work.cell_start, cells + cells_end_), first + tuning::kMaxHitsPerWindow), first);
+      if (any(end - first == tuning::kMaxHitsPerWindow))
         Atomics{job.shared}.set_bits(job.work.tally->trouble, kSaturated);
-      SAGITTA_KEEP_LOOP for (Mask present = hit < end; any(present); present = hit < end) {
-        visit(choose(present, hit, 0), present);
-        hit += 1;
-      }
+      visit(first, end);
       searching &= strip != last_strip_;
       strip = choose(strip + 1 == grid_.strips, 0, strip + 1);
     }
   }
 
- private:
   SAGITTA_INLINE void cover_wall(const Point& at, Real half_y, Real half_z, Real focus) {
     first_cell_ = grid_.cell_along(squeezed(at.y - half_y, focus));
     cells_end_ = max(grid_.cell_along(squeezed(at.y + half_y, focus)), first_cell_) + 1;

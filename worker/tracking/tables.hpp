@@ -110,6 +110,7 @@ struct Slice {
 };
 
 inline constexpr int kNeverPivot = 100;
+inline constexpr int kSlicesPerGroup = 4;
 
 /// Where a row's circles meet a layer.
 struct PlaneCell {
@@ -157,6 +158,7 @@ struct Tables {
   int live_layers;
   int longest_path;  ///< room for the layers that one track crosses
   int min_hits;
+  int seed_groups;  ///< 0 if seeds are followed as they come
   bool measures_z;
   bool has_discs;
   bool has_walls;

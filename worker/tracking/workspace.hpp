@@ -31,6 +31,10 @@ struct Seed {
   float hole_cost;                 ///< of the layers that it skips
 };
 
+struct SeedGroup {
+  int size, next;
+};
+
 /// A cell of the automaton: two segments that meet in a hit and agree with one track.
 struct Triplet {
   static constexpr int kNeighbours = 2;
@@ -65,6 +69,7 @@ enum Trouble : std::uint8_t { kListFull = 1, kSaturated = 2, kCrowdedCell = 4, k
 struct Tally {
   int pivots;
   int seeds;
+  int grouped_seeds;
   int triplets;
   int candidates;
   int first_new_candidate;
@@ -89,6 +94,7 @@ struct Workspace {
   int* strip_keys;       ///< a hash table whose slots stand for the strips; kUsed once a track has one
   int* used_hits;        ///< per layer: how many are on tracks, or on their strips
   unsigned* used_bits;   ///< the same hits, one bit each
+  SeedGroup* seed_groups;
   const LayerGrid* grids;
   const float *input_x, *input_y, *input_z;
 
@@ -112,7 +118,7 @@ struct Workspace {
 
   int* pivots;
   Triplet* triplets;
-  Seed* seeds;
+  Seed *found_seeds, *seeds;  ///< one list, unless seeds are grouped
   Candidate* candidates;
   int* candidate_entries;
   int* shortlist;  ///< the round's candidates that have enough evidence

@@ -96,6 +96,7 @@ SAGITTA_INLINE V mul(V a, V b) {
 }
 
 SAGITTA_INLINE F div(F a, F b) { return hn::Div(a, b); }
+
 SAGITTA_INLINE F neg(F a) { return hn::Neg(a); }
 SAGITTA_INLINE F abs(F a) { return hn::Abs(a); }
 SAGITTA_INLINE F sqrt(F a) { return hn::Sqrt(a); }
@@ -109,6 +110,7 @@ SAGITTA_INLINE I shift_left(I a, int bits) { return hn::ShiftLeftSame(a, bits); 
 SAGITTA_INLINE I shift_right(I a, int bits) {
   return hn::BitCast(Ints(), hn::ShiftRightSame(hn::BitCast(Words(), a), bits));
 }
+SAGITTA_INLINE int least_of_lanes(I a) { return hn::GetLane(hn::MinOfLanes(Ints(), a)); }
 SAGITTA_INLINE I iota() {
   alignas(64) static constexpr std::int32_t kOrder[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   return hn::Load(Ints(), kOrder);

@@ -4,8 +4,11 @@
 // build has a namespace of its own, SAGITTA_LANES, so that the linker cannot mix them.
 //
 // Results must not depend on the build. The compilers' own contraction is therefore off, and `a * b + c` is fused
-// here, by rule. Lanes never see each other's values.
+// here, by rule. No result depends on which items share a vector.
 #pragma once
+
+#include <cstring>
+#include <type_traits>
 
 #ifdef SAGITTA_HIGHWAY
 #include "worker/tracking/lanes/highway.hpp"
@@ -130,6 +133,16 @@ SAGITTA_INLINE Real to_real(Int a) { return Real::of(raw::convert(a.v)); }
 SAGITTA_INLINE Int to_bits(Real a) { return Int::of(raw::to_bits(a.v)); }
 SAGITTA_INLINE Real from_bits(Int a) { return Real::of(raw::from_bits(a.v)); }
 SAGITTA_INLINE Int lane_numbers() { return Int::of(raw::iota()); }
+
+SAGITTA_INLINE int least_of_lanes(Int a) { return raw::least_of_lanes(a.v); }
+
+/// Reads a lane from memory, where a vector that is read often ends up anyway.
+template <class Vector>
+SAGITTA_INLINE auto lane_of(const Vector& lanes, int lane) {
+  std::conditional_t<std::is_same_v<Vector, Real>, float, int> value{};
+  memcpy(&value, reinterpret_cast<const char*>(&lanes) + (kLanes == 1 ? 0 : lane * sizeof value), sizeof value);
+  return value;
+}
 
 /// One field of each lane's record.
 template <class Record, class Field>

@@ -82,6 +82,7 @@ SAGITTA_INLINE F add(F a, F b) { return a + b; }
 SAGITTA_INLINE F sub(F a, F b) { return a - b; }
 SAGITTA_INLINE F mul(F a, F b) { return a * b; }
 SAGITTA_INLINE F div(F a, F b) { return a / b; }
+
 SAGITTA_INLINE F neg(F a) { return -a; }
 SAGITTA_INLINE F abs(F a) { return fabsf(a); }
 SAGITTA_INLINE F sqrt(F a) { return sqrtf(a); }
@@ -96,6 +97,7 @@ SAGITTA_INLINE I bit_and(I a, I b) { return a & b; }
 SAGITTA_INLINE I bit_or(I a, I b) { return a | b; }
 SAGITTA_INLINE I shift_left(I a, int bits) { return static_cast<I>(wrapping(a) << bits); }
 SAGITTA_INLINE I shift_right(I a, int bits) { return static_cast<I>(wrapping(a) >> bits); }
+SAGITTA_INLINE int least_of_lanes(I a) { return a; }
 SAGITTA_INLINE I iota() { return 0; }
 SAGITTA_INLINE I kept_lanes(M /*keep*/) { return 0; }
 

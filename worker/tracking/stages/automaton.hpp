@@ -135,7 +135,7 @@ struct SelectChains : OnTriplets {
           cell.best_inner < 0 ? job.tables.min_hits <= 3 : all[cell.best_inner].successor == bid_of(cell);
       if (cell.successor != 0 || !is_chosen) continue;
       const int place = reserve(job, job.work.tally->seeds, 1, job.seed_room);
-      if (place < job.seed_room) job.work.seeds[place] = cell.seed;
+      if (place < job.seed_room) job.work.found_seeds[place] = cell.seed;
     }
   }
 };

@@ -90,17 +90,18 @@ struct CollectOverlaps {
                             kSensorThickness * kSensorThickness;
     // The error along a long strip is flat, and has no tails to allow for.
     const Real gate = select(surface[&Surface::is_coarse] != 0, tuning::kOverlapChi2 / 3, tuning::kOverlapChi2);
+    const Gauge rough_gauge = Gauge::of(state, crossing, widest);
     road.for_each_hit(job, searching, [&](Int hit, Mask there) __attribute__((always_inline)) {
       const Point point = hit_at(job.work, hit);
-      const Residual rough = widest.residual(state, crossing, point);
-      there &= (hit != entry.code) & (widest.chi2(rough) < tuning::kOverlapChi2);
+      const Residual rough = rough_gauge.residual(point);
+      there &= (hit != entry.code) & (rough_gauge.chi2(rough) < tuning::kOverlapChi2);
       if (none(there)) return;
       there &= gather(job.work.round, hit) != kUsed;
-      const Expectation expected(state, crossing, Real(square(rough.depth)) * doubt);
+      const Gauge gauge = Gauge::of(state, crossing, {state, crossing, Real(square(rough.depth)) * doubt});
       const Real gap = job.tables.has_walls ? point.x - entry.point.x
                                             : select(crossing.is_disc, point.z - entry.point.z,
                                                      sqrt(point.radius2()) - sqrt(entry.point.radius2()));
-      const Real chi2 = expected.chi2(expected.residual(state, crossing, point));
+      const Real chi2 = gauge.chi2(gauge.residual(point));
       found.add(hit, chi2, there & (square(gap) > least_gap2) & (chi2 < gate));
     });
     if (none(found.count > 0)) return;
