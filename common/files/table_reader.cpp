@@ -7,7 +7,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "common/files/plain_text.hpp"
+#include "common/files/plain_row.hpp"
 #include "common/files/printable.hpp"
 #include "common/model/errors.hpp"
 
@@ -42,7 +42,7 @@ TableReader::TableReader(const std::filesystem::path& path, std::initializer_lis
     : TableReader(path.string(), open_bytes(path), choices) {}
 
 TableReader::TableReader(std::string name, ByteSource source, std::initializer_list<Names> choices)
-    : name_(std::move(name)), lines_(std::move(source), plain_text::kOverread) {
+    : name_(std::move(name)), lines_(std::move(source), plain_row::kOverread) {
   std::string first_text;
   while (line_number() < kLinesAboveHeader) {
     auto line = next_line();
@@ -98,7 +98,7 @@ std::optional<std::string_view> TableReader::next_line() {
 }
 
 void TableReader::split(std::string_view line) {
-  if (plain_text::split(line, separator_, fields_)) return;
+  if (plain_row::split(line, separator_, fields_)) return;
   fields_.clear();
   const char separator = separator_;
   if (separator == ' ') line = trimmed(line);
@@ -137,13 +137,6 @@ bool TableReader::next_row() {
 }
 
 float TableReader::number(int column) {
-  if (decimal_mark_ != 0) {
-    if (const auto value = plain_text::decimal(fields_[column], decimal_mark_)) return *value;
-  }
-  return any_number(column);
-}
-
-float TableReader::any_number(int column) {
   std::string_view field = fields_[column];
   if (field.starts_with('+')) field.remove_prefix(1);
   if (decimal_mark_ == 0) {

@@ -42,7 +42,7 @@ class TableReader {
   std::optional<std::string_view> next_line();
   bool take_header(std::string_view line, std::initializer_list<Names> choices);
   void split(std::string_view line);
-  [[gnu::noinline]] float any_number(int column);
+
   [[noreturn]] void reject(int column, std::string_view expected) const;
 
   std::string name_;

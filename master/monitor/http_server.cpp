@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cstdint>
 #include <memory>
+#include <tuple>
 
 #include "common/files/printable.hpp"
 #include "common/model/errors.hpp"
@@ -25,10 +26,14 @@ std::string host_in(const std::string& authority) {
                                     : authority.substr(0, authority.find(':'));
 }
 
-MHD_Result send(MHD_Connection* connection, HttpAnswer answer) {
-  MHD_Response* response =
-      MHD_create_response_from_buffer(answer.body.size(), answer.body.data(), MHD_RESPMEM_MUST_COPY);
+MHD_Result send(MHD_Connection* connection, const HttpAnswer& answer) {
+  auto held = std::make_unique<HttpAnswer>(answer);
+  char* const body =
+      const_cast<char*>(answer.body->data());  // NOLINT(cppcoreguidelines-pro-type-const-cast): only read
+  MHD_Response* response = MHD_create_response_from_buffer_with_free_callback_cls(
+      answer.body->size(), body, [](void* sent) { delete static_cast<HttpAnswer*>(sent); }, held.get());
   if (response == nullptr) return MHD_NO;
+  std::ignore = held.release();
   MHD_add_response_header(response, "Content-Type", answer.type);
   MHD_add_response_header(response, "Allow", "GET, HEAD");
   MHD_add_response_header(response, "Cache-Control", "no-store");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -21,9 +22,14 @@ struct HttpAddress {
 };
 
 struct HttpAnswer {
+  HttpAnswer(int code, std::shared_ptr<const std::string> text, const char* media)
+      : status(code), body(std::move(text)), type(media) {}
+  HttpAnswer(int code, std::string text, const char* media = "text/plain; charset=utf-8")
+      : HttpAnswer(code, std::make_shared<const std::string>(std::move(text)), media) {}
+
   int status;
-  std::string body;
-  const char* type = "text/plain; charset=utf-8";
+  std::shared_ptr<const std::string> body;  ///< slow readers of a large page share it
+  const char* type;
 };
 
 /// Answers GET and HEAD on threads of its own. Connections are limited in number and memory, and no body is read.

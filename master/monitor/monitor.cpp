@@ -50,15 +50,16 @@ bool Monitor::is_alive() const {
 }
 
 /// A sample is decoded once, however many ask for it.
-std::string Monitor::sample_json() {
+std::shared_ptr<const std::string> Monitor::sample_json() {
   const std::scoped_lock lock(sample_mutex_);
   const auto sample = latest()->statistics.sample;
   if (sample == drawn_.lock()) return sample_json_;
   const auto [x, y, z] = columns_in(sample->hits);
   Hits hits{std::vector<std::int64_t>(x.size()), {x.begin(), x.end()}, {y.begin(), y.end()}, {z.begin(), z.end()}};
   std::iota(hits.id.begin(), hits.id.end(), 1);
-  sample_json_ = page_.event_json(fmt::format("event {} of stream '{}'", sample->result.id(), sample->stream), hits,
-                                  std::get<Reconstruction>(outcome_of(sample->result, hits.size())));
+  sample_json_ = std::make_shared<const std::string>(
+      page_.event_json(fmt::format("event {} of stream '{}'", sample->result.id(), sample->stream), hits,
+                       std::get<Reconstruction>(outcome_of(sample->result, hits.size()))));
   drawn_ = sample;
   return sample_json_;
 }

@@ -32,7 +32,7 @@ class Monitor {
   HttpAnswer answer(std::string_view path);
   [[nodiscard]] std::shared_ptr<const Overview> latest() const;
   [[nodiscard]] bool is_alive() const;
-  std::string sample_json();
+  std::shared_ptr<const std::string> sample_json();
 
   LivePage page_;
   mutable std::mutex mutex_;
@@ -40,7 +40,7 @@ class Monitor {
   Clock::time_point published_ = Clock::now();
   std::mutex sample_mutex_;
   std::weak_ptr<const SampledEvent> drawn_;
-  std::string sample_json_ = "null";
+  std::shared_ptr<const std::string> sample_json_ = std::make_shared<const std::string>("null");
   HttpServer server_;  ///< last, since its threads use the rest
 };
 

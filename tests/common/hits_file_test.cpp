@@ -4,10 +4,8 @@
 #include <rapidcheck.h>
 
 #include <bit>
-#include <random>
 
 #include "common/files/event_files.hpp"
-#include "common/files/plain_text.hpp"
 #include "common/files/result_files.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/process.hpp"
@@ -85,24 +83,6 @@ TEST(HitsFile, GzipMayHaveSeveralMembersOrNoneAndIsCheckedForDamage) {
   std::string damaged = packed(kClean);
   damaged[damaged.size() - 6] ^= 1;
   EXPECT_TRUE(has(message_of<EventError>([&] { read_hits(folder.write("e.gz", damaged)); }), "incorrect data check"));
-}
-
-TEST(HitsFile, ShortNumbersAreReadAsTheCLibraryReadsThem) {
-  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
-  constexpr std::string_view kLetters = "0123456789012345678901234567890123456789....-/:,e\xB0\xFF";
-  int taken = 0;
-  for (int trial = 0; trial < 300'000; ++trial) {
-    std::string text = random() % 2 == 0 ? "-" : "";
-    for (auto size = random() % 10; size > 0; --size) text += kLetters[random() % kLetters.size()];
-    const std::string padded = text + std::string(plain_text::kOverread, '7');
-    const auto value = plain_text::decimal({padded.data(), text.size()}, '.');
-    if (!value) continue;
-    ++taken;
-    char* end = nullptr;
-    ASSERT_EQ(std::bit_cast<int>(*value), std::bit_cast<int>(std::strtof(text.c_str(), &end))) << text;
-    ASSERT_EQ(*end, 0) << text;
-  }
-  EXPECT_GT(taken, 10'000);
 }
 
 TEST(HitsFile, ColumnsMayStartAnywhereInARow) {

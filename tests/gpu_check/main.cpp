@@ -120,7 +120,11 @@ int run_check(int argc, char** argv) {
   app.add_option("--threads", options.threads, "for the host's part of each batch")
       ->check(CLI::Range(1, 64))
       ->capture_default_str();
-  app.add_option("--sample", options.samples, "only this simulated sample; may be repeated")->allow_extra_args(false);
+  std::vector<std::string> names{"none"};
+  for (const Sample& sample : standard_samples()) names.push_back(sample.name);
+  app.add_option("--sample", options.samples, "only this simulated sample; may be repeated")
+      ->check(CLI::IsMember(names))
+      ->allow_extra_args(false);
   app.add_option("--profile", options.profiled_events, "runs one batch of so many events and nothing else, for ncu");
   int only = 0;
   app.add_option("--gpu", only, "the GPU to check")->capture_default_str();

@@ -54,13 +54,17 @@ std::vector<int> PlainGpuTransform::count_peaks(std::span<const HitColumns> even
   Resources& own = *resources_;
   std::size_t values = 0;
   for (const HitColumns& event : events) values += 2 * event.size();
-  auto* staged = reinterpret_cast<float*>(own.staged.at_least(values * sizeof(float)));
-  auto* hits = reinterpret_cast<float*>(own.hits.at_least(values * sizeof(float)));
-  auto* const accumulator =
-      reinterpret_cast<std::uint16_t*>(own.accumulator.at_least(sizeof(std::uint16_t) * plain::kSide * plain::kSide));
   const std::size_t count_bytes = events.size() * sizeof(int);
-  auto* const counted = reinterpret_cast<int*>(own.counted.at_least(count_bytes));
-  auto* const peaks = reinterpret_cast<int*>(own.peaks.at_least(count_bytes));
+  own.staged.reserve(values * sizeof(float));
+  own.hits.reserve(values * sizeof(float));
+  own.accumulator.reserve(sizeof(std::uint16_t) * plain::kSide * plain::kSide);
+  own.counted.reserve(count_bytes);
+  own.peaks.reserve(count_bytes);
+  auto* staged = own.staged.data<float>();
+  auto* hits = own.hits.data<float>();
+  auto* const accumulator = own.accumulator.data<std::uint16_t>();
+  auto* const counted = own.counted.data<int>();
+  auto* const peaks = own.peaks.data<int>();
   std::fill_n(counted, events.size(), 0);
   own.stream.upload(peaks, counted, count_bytes);
   for (std::size_t event = 0; event < events.size(); ++event) {

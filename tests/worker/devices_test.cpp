@@ -25,7 +25,8 @@ TEST(Devices, ThreadsAndVectorWidthsGiveTheSameBits) {
 TEST(EmulatedGpus, WorkersOfAHostDivideItsGpusAndFillUpWithCores) {
   using worker::choose_devices, worker::DeviceKind;
   EXPECT_EQ(choose_devices(DeviceKind::kAuto, 0, 6, {}).openers.size(), 6);
-  EXPECT_EQ(choose_devices(DeviceKind::kAuto, 0, 32, {}).openers.size(), 2 + 24);
+  EXPECT_EQ(choose_devices(DeviceKind::kAuto, 0, 32, {}).openers.size(), 2 + 16);
+  EXPECT_EQ(choose_devices(DeviceKind::kAuto, 0, 64, {}).openers.size(), 2 + 40);
   EXPECT_EQ(choose_devices(DeviceKind::kCuda, 0, 6, {1, 2}).openers.at(0).open()->name(), "cuda:1 emulator");
   EXPECT_EQ(choose_devices(DeviceKind::kCuda, 0, 6, {1, 2}).openers.size(), 1);
   EXPECT_THROW(choose_devices(DeviceKind::kCuda, 0, 6, {2, 3}), SettingsError);

@@ -137,14 +137,22 @@ TEST_F(EmulatedGpu, ResultsLargerThanGuessedAreFetchedWhole) {
 }
 
 TEST_F(EmulatedGpu, ExhaustedMemorySplitsTheBatchOverSeveralStreams) {
-  make_events(12, 100);
+  make_events(30, 100);
   const auto gpu = cuda::open_gpu(0);
   machine().largest_allocation = 2'000'000;
   expect_same(*gpu, plan_, events_);
   EXPECT_GE(gpu->take_detours().batches_split, 1);
-  EXPECT_EQ(machine().most_busy_streams, 3);
+  EXPECT_EQ(machine().most_busy_streams, 6);
   expect_same(*gpu, plan_, events_);
   EXPECT_EQ(gpu->take_detours(), tracking::Detours{});
+}
+
+TEST_F(EmulatedGpu, ALaunchThatFindsNoMemorySplitsTheBatch) {
+  make_events(4, 100);
+  const auto gpu = cuda::open_gpu(0);
+  machine().launches_without_memory = 1;
+  expect_same(*gpu, plan_, events_);
+  EXPECT_EQ(gpu->take_detours().batches_split, 1);
 }
 
 TEST_F(EmulatedGpu, BatchesOfASlowDeviceShrink) {

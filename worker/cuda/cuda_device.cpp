@@ -28,7 +28,7 @@ constexpr std::chrono::duration<double> kLatencyBudget = std::chrono::millisecon
 /// After so long, whatever took the memory may have gone.
 constexpr std::chrono::minutes kShortage{5};
 
-/// Does `work(index)` for each index, in rising order on so many threads, and throws what one of them threw.
+/// Does `work(index)` for each index, in rising order on so many threads, and throws what the first to fail threw.
 void for_each_index(std::size_t count, int threads, const std::function<void(std::size_t)>& work) {
   std::exception_ptr failure;
 #pragma omp parallel for num_threads(threads) schedule(monotonic : dynamic) if (count > 1)
@@ -37,7 +37,7 @@ void for_each_index(std::size_t count, int threads, const std::function<void(std
       work(index);
     } catch (...) {
 #pragma omp critical
-      failure = std::current_exception();
+      if (!failure) failure = std::current_exception();
     }
   }
   if (failure) std::rethrow_exception(failure);
@@ -60,8 +60,7 @@ class CudaDevice : public tracking::Device {
     for (std::size_t first = 0; first < events.size();) {
       const std::vector<Seat> seats = book(events.subspan(first), growth);
       const auto start = std::chrono::steady_clock::now();
-      for_each_index(seats.size(), threads(),
-                     [&](std::size_t event) { seats[event].flight->board(seats[event].place); });
+      if (!board(seats, events.subspan(first, seats.size()))) continue;
       for_each_index(seats.size(), threads(), [&](std::size_t event) {
         deliver(first + event, seats[event].flight->result(seats[event].place));
       });
@@ -103,6 +102,15 @@ class CudaDevice : public tracking::Device {
       for (std::size_t place = 0; place < load.size(); ++place) seats.push_back({&flight, place});
     }
     return seats;
+  }
+
+  /// False if memory ran out: a kernel's first launch takes its threads' local memory.
+  bool board(const std::vector<Seat>& seats, std::span<const HitColumns> events) try {
+    for_each_index(seats.size(), threads(), [&](std::size_t event) { seats[event].flight->board(seats[event].place); });
+    return true;
+  } catch (const std::bad_alloc&) {
+    make_do_with_less(events.first(std::ranges::count(seats, seats.front().flight, &Seat::flight)));
+    return false;
   }
 
   void upload(const std::shared_ptr<const Plan>& plan) {

@@ -10,6 +10,7 @@ using tracking::Job;
 
 void Flight::book(std::span<const HitColumns> events, const Cargo& cargo) {
   ground();
+  failure_ = nullptr;
   events_ = events;
   cargo_ = cargo;
   berths_.clear();
@@ -75,7 +76,15 @@ void Flight::arrive() {
 }
 
 tracking::RawTracks Flight::result(std::size_t event) {
-  if (const std::scoped_lock lock(arrival_); is_away_) arrive();
+  {
+    const std::scoped_lock lock(arrival_);
+    try {
+      if (is_away_ && !failure_) arrive();
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+    if (failure_) std::rethrow_exception(failure_);
+  }
   const int* const words = host_output_.data<int>();
   const PackedEvent& packed = reinterpret_cast<const PackedEvent*>(words + 1)[event];
   return {packed.tally, reinterpret_cast<const Track*>(words + packed.tracks), words + packed.hits, 0,

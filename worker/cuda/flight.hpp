@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <exception>
 #include <mutex>
 #include <span>
 #include <vector>
@@ -49,6 +50,7 @@ class Flight {
   std::vector<Berth> berths_;
   std::atomic<std::size_t> yet_to_board_ = 0;
   std::mutex arrival_;
+  std::exception_ptr failure_;  ///< of the arrival, for every thread that waits for it
   std::size_t input_bytes_ = 0;
   std::size_t fetched_words_ = 0;
   std::size_t header_words_ = 0;

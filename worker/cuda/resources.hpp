@@ -33,14 +33,13 @@ class Buffer {
   Buffer& operator=(Buffer&&) = delete;
   ~Buffer() { release(); }
 
-  /// Growing loses the contents. Failing to grow leaves the buffer as it was, unless it is the device's.
+  /// Growing loses the contents.
   void reserve(std::size_t bytes) {
     if (bytes <= size_) return;
-    if (kWhere == Memory::kDevice) release();  // it may not have room for both
+    release();
     const std::size_t size = bytes + bytes / 4;
     void* data = nullptr;
     check(kWhere == Memory::kDevice ? cudaMalloc(&data, size) : cudaMallocHost(&data, size));
-    release();
     data_ = data;
     size_ = size;
   }

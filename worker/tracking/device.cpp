@@ -3,14 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-
-
 #include <utility>
 
 #include "common/model/limits.hpp"
 #include "common/model/misfit.hpp"
 #include "worker/tracking/conclude.hpp"
-
 #include "worker/tracking/job_layout.hpp"
 #include "worker/tracking/tuning.hpp"
 

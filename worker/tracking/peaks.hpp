@@ -14,12 +14,12 @@ struct Peak {
   float curvature, var_curvature;
 
   SAGITTA_INLINE bool beats(const Peak& other) const {
-    if (chi2 != other.chi2) return chi2 < other.chi2;
-    return outer != other.outer ? outer < other.outer : inner < other.inner;
+    return chi2 != other.chi2 ? chi2 < other.chi2 : outer < other.outer;
   }
 };
 
-/// The sharpest peaks of a pivot, best first and `kPerOuter` for each outer hit, in whatever order they are offered.
+/// The sharpest peaks of a pivot, best first and `kPerOuter` for each outer hit. Of two inner hits that tie the first
+/// is kept, within a roomful of voters or not.
 template <int kMost, int kPerOuter>
 struct BestPeaks {
   Peak peaks[kMost];
