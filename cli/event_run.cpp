@@ -56,7 +56,7 @@ int run_events(const RunOptions& options, const ReconstructorMaker& make_reconst
   auto plan = std::make_shared<const tracking::Plan>(resolved.detector, resolved.search);
   std::vector<EventFile> files = list_events(std::vector<fs::path>(options.inputs.begin(), options.inputs.end()));
   RunReport report(settings, resolved, files.size(), options.repeat);
-  const auto reconstructor = make_reconstructor(settings, std::move(plan), report);
+  const auto reconstructor = make_reconstructor(settings, std::move(plan), files, report);
   const ResultFolder folder(options.out, resolved.search.menu, options.submission);
   prepare_folder(options, folder, files, report);
 

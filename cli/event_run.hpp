@@ -3,9 +3,11 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 
 #include "cli/run_report.hpp"
 #include "cli/shared_options.hpp"
+#include "common/files/event_files.hpp"
 #include "common/model/reconstructor.hpp"
 #include "worker/tracking/plan.hpp"
 
@@ -24,7 +26,7 @@ struct RunOptions {
 };
 
 using ReconstructorMaker = std::function<std::unique_ptr<Reconstructor>(
-    const proto::Settings&, std::shared_ptr<const tracking::Plan>, RunReport&)>;
+    const proto::Settings&, std::shared_ptr<const tracking::Plan>, std::span<const EventFile>, RunReport&)>;
 
 /// Returns the exit status. Throws SettingsError.
 int run_events(const RunOptions& options, const ReconstructorMaker& make_reconstructor);

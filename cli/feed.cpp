@@ -47,7 +47,7 @@ void add_feed(const Command& program) {
   command.option("--timeout", "SECONDS", options->timeout, "how long to go on without any service").within(0.01, 1e9);
   options->keys.add_to(command);
   command.on_run([=] {
-    return run_events(options->run, [&](const proto::Settings& settings, const auto&, RunReport& report) {
+    return run_events(options->run, [&](const proto::Settings& settings, const auto&, auto, RunReport& report) {
       return make_feeder(*options, settings, report);
     });
   });

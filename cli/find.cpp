@@ -4,6 +4,21 @@
 
 namespace sagitta::cli {
 
+namespace {
+
+/// A GPU takes a third of a second to start, in which each core gets through about so many bytes of hits.
+bool is_too_little_for_a_gpu(std::span<const EventFile> files, int repeat, int threads) {
+  constexpr double kBytesPerCore = 8e6;
+  double bytes = 0;
+  for (const EventFile& file : files) {
+    std::error_code unknown;  // as of a pipe, which then counts as huge
+    bytes += static_cast<double>(std::filesystem::file_size(file.path, unknown));
+  }
+  return bytes * repeat < kBytesPerCore * (threads > 0 ? threads : worker::Cores({}).count());
+}
+
+}  // namespace
+
 void add_find(const Command& program) {
   const Command command = program.subcommand("find", "Reconstruct events in this process",
                                              "sagitta find events --detector trackml --out results");
@@ -12,8 +27,14 @@ void add_find(const Command& program) {
   run->add_to(command);
   devices->add_to(command);
   command.on_run([=] {
-    return run_events(*run, [&](const proto::Settings&, std::shared_ptr<const tracking::Plan> plan, RunReport& report) {
-      auto local = std::make_unique<worker::LocalReconstructor>(std::move(plan), devices->kind(), devices->threads);
+    return run_events(*run, [&](const proto::Settings&, std::shared_ptr<const tracking::Plan> plan,
+                                std::span<const EventFile> files, RunReport& report) {
+      worker::DeviceKind kind = devices->kind();
+      if (kind == worker::DeviceKind::kAuto && is_too_little_for_a_gpu(files, run->repeat, devices->threads)) {
+        report.say("no GPU (so few hits are done before one could start); using the CPU");
+        kind = worker::DeviceKind::kCpu;
+      }
+      auto local = std::make_unique<worker::LocalReconstructor>(std::move(plan), kind, devices->threads);
       if (!local->remark().empty()) report.say(local->remark());
       return local;
     });

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "common/wire/convert.hpp"
+#include "common/wire/order.hpp"
 
 namespace sagitta::master {
 namespace {
@@ -17,7 +18,7 @@ constexpr auto kHeartbeat = 500ms;
 constexpr auto kSilence = 3s;
 constexpr auto kStartUp = 60s;  // several GPUs take seconds each to open
 /// Beyond this a message gains nothing by growing, and its first event waits for its last.
-constexpr std::size_t kLargestOrder = std::size_t{1} << 20;
+constexpr std::size_t kLargestOrder = std::size_t{256} << 10;
 
 }  // namespace
 
@@ -82,8 +83,9 @@ void Roster::add_event(int worker, Ticket ticket, std::string_view hits, StreamI
   proto::Events& events = *order.mutable_events();
   events.add_ids(ticket);
   events.add_hit_counts(static_cast<std::uint32_t>(hits.size() / kBytesPerHit));
-  events.mutable_hits()->append(hits);
-  if (events.hits().size() > kLargestOrder) send(worker);
+  std::string& all_hits = members_[worker].hits;
+  if (all_hits.empty()) all_hits.reserve(2 * hits.size());
+  if (all_hits.append(hits).size() > kLargestOrder) send(worker);
 }
 
 void Roster::forget(StreamId stream) {
@@ -93,7 +95,7 @@ void Roster::forget(StreamId stream) {
 }
 
 void Roster::send(int worker) {
-  link_.send(worker + 1, members_[worker].order.SerializeAsString());
+  link_.send(worker + 1, seal_order(std::exchange(members_[worker].hits, {}), members_[worker].order));
   members_[worker].order.Clear();
 }
 

@@ -43,6 +43,7 @@ class Roster {
     Clock::time_point last_heard, last_sent;
     std::set<StreamId> known_streams;
     proto::Order order;
+    std::string hits;  ///< of its events
   };
 
   void send(int worker);

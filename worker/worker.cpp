@@ -12,7 +12,7 @@
 #include "common/system/signals.hpp"
 #include "common/system/watchdog.hpp"
 #include "common/wire/convert.hpp"
-#include "proto/cluster.pb.h"
+#include "common/wire/order.hpp"
 #include "worker/node.hpp"
 #include "worker/track_histograms.hpp"
 
@@ -25,6 +25,9 @@ constexpr auto kHeartbeat = 250ms;
 constexpr auto kMasterSilence = 10s;
 /// A device that ignores its budget by this much cannot be stopped, except with the process.
 constexpr auto kHungDevice = 10s;
+
+/// About 2 MB. A GPU's whole batch in one message would fit no cache, and its pages would be fresh each time.
+constexpr std::size_t kTracksPerReport = 15'000;
 
 using PlanOrError = std::variant<std::shared_ptr<const tracking::Plan>, EventError>;
 
@@ -60,22 +63,20 @@ class Worker {
     AwakeClock clock;
     for (auto now = clock.now(), last_heard = now, last_sent = now - kHeartbeat, last_traffic = now;; watchdog.feed()) {
       const auto before = std::exchange(now, clock.now());
-      while (const auto packet = link_.receive()) {
-        proto::Order order;
-        if (!order.ParseFromString(packet->bytes)) throw std::logic_error("the master's order is malformed");
+      while (auto packet = link_.receive()) {
+        const auto bytes = std::make_shared<const std::string>(std::move(packet->bytes));
+        const proto::Order order = order_in(*bytes);
         if (order.quit()) return order.all_alive() ? Ending::kAllAlive : Ending::kSomeLost;
         last_heard = now;
         if (order.has_events()) last_traffic = now;
-        obey(order, watchdog);
+        obey(order, bytes, watchdog);
       }
       if (link_.is_broken(0) || now - last_heard > kMasterSilence) return Ending::kMasterLost;
       if (node_) tend_devices(*node_, now - before);
       if (report_.results_size() > 0 || link_.is_transferring()) last_traffic = now;
       if (report_.results_size() > 0 || now - last_sent >= kHeartbeat) {
         if (is_monitored_ && now >= next_statistics_) add_statistics(now);
-        report_.set_wants_drain(stop_requested());
-        link_.send(0, report_.SerializeAsString());
-        report_.Clear();
+        send_report();
         last_sent = now;
       }
       link_.wakeup().wait(link_.needs_polling() ? poll_interval(now - last_traffic) : 20ms);
@@ -83,7 +84,14 @@ class Worker {
   }
 
  private:
-  void obey(proto::Order& order, Watchdog& watchdog) {
+  void send_report() {
+    report_.set_wants_drain(stop_requested());
+    link_.send(0, report_.SerializeAsString());
+    report_.Clear();
+    reported_tracks_ = 0;
+  }
+
+  void obey(const proto::Order& order, const std::shared_ptr<const std::string>& bytes, Watchdog& watchdog) {
     for (const auto& [stream, settings] : order.new_streams()) {
       // Feeders come and go with the same settings, and a GPU batches only events of one plan.
       if (settings != last_settings_) last_plan_ = make_plan(last_settings_ = settings);
@@ -92,7 +100,7 @@ class Worker {
       watchdog.feed();
     }
     const proto::Events& events = order.events();
-    const auto bytes = std::make_shared<const std::string>(std::move(*order.mutable_events()->mutable_hits()));
+
     std::vector<Task> tasks;
     std::string_view rest = *bytes;
     for (int event = 0; event < order.events().ids_size(); ++event) {
@@ -115,9 +123,12 @@ class Worker {
       std::_Exit(EXIT_FAILURE);
     }
     for (const Answer& answer : node.gather()) {
+      if (reported_tracks_ > kTracksPerReport) send_report();
       put(answer, *report_.add_results());
-      if (const auto* found = std::get_if<Reconstruction>(&answer.outcome); is_monitored_ && found != nullptr)
-        histograms_.add(found->tracks);
+      if (const auto* found = std::get_if<Reconstruction>(&answer.outcome)) {
+        reported_tracks_ += found->tracks.size();
+        if (is_monitored_) histograms_.add(found->tracks);
+      }
     }
     if (const int retired = node.devices_retired(); retired != std::exchange(retired_, retired)) {
       proto::WorkerStatus& status = *report_.mutable_node();
@@ -152,6 +163,7 @@ class Worker {
   std::optional<Node> node_;
   int retired_ = -1;
   proto::Report report_;
+  std::size_t reported_tracks_ = 0;
   std::unordered_map<std::uint64_t, PlanOrError> plans_;
   std::string last_settings_;
   PlanOrError last_plan_ = EventError("the settings name no detector");

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "common/wire/convert.hpp"
+#include "common/wire/order.hpp"
 #include "master/coordinator.hpp"
 
 namespace sagitta::testing {
@@ -27,8 +28,7 @@ class Rig : public master::ClientPort {
     coordinator.advance(now);
     proto::Report report;
     while (const auto packet = links_.worker().receive()) {
-      proto::Order order;
-      order.ParseFromString(packet->bytes);
+      const proto::Order order = order_in(packet->bytes);
       for (const std::uint64_t ticket : order.events().ids())
         put(Answer{ticket, Reconstruction{}}, *report.add_results());
     }

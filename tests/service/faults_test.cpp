@@ -160,6 +160,13 @@ TEST_F(EmulatedGpu, FailedDeviceIsRetiredAndTheNodeGoesOn) {
   EXPECT_TRUE(eventually([&] { return status()["workers"][0]["devices_retired"] == 1; }));
 }
 
+TEST_F(EmulatedGpu, FindStartsNoneForLittleWork) {
+  simulate(1, 10);
+  const Finished finished = run({kEmulated, "find", folder_ / "events", "--detector", "toy", "--out", folder_ / "few"});
+  EXPECT_EQ(finished.status, 0);
+  EXPECT_TRUE(has(finished.output, "so few hits"));
+}
+
 TEST_F(EmulatedGpu, EventThatCrashesWorkersFailsAlone) {
   add_event_with(emulator::kCrashingX);
   start({kEmulated, "launch", "--device", "cuda", "--workers", "2"});
