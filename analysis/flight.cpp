@@ -166,8 +166,12 @@ void fly(const Detector& detector, const Particle& particle, Random& random,
     const double tilt_rate = feel_field(detector.field, helix, longest);
     int next = -1;
     double path = 2 * limits::kLength;  // nothing is further
+    const double radius = helix.radius();
     for (int index = 0; index < std::ssize(detector.layers); ++index) {
-      const double to_layer = is_passed[index] ? kNever : helix.path_to(detector.layers[index]);
+      const Layer& layer = detector.layers[index];
+      // No way to a barrel is shorter than the radial one, which spares most of the solving.
+      if (is_passed[index] || (!layer.is_disc() && std::abs(layer.position - radius) > path + kLeastPath)) continue;
+      const double to_layer = helix.path_to(layer);
       if (to_layer > -kLeastPath && to_layer < path) path = to_layer, next = index;
     }
     if (next < 0) return;
