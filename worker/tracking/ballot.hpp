@@ -1,23 +1,11 @@
-// Finds the hits that may vote for a pivot. Two thirds of those in a window's cells cannot, and are sifted out at a
-// quarter of a vote's cost.
+// Finds the hits that may vote for a pivot. Two thirds of those in a window's cells cannot, and are sifted out before
+// their errors are worked out.
 #pragma once
 
-#include "common/model/limits.hpp"
 #include "worker/tracking/lanes/atomics.hpp"
-#include "worker/tracking/votes.hpp"
+#include "worker/tracking/voters.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
-
-/// A voter is a hit, below the number of its link among the pivot's.
-inline constexpr int kHitBits = 23;
-inline constexpr int kHitMask = (1 << kHitBits) - 1;
-static_assert(limits::kHitsPerEvent < kHitMask && limits::kLayers < 1 << (31 - kHitBits));
-
-/// A GPU thread loads for so many steps before it takes the first, and so waits for memory only once.
-inline constexpr int kAtOnce = kLanes == 1 ? 4 : 1;
-inline constexpr int kVoterRoom = kLanes == 1 ? 64 : 256;
-/// With what a last vector may write beyond.
-inline constexpr int kVoterSlots = kVoterRoom + (kAtOnce + 1) * kLanes;
 
 /// A link's tolerances, for one pivot.
 template <Method kMethod>
@@ -59,30 +47,30 @@ class Ballot {
   SAGITTA_INLINE Ballot(int first_link, int count, float side)
       : link_(first_link - 1), last_link_(link_ + count), side_(side) {}
 
-  /// Returns the number of voters, 0 once there are no more.
-  SAGITTA_INLINE int fill(const Job& job, const Pivot& pivot, int (&voters)[kVoterSlots]) {
+  /// False once there are no more.
+  SAGITTA_INLINE bool fill(const Job& job, const Pivot& pivot, Voters& voters) {
     int filled = 0;
     do {
-      while (hit_ < run_end_ && filled < kVoterRoom && (!job.tables.has_strips || skip_used_hits(job)))
+      while (hit_ < run_end_ && filled < Voters::kRoom && (!job.tables.has_strips || skip_used_hits(job)))
         sift(job.work, pivot, voters, filled);
-    } while (filled < kVoterRoom && next_run(job, pivot, filled));
+    } while (filled < Voters::kRoom && next_run(job, pivot, filled));
+    voters.resize(filled);
     voters_ += filled;
-    return filled;
+    return filled > 0;
   }
 
  private:
-  SAGITTA_INLINE void sift(const Workspace& work, const Pivot& pivot, int* voters, int& filled) {
+  SAGITTA_INLINE void sift(const Workspace& work, const Pivot& pivot, Voters& voters, int& filled) {
     Places places[kAtOnce];
     Int round[kAtOnce];
     SAGITTA_UNROLL for (int i = 0; i < kAtOnce; ++i) {
-      const int hit = hit_ + i * kLanes;
-      places[i] = {load(work.x + hit), load(work.y + hit), load(work.z + hit), load(work.radius + hit)};
-      round[i] = load(work.round + hit);
+      places[i] = Places::from(work, hit_ + i * kLanes);
+      round[i] = load(work.round + (hit_ + i * kLanes));
     }
     SAGITTA_UNROLL for (int i = 0; i < kAtOnce; ++i, hit_ += kLanes) {
-      const Mask passes = sieve_.passes(Chords(pivot, places[i])) & (round[i] != kUsed) & first_lanes(run_end_ - hit_);
-      store_numbers(passes, hit_ + (link_ << kHitBits), voters + filled);
-      filled += count(passes);
+      const Chords chords = Chords::to(pivot, places[i]);
+      voters.put(filled, sieve_.passes(chords) & (round[i] != kUsed) & first_lanes(run_end_ - hit_), link_, hit_,
+                 chords);
     }
   }
 

@@ -45,31 +45,30 @@ struct Cast {
   Mask valid;
   Votes votes;
 
-  SAGITTA_INLINE Cast(const Job& job, const Pivot& pivot, float side, const int* first, int left) {
-    const int link = *first >> kHitBits;
-    const Int voters = load(first);
-    valid = first_lanes(left) & (voters >> kHitBits == link);
-    const Int hits = choose(valid, voters, *first) & kHitMask;
-    const Workspace& work = job.work;
-    const Chords chords(pivot,
-                        {gather(work.x, hits), gather(work.y, hits), gather(work.z, hits), gather(work.radius, hits)});
-    votes = kMethod == Method::kDisplaced ? cast_free_votes(pivot, pivot.links[link], side, chords)
-                                          : cast_votes(job, pivot, pivot.links[link], side, chords);
+  SAGITTA_INLINE Cast(const Job& job, const Pivot& pivot, float side, const Voters& voters, int first)
+      : valid(voters.alike(first)) {
+    const Chords chords = voters.chords(job.work, pivot, first, valid);
+    const Link& link = pivot.links[voters.link(first)];
+    votes = kMethod == Method::kDisplaced ? cast_free_votes(pivot, link, side, chords)
+                                          : cast_votes(pivot, link, side, chords);
   }
 };
 
 /// The votes of a pivot's inner side. A GPU thread keeps them in its local memory: shared memory has room for a quarter
 /// as many, and measures a third slower.
 struct Accumulator {
-  int voters[kVoterSlots];
-  float curvature[kVoterSlots], var_curvature[kVoterSlots];
-  float slope[kVoterSlots], var_slope[kVoterSlots];
-  int size;
+  Voters voters;
+  float curvature[Voters::kSlots], var_curvature[Voters::kSlots];
+  float slope[Voters::kSlots], var_slope[Voters::kSlots];
+
+  [[nodiscard]] SAGITTA_INLINE Votes operator[](int vote) const {
+    return {curvature[vote], var_curvature[vote], slope[vote], var_slope[vote]};
+  }
 
   template <Method kMethod>
   SAGITTA_INLINE void cast(const Job& job, const Pivot& pivot) {
-    for (int first = 0; first < size;) {
-      const Cast<kMethod> cast(job, pivot, -1, voters + first, size - first);
+    for (int first = 0; first < voters.size();) {
+      const Cast<kMethod> cast(job, pivot, -1, voters, first);
       store(cast.votes.curvature, curvature + first);
       store(cast.votes.var_curvature, var_curvature + first);
       store(cast.votes.slope, slope + first);
@@ -84,7 +83,7 @@ SAGITTA_INLINE unsigned near_votes(const Accumulator& inner, int first, const Vo
   constexpr float kReach = 1.01F * tuning::kPeakChi2;  // so that rounding loses none
   const Real slope_reach = select(valid, outer.var_slope * kReach, -INFINITY);
   const Real curvature_reach = outer.var_curvature * kReach;
-  const int votes = std::min(inner.size - first, 32);
+  const int votes = std::min(inner.voters.size() - first, 32);
   unsigned near = 0;
   for (int vote = first + (votes - 1) / kAtOnce * kAtOnce; vote >= first; vote -= kAtOnce) {
     SAGITTA_UNROLL for (int i = kAtOnce - 1; i >= 0; --i) {
@@ -100,20 +99,29 @@ SAGITTA_INLINE unsigned near_votes(const Accumulator& inner, int first, const Vo
   return near & ~0U >> (32 - votes);
 }
 
-template <int kMost, int kPerOuter>
-SAGITTA_INLINE void match_votes(const Accumulator& inner, const Votes& outer, Mask valid, const int* outer_voters,
+/// Offers the best partners of the outer votes that were cast from voter `first_outer` on.
+template <Method kMethod, int kMost, int kPerOuter>
+SAGITTA_INLINE void match_votes(const Job& job, const Pivot& pivot, const Accumulator& inner,
+                                const Voters& outer_voters, int first_outer, const Cast<kMethod>& cast,
                                 BestPeaks<kMost, kPerOuter>& best) {
   static_assert(kPerOuter <= 2);
+  const auto sought = [&](const Votes& votes, int link) __attribute__((always_inline)) {
+    return kMethod == Method::kDisplaced ? all_lanes_if(true) : are_sought(job, pivot, pivot.links[link], votes);
+  };
+  const Votes& outer = cast.votes;
   Real least[2] = {tuning::kPeakChi2, tuning::kPeakChi2};
   Int partner[2] = {-1, -1};
-  for (int first = 0; first < inner.size; first += 32) {
-    for (unsigned near = near_votes(inner, first, outer, valid); near != 0; near &= near - 1) {
+  for (int first = 0; first < inner.voters.size(); first += 32) {
+    for (unsigned near = near_votes(inner, first, outer, cast.valid); near != 0; near &= near - 1) {
       const int vote = first + lowest_bit(near);
-      const Real both_curvature = outer.var_curvature + inner.var_curvature[vote];
-      const Real both_slope = outer.var_slope + inner.var_slope[vote];
-      const Real chi2 = (Real(square(outer.curvature - inner.curvature[vote])) * both_slope +
-                         Real(square(outer.slope - inner.slope[vote])) * both_curvature) /
-                        (both_curvature * both_slope);
+      const Votes other = inner[vote];
+      const Real both_curvature = outer.var_curvature + other.var_curvature;
+      const Real both_slope = outer.var_slope + other.var_slope;
+      const Real chi2 = select(sought(other, inner.voters.link(vote)),
+                               (Real(square(outer.curvature - other.curvature)) * both_slope +
+                                Real(square(outer.slope - other.slope)) * both_curvature) /
+                                   (both_curvature * both_slope),
+                               INFINITY);
       if constexpr (kPerOuter == 2) {
         partner[1] = choose(chi2 < least[0], partner[0], choose(chi2 < least[1], vote, partner[1]));
         least[1] = min(max(chi2, least[0]), least[1]);
@@ -122,7 +130,8 @@ SAGITTA_INLINE void match_votes(const Accumulator& inner, const Votes& outer, Ma
       least[0] = min(chi2, least[0]);
     }
   }
-  if (none(valid & (partner[0] >= 0))) return;
+  if (none(cast.valid & (partner[0] >= 0))) return;
+  const Mask valid = cast.valid & sought(outer, outer_voters.link(first_outer));
   const PerLane<float> curvature(outer.curvature);
   const PerLane<float> variance(outer.var_curvature);
   for (int rank = 0; rank < kPerOuter; ++rank) {
@@ -130,7 +139,7 @@ SAGITTA_INLINE void match_votes(const Accumulator& inner, const Votes& outer, Ma
     const PerLane<int> vote(partner[rank]);
     for (const int lane : LanesOf(valid & (partner[rank] >= 0))) {
       const float inner_variance = inner.var_curvature[vote[lane]];
-      best.offer({chi2[lane], outer_voters[lane] & kHitMask, inner.voters[vote[lane]] & kHitMask,
+      best.offer({chi2[lane], outer_voters.hit(first_outer + lane), inner.voters.hit(vote[lane]),
                   variance[lane] < inner_variance ? curvature[lane] : inner.curvature[vote[lane]],
                   std::min(variance[lane], inner_variance)});
     }
@@ -140,19 +149,16 @@ SAGITTA_INLINE void match_votes(const Accumulator& inner, const Votes& outer, Ma
 template <Method kMethod, class Best>
 SAGITTA_INLINE void find_peaks(const Job& job, const Pivot& pivot, Best& best) {
   const Slice& slice = *pivot.slice;
-
   Accumulator inner;
-  int outer[kVoterSlots];
+  Voters outer;
   Ballot<kMethod> inner_ballot(0, slice.inner_links, -1);
-  while ((inner.size = inner_ballot.fill(job, pivot, inner.voters)) > 0) {
+  while (inner_ballot.fill(job, pivot, inner.voters)) {
     Ballot<kMethod> outer_ballot(slice.inner_links, slice.outer_links, +1);
-    bool is_cast = false;
-    while (const int size = outer_ballot.fill(job, pivot, outer)) {
+    for (bool is_cast = false; outer_ballot.fill(job, pivot, outer); is_cast = true) {
       if (!is_cast) inner.cast<kMethod>(job, pivot);
-      is_cast = true;
-      for (int first = 0; first < size;) {
-        const Cast<kMethod> cast(job, pivot, +1, outer + first, size - first);
-        match_votes(inner, cast.votes, cast.valid, outer + first, best);
+      for (int first = 0; first < outer.size();) {
+        const Cast<kMethod> cast(job, pivot, +1, outer, first);
+        match_votes(job, pivot, inner, outer, first, cast, best);
         first += count(cast.valid);
       }
     }

@@ -35,6 +35,10 @@ struct Pivot {
 
 struct Places {
   Real x, y, z, radius;
+
+  SAGITTA_INLINE static Places from(const Workspace& work, int hit) {
+    return {load(work.x + hit), load(work.y + hit), load(work.z + hit), load(work.radius + hit)};
+  }
 };
 
 /// From the pivot to a vector of hits.
@@ -44,11 +48,10 @@ struct Chords {
   Real rise;
   Real radius;  ///< of the hits
 
-  SAGITTA_INLINE Chords(const Pivot& pivot, const Places& hits) : rise(hits.z - pivot.z), radius(hits.radius) {
+  SAGITTA_INLINE static Chords to(const Pivot& pivot, const Places& hits) {
     const Real dx = hits.x - pivot.at_x;
     const Real dy = hits.y - pivot.at_y;
-    length = sqrt(dx * dx + dy * dy);
-    cross = dy * pivot.x - dx * pivot.y;
+    return {sqrt(dx * dx + dy * dy), dy * pivot.x - dx * pivot.y, hits.z - pivot.z, hits.radius};
   }
 };
 
@@ -57,8 +60,7 @@ struct Votes {
 };
 
 /// `side` is -1 for a layer inside the pivot's and +1 outside.
-SAGITTA_INLINE Votes cast_votes(const Job& job, const Pivot& pivot, const Link& link, float side,
-                                const Chords& chords) {
+SAGITTA_INLINE Votes cast_votes(const Pivot& pivot, const Link& link, float side, const Chords& chords) {
   const Real per_area = 1.0F / (chords.length * chords.radius);
   const Real per_chord = per_area * chords.radius;
 
@@ -78,19 +80,21 @@ SAGITTA_INLINE Votes cast_votes(const Job& job, const Pivot& pivot, const Link& 
   votes.var_slope = per_chord2 * (slope2 * link.var_radial + link.var_z) +
                     (var_kink * (slope2 * 0.7F + 0.7F) + curvature2 * link.var_tilt);
 
-  constexpr float kSigmas2 = tuning::kWindowSigmas * tuning::kWindowSigmas;
-  const Real path = arc_ratio(min(curvature2 * (pivot.radius * pivot.radius / 4), 0.85F)) * pivot.radius;
-  const Real past_curvature = max(abs(votes.curvature) - link.max_curvature, 0.0F);
-  const Real past_beam = max(abs(votes.slope * path - (pivot.z - job.tables.beam.z)) - job.tables.z0_reach, 0.0F);
-  const Mask valid = (square(past_curvature) < votes.var_curvature * kSigmas2) &
-                     (square(past_beam) < votes.var_slope * (kSigmas2 * pivot.radius * pivot.radius));
-  // One that no sought track can have cast goes far from all that the other side has.
-  votes.curvature = select(valid, votes.curvature, side * 1e3F);
-
   return votes;
 }
 
-/// The same without the beam line. The chord's angle to the pivot's radius stands in place of the curvature.
+/// Whether a track that is looked for can have cast these votes. The sieve lets a few more through.
+SAGITTA_INLINE Mask are_sought(const Job& job, const Pivot& pivot, const Link& link, const Votes& votes) {
+  constexpr float kSigmas2 = tuning::kWindowSigmas * tuning::kWindowSigmas;
+  const Real path =
+      arc_ratio(min(Real(square(votes.curvature)) * (pivot.radius * pivot.radius / 4), 0.85F)) * pivot.radius;
+  const Real past_curvature = max(abs(votes.curvature) - link.max_curvature, 0.0F);
+  const Real past_beam = max(abs(votes.slope * path - (pivot.z - job.tables.beam.z)) - job.tables.z0_reach, 0.0F);
+  return (square(past_curvature) < votes.var_curvature * kSigmas2) &
+         (square(past_beam) < votes.var_slope * (kSigmas2 * pivot.radius * pivot.radius));
+}
+
+/// Votes without the beam line. The chord's angle to the pivot's radius stands in place of the curvature.
 SAGITTA_INLINE Votes cast_free_votes(const Pivot& pivot, const Link& link, float side, const Chords& chords) {
   const Real per_chord = side / chords.length;
   const Real sine = chords.cross * Real(per_chord * pivot.per_radius);

@@ -151,6 +151,7 @@ SAGITTA_INLINE I kept_lanes(M keep) {
   // Highway 1.0's own table is a local that GCC copies on every call.
   return hn::MaxLanes(Floats()) > 8 ? hn::Compress(iota(), mask_for<I>(keep)) : load(kKeptLanes.of[bits(keep)]);
 }
+SAGITTA_INLINE F pick(F a, I lanes) { return hn::TableLookupLanes(a, hn::IndicesFromVec(Floats(), lanes)); }
 
 }  // namespace raw
 

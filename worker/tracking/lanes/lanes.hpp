@@ -110,10 +110,9 @@ SAGITTA_INLINE Real gather(const float* base, Int index) { return Real::of(raw::
 SAGITTA_INLINE Int gather(const int* base, Int index) { return Int::of(raw::gather(base, index.v)); }
 SAGITTA_INLINE void store(Real a, float* to) { raw::store(a.v, to); }
 SAGITTA_INLINE void store(Int a, int* to) { raw::store(a.v, to); }
-/// Stores the numbers of the kept lanes, counted from `first`, side by side. It may write a whole vector.
-SAGITTA_INLINE void store_numbers(Mask keep, int first, int* to) {
-  store(Int::of(raw::kept_lanes(keep.v)) + first, to);
-}
+/// The numbers of a mask's lanes, side by side, and then any.
+SAGITTA_INLINE Int kept_lanes(Mask keep) { return Int::of(raw::kept_lanes(keep.v)); }
+SAGITTA_INLINE Real pick(Real a, Int lanes) { return Real::of(raw::pick(a.v, lanes.v)); }
 
 SAGITTA_INLINE Real select(Mask m, Real a, Real b) { return Real::of(raw::select(m.v, a.v, b.v)); }
 SAGITTA_INLINE Int choose(Mask m, Int a, Int b) { return Int::of(raw::select(m.v, a.v, b.v)); }

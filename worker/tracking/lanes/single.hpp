@@ -100,6 +100,7 @@ SAGITTA_INLINE I shift_right(I a, int bits) { return static_cast<I>(wrapping(a) 
 SAGITTA_INLINE int least_of_lanes(I a) { return a; }
 SAGITTA_INLINE I iota() { return 0; }
 SAGITTA_INLINE I kept_lanes(M /*keep*/) { return 0; }
+SAGITTA_INLINE F pick(F a, I /*lanes*/) { return a; }
 
 SAGITTA_INLINE I truncate(F a) { return static_cast<I>(a); }
 SAGITTA_INLINE F convert(I a) { return static_cast<F>(a); }

@@ -15,7 +15,7 @@ struct ListPivots {
     int size = 0;
     for (int hit = first; hit < end; hit += kLanes) {
       const Mask is_pivot = (load(job.work.round + hit) == step.round) & first_lanes(end - hit);
-      store_numbers(is_pivot, hit, found + size);
+      store(kept_lanes(is_pivot) + hit, found + size);
       size += count(is_pivot);
     }
     if (size == 0) return;
