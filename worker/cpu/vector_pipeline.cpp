@@ -12,23 +12,30 @@ using tracking::Step;
 
 struct SumCells {};
 
+template <class Stage>
+constexpr bool kScatters = requires { Stage::kScatters; };
+
 class LoopRunner {
  public:
   LoopRunner(const Job& job, const RunOptions& options)
-      : job_(job), threads_(options.threads), give_up_(options.give_up), profile_(options.profile) {}
+      : job_(job), alone_(job), threads_(options.threads), give_up_(options.give_up), profile_(options.profile) {
+    job_.shared = true;
+    alone_.shared = false;
+  }
 
   template <class Stage>
   void run(Step step) const {
     if (*give_up_) return;
-    const int size = Stage::size(job_, step);
+    const int size = Stage::size(alone_, step);
     if (profile_ != nullptr) profile_->begin();
     // Chunks are small enough to even out the threads, and whole cache lines of any column.
     const int chunk = std::max(size / (threads_ * 16) / 64, 1) * std::max(Stage::kItems, 64);
-    if (threads_ == 1 || size <= chunk) {
-      run_range<Stage>(step, 0, size);
+    if (threads_ == 1 || size <= chunk || kScatters<Stage>) {
+      run_range<Stage>(alone_, step, 0, size);
     } else {
 #pragma omp parallel for num_threads(threads_) schedule(dynamic)
-      for (int first = 0; first < size; first += chunk) run_range<Stage>(step, first, std::min(first + chunk, size));
+      for (int first = 0; first < size; first += chunk)
+        run_range<Stage>(job_, step, first, std::min(first + chunk, size));
     }
     if (profile_ != nullptr) profile_->end(typeid(Stage), size);
   }
@@ -49,9 +56,9 @@ class LoopRunner {
 
  private:
   template <class Stage>
-  [[gnu::noinline]] void run_range(Step step, int begin, int end) const {
+  [[gnu::noinline]] void run_range(const Job& given, Step step, int begin, int end) const {
     // A private copy tells the compiler that the stage's stores cannot change it.
-    const Job job = job_;
+    const Job job = given;
     const std::atomic<bool>& give_up = *give_up_;
     for (int first = begin; first < end && !give_up.load(std::memory_order_relaxed); first += Stage::kItems) {
       const int last = std::min(first + Stage::kItems, end);
@@ -64,7 +71,7 @@ class LoopRunner {
     }
   }
 
-  const Job& job_;
+  Job job_, alone_;
   int threads_;
   const std::atomic<bool>* give_up_;
   StageProfile* profile_;

@@ -16,11 +16,13 @@ namespace sagitta::tracking::SAGITTA_LANES {
 inline constexpr float kLogOfUnitWeight = 14;
 
 struct NewCandidates {
+  static constexpr bool kScatters = true;
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return new_candidate_count(job); }
 };
 
 struct ClearSupport {
+  static constexpr bool kScatters = true;
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) {
     return new_candidate_count(job) > 0 ? job.hit_count : 0;

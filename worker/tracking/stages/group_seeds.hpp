@@ -7,6 +7,7 @@
 namespace sagitta::tracking::SAGITTA_LANES {
 
 struct OnFoundSeeds {
+  static constexpr bool kScatters = true;
   static constexpr int kItems = 1;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return seed_count(job); }
   SAGITTA_INLINE static SeedGroup& group_of(const Job& job, int seed) {
@@ -22,6 +23,7 @@ struct CountSeeds : OnFoundSeeds {
 
 /// The groups' own order does not matter.
 struct OpenGroups {
+  static constexpr bool kScatters = true;
   static constexpr int kItems = 1;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return job.tables.seed_groups; }
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int index, int /*end*/) {

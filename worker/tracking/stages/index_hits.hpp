@@ -2,6 +2,8 @@
 //
 // A stage works on a list of items. `size` is the list's length, and `run` does the items from `first` on,
 // `kItems` at a time. Calls may run in any order or at once; a stage ends before the next begins.
+// One that says `kScatters` does little but write here and there. CPU cores would only fight over the cache lines, so
+// one of them runs it alone.
 #pragma once
 
 #include "worker/tracking/cells.hpp"
@@ -50,6 +52,7 @@ struct LocateHits {
 inline constexpr int kBatch = kLanes == 1 ? 1 : 256;
 
 struct CountCells {
+  static constexpr bool kScatters = true;
   static constexpr int kItems = kBatch;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return job.hit_count; }
 
@@ -68,6 +71,7 @@ struct CountCells {
 
 /// After the counts are summed up into starts.
 struct PlaceHits {
+  static constexpr bool kScatters = true;
   static constexpr int kItems = kBatch;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return job.hit_count; }
 
@@ -82,6 +86,7 @@ struct PlaceHits {
 /// Gives the hits of a cell an order that does not depend on which thread came first: that of the input, or in the
 /// plane that of azimuth.
 struct OrderCells {
+  static constexpr bool kScatters = true;
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) {
     const bool arrived_in_order = job.tables.measures_z && !job.shared;

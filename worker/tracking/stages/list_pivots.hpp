@@ -7,6 +7,7 @@ namespace sagitta::tracking::SAGITTA_LANES {
 
 /// A round's pivots are scattered among the hits. With a list of them no thread of a GPU is left without one.
 struct ListPivots {
+  static constexpr bool kScatters = true;
   static constexpr int kItems = kLanes == 1 ? 1 : 512;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return indexed_hits(job); }
 

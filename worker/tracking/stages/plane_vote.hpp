@@ -25,6 +25,7 @@ SAGITTA_INLINE int block_words(const PlaneGrid& plane) { return std::min(plane.s
 SAGITTA_INLINE int blocks_per_row(const PlaneGrid& plane) { return std::max(plane.sector_words() / kBlock, 1); }
 
 struct OnLayerBlocks {
+  static constexpr bool kScatters = true;
   static constexpr int kItems = 1;
   SAGITTA_INLINE static int size(const Job& job, Step step) {
     return job.tables.layer_count * blocks_per_row(job.tables.planes[step.round]);
@@ -44,6 +45,7 @@ struct ClearPlane : OnLayerBlocks {
 
 /// Sets the bins whose middles lie within the vote of a free hit.
 struct MarkBins {
+  static constexpr bool kScatters = true;
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return indexed_hits(job); }
 

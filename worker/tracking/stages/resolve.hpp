@@ -9,6 +9,7 @@
 namespace sagitta::tracking::SAGITTA_LANES {
 
 struct Contest {
+  static constexpr bool kScatters = true;
   static constexpr int kItems = kLanes == 1 ? 1 : 64;
   SAGITTA_INLINE static int offset(const Job& job, Step step) {
     return step.is_last ? 0 : job.work.tally->first_new_candidate;
@@ -114,6 +115,7 @@ struct AwardHits : Contest {
 
 /// Brings the bits of the used hits, and their counts, up to date. An item is a word.
 struct CountUsedHits : AfterNewTracks {
+  static constexpr bool kScatters = true;
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) {
     return are_there(job) ? (indexed_hits(job) + 31) / 32 : 0;

@@ -10,6 +10,7 @@ namespace sagitta::tracking::SAGITTA_LANES {
 /// Finds the hits that share strips, from their positions. Which slot a strip gets depends on the order of the work,
 /// but which hits share it does not.
 struct NameStrips {
+  static constexpr bool kScatters = true;
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return indexed_hits(job); }
 
