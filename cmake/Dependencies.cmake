@@ -25,7 +25,7 @@ endforeach()
 # sagitta-gpu-check must run on a machine without these, so programs link them statically where they can.
 # The archives are not fit for a shared library.
 set(is_program "$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>")
-foreach(name deflate z zstd)
+foreach(name z zstd)
   find_library(ARCHIVE_OF_${name} NAMES lib${name}.a ${name} REQUIRED)
   find_library(SHARED_OF_${name} ${name} REQUIRED)
   list(APPEND SAGITTA_DECOMPRESSORS "$<IF:${is_program},${ARCHIVE_OF_${name}},${SHARED_OF_${name}}>")

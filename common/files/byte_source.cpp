@@ -1,14 +1,12 @@
 #include "common/files/byte_source.hpp"
 
 #include <fmt/core.h>
-#include <libdeflate.h>
+
 #include <zlib.h>
 #include <zstd.h>
 
 #include <cerrno>
-#include <cstdint>
-#include <cstring>
-#include <fstream>
+
 #include <memory>
 #include <system_error>
 #include <vector>
@@ -41,35 +39,9 @@ ByteSource unzstd(ByteSource packed) {
   };
 }
 
-/// libdeflate is three times as fast as zlib, but takes only a whole file. So this leaves to zlib a file that is large,
-/// has several members or is damaged, and returns an empty source.
-ByteSource gunzip_at_once(const std::filesystem::path& path) {
-  constexpr std::size_t kLargest = std::size_t{32} << 20;  // 800,000 hits; each reading thread may hold as much
-  std::uint32_t size = 0;                                  // of the text; a file's last bytes
-  std::error_code error;
-  const std::size_t packed_size = std::filesystem::file_size(path, error);
-  if (error || packed_size < sizeof size || packed_size > kLargest) return {};
-  const auto packed = std::make_unique_for_overwrite<char[]>(packed_size);
-  if (!std::ifstream(path, std::ios::binary).read(packed.get(), static_cast<std::streamsize>(packed_size))) return {};
-  std::memcpy(&size, &packed[packed_size - sizeof size], sizeof size);
-  if (size > kLargest) return {};
-
-  const std::shared_ptr<char[]> text = std::make_unique_for_overwrite<char[]>(size);
-  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
-      libdeflate_alloc_decompressor(), &libdeflate_free_decompressor);
-  std::size_t used = 0;
-  const bool is_sound = inflater && libdeflate_gzip_decompress_ex(inflater.get(), packed.get(), packed_size, text.get(),
-                                                                  size, &used, nullptr) == LIBDEFLATE_SUCCESS;
-  if (!is_sound || used != packed_size) return {};
-  return [text, source = bytes_of({text.get(), size})](std::span<char> into) { return source(into); };
-}
-
 }  // namespace
 
 ByteSource open_bytes(const std::filesystem::path& path) {
-  if (path.extension() == ".gz") {
-    if (ByteSource source = gunzip_at_once(path)) return source;
-  }
   const std::shared_ptr<gzFile_s> file(gzopen(path.c_str(), "rbe"), &gzclose);
   if (!file) throw EventError(fmt::format("{}: {}", path.string(), std::generic_category().message(errno)));
   ByteSource source = [file](std::span<char> into) -> std::size_t {

@@ -85,14 +85,13 @@ class Road {
         const Gauge own = gauge.of_lane(lane);
         Int keys = gate;
         Int place = lane_numbers();
-        int hit = first_of[lane];
-        SAGITTA_KEEP_LOOP do {
+        SAGITTA_KEEP_LOOP for (int hit = first_of[lane]; hit < first_of[lane] + length_of[lane]; hit += kLanes) {
           const Real chi2 = own.chi2(own.residual({load(work.x + hit), load(work.y + hit), load(work.z + hit)})) +
                             select(load(work.round + hit) == kUsed, used_chi2, 0.0F);
           keys = min(keys, (to_bits(chi2) & (INT_MAX - kPlace)) | place | choose(place < length_of[lane], 0, gate));
           place += kLanes;
         }
-        while ((hit += kLanes) < first_of[lane] + length_of[lane]);
+
         least_of.of[lane] = least_of_lanes(keys);
       }
       const Int key = load(least_of.of);
