@@ -91,8 +91,7 @@ void __syncthreads() {
 }
 
 cudaError_t emulate_launch(const cudaLaunchConfig_t& config, std::function<void()> thread) {
-  if (emulator::machine().launches_without_memory > 0 && emulator::machine().launches_without_memory-- > 0)
-    return cudaErrorMemoryAllocation;
+  if (emulator::machine().next_launch_lacks_memory.exchange(false)) return cudaErrorMemoryAllocation;
   return emulator::enqueue(config.stream, [config, thread = std::move(thread)] {
     gridDim = config.gridDim;
     const auto threads = emulator::shuffled(config.blockDim.x, config.stream->order);

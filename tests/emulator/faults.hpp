@@ -14,10 +14,10 @@ inline constexpr float kCrashingX = 23456.789F;
 struct Machine {
   std::atomic<int> gpus = 2;
   std::atomic<std::size_t> largest_allocation = SIZE_MAX;  ///< of device memory; a larger one fails
-  std::atomic<int> launches_without_memory = 0;            ///< so many of the next ones fail
-  std::atomic<int> wrong_gpu = -1;                         ///< flips a bit of what it sends to the host
-  std::atomic<int> stalled_gpu = -1;                       ///< finishes nothing until this changes, and is notified
-  std::atomic<unsigned> order_seed = 1;                    ///< of the threads and blocks of new streams
+  std::atomic<bool> next_launch_lacks_memory = false;
+  std::atomic<int> wrong_gpu = -1;       ///< flips a bit of what it sends to the host
+  std::atomic<int> stalled_gpu = -1;     ///< finishes nothing until this changes, and is notified
+  std::atomic<unsigned> order_seed = 1;  ///< of the threads and blocks of new streams
 
   std::atomic<bool> is_stalling = false;
   std::atomic<std::size_t> allocations = 0;

@@ -150,7 +150,7 @@ TEST_F(EmulatedGpu, ExhaustedMemorySplitsTheBatchOverSeveralStreams) {
 TEST_F(EmulatedGpu, ALaunchThatFindsNoMemorySplitsTheBatch) {
   make_events(4, 100);
   const auto gpu = cuda::open_gpu(0);
-  machine().launches_without_memory = 1;
+  machine().next_launch_lacks_memory = true;
   expect_same(*gpu, plan_, events_);
   EXPECT_EQ(gpu->take_detours().batches_split, 1);
 }

@@ -38,7 +38,7 @@ class Voters {
 
   /// Of a vector of voters, those that have the link of its first.
   [[nodiscard]] SAGITTA_INLINE Mask alike(int first) const {
-    return first_lanes(size_ - first) & (load(names_ + first) >> kHitBits == link(first));
+    return first_lanes(size_ - first) & ((load(names_ + first) >> kHitBits) == link(first));
   }
 
   [[nodiscard]] SAGITTA_INLINE Chords chords(const Workspace& work, const Pivot& pivot, int first, Mask valid) const {
