@@ -161,7 +161,6 @@ TEST_F(EmulatedGpu, FailedDeviceIsRetiredAndTheNodeGoesOn) {
 }
 
 TEST_F(EmulatedGpu, FindStartsNoneForLittleWork) {
-  simulate(1, 10);
   const Finished finished = run({kEmulated, "find", folder_ / "events", "--detector", "toy", "--out", folder_ / "few"});
   EXPECT_EQ(finished.status, 0);
   EXPECT_TRUE(has(finished.output, "so few hits"));
