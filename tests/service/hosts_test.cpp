@@ -17,7 +17,8 @@ class Hosts : public ServiceTest {
 
   void SetUp() override {
     if (run({"ip", "netns", "add", host(0)}).status != 0) GTEST_SKIP() << "network namespaces need root";
-    ASSERT_TRUE(ip(0, {"link", "add", "wire", "type", "bridge"}));
+    // A bridge otherwise borrows a port's address, and the other hosts lose it for a while when that port goes.
+    ASSERT_TRUE(ip(0, {"link", "add", "wire", "address", "02:00:00:00:77:01", "type", "bridge"}));
     std::string addresses;
     for (int index = 0; index < kHosts; ++index) {
       const std::string port = fmt::format("port{}", index);

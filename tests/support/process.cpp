@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <fstream>
 #include <stdexcept>
@@ -44,14 +45,19 @@ bool is_running(pid_t pid) {
 double megabytes_of(pid_t pid, const std::string& field) { return std::stod("0" + status_field(pid, field)) / 1024; }
 
 std::string free_endpoint() {
-  const int probe = socket(AF_INET, SOCK_STREAM, 0);
-  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  socklen_t length = sizeof address;
-  auto* const generic = reinterpret_cast<sockaddr*>(&address);
-  if (bind(probe, generic, length) != 0 || getsockname(probe, generic, &length) != 0)
-    throw std::runtime_error("no free port");
-  close(probe);
-  return "tcp://127.0.0.1:" + std::to_string(ntohs(address.sin_port));
+  // Below the ports that the kernel hands out, one of which mpirun could take before the service binds it.
+  constexpr int kFirst = 20'000;
+  constexpr int kPorts = 10'000;
+  static std::atomic<int> next = getpid() % kPorts * 7;
+  for (int tried = 0; tried < kPorts; ++tried) {
+    const int port = kFirst + next++ % kPorts;
+    const int probe = socket(AF_INET, SOCK_STREAM, 0);
+    const sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    const bool is_free = bind(probe, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+    close(probe);
+    if (is_free) return "tcp://127.0.0.1:" + std::to_string(port);
+  }
+  throw std::runtime_error("no free port");
 }
 
 Process::Process(Words words) : output_(std::tmpfile(), &std::fclose) {
