@@ -7,15 +7,13 @@
 #include <optional>
 #include <vector>
 
+#include "common/model/hit_margin.hpp"
+
 namespace sagitta {
 namespace {
 
-/// How far from its middle a layer's hits may be measured, about as the finder has it.
-float reach_of(const Layer& layer) {
-  constexpr float kSlack = 1;  // mm
-  constexpr float kErrorSigmas = 6;
-  return layer.thickness / 2 + kSlack + kErrorSigmas * (layer.is_disc() ? layer.sigma_z : layer.sigma_r);
-}
+/// How far from its middle a layer's hits may be measured.
+float reach_of(const Layer& layer) { return layer.thickness / 2 + hit_margin(layer, !layer.is_disc()); }
 
 struct Place {
   float r, z;

@@ -96,7 +96,6 @@ SAGITTA_INLINE V mul(V a, V b) {
 }
 
 SAGITTA_INLINE F div(F a, F b) { return hn::Div(a, b); }
-
 SAGITTA_INLINE F neg(F a) { return hn::Neg(a); }
 SAGITTA_INLINE F abs(F a) { return hn::Abs(a); }
 SAGITTA_INLINE F sqrt(F a) { return hn::Sqrt(a); }

@@ -82,7 +82,6 @@ SAGITTA_INLINE F add(F a, F b) { return a + b; }
 SAGITTA_INLINE F sub(F a, F b) { return a - b; }
 SAGITTA_INLINE F mul(F a, F b) { return a * b; }
 SAGITTA_INLINE F div(F a, F b) { return a / b; }
-
 SAGITTA_INLINE F neg(F a) { return -a; }
 SAGITTA_INLINE F abs(F a) { return fabsf(a); }
 SAGITTA_INLINE F sqrt(F a) { return sqrtf(a); }

@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/model/hit_margin.hpp"
 #include "worker/tracking/tables.hpp"
 
 namespace sagitta::tracking {
 namespace {
 
-constexpr float kSlack = 1;  // mm, for positions that a file gives as round numbers
-constexpr float kErrorSigmas = 6;
 constexpr float kSteps = 8192;  // along the detector's longer axis
 
 struct Interval {
@@ -28,8 +27,7 @@ Footprint footprint(const Layer& layer, bool along_r) {
   const bool is_normal = along_r != layer.is_disc();
   const Interval core = is_normal ? Interval{layer.position, layer.position}.widened(layer.thickness / 2)
                                   : Interval{layer.low, layer.high};
-  const float sigma = along_r ? layer.sigma_r : layer.sigma_z;
-  return {core, core.widened(kSlack + (is_normal ? kErrorSigmas : 2) * sigma)};
+  return {core, core.widened(hit_margin(layer, along_r))};
 }
 
 /// Cuts an axis wherever the answer may change. Returns each band's middle and fills in each step's band.

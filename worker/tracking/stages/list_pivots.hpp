@@ -20,6 +20,7 @@ struct ListPivots {
       size += count(is_pivot);
     }
     if (size == 0) return;
+    // A GPU thread adds a constant, which the compiler can turn into one atomic for the whole warp.
     int* const pivots = job.work.pivots + Atomics{job.shared}.add(job.work.tally->pivots, kItems == 1 ? 1 : size);
     for (int index = 0; index < size; ++index) pivots[index] = found[index];
   }
