@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <variant>
 #include <vector>
 
@@ -23,9 +24,16 @@ struct HitColumns {
 struct Hits {
   std::vector<std::int64_t> id;
   std::vector<float> x, y, z;
+  /// Whether `id` holds the bits of std::uint64_t values, as it does if one of them is 2^63 or more.
+  bool ids_are_unsigned = false;
 
   [[nodiscard]] std::size_t size() const { return id.size(); }
   [[nodiscard]] HitColumns columns() const { return {x, y, z}; }
+
+  /// One of the ids in decimal digits, with the value that it was given.
+  [[nodiscard]] std::string id_text(std::int64_t hit_id) const {
+    return ids_are_unsigned ? std::to_string(static_cast<std::uint64_t>(hit_id)) : std::to_string(hit_id);
+  }
 
   void add(std::int64_t hit_id, float hit_x, float hit_y, float hit_z) {
     id.push_back(hit_id);
