@@ -30,7 +30,7 @@ void CpuDevice::run(const std::shared_ptr<const tracking::Plan>& plan, std::span
     tracking::Job job = layout.job_at(block, block + layout.input_bytes(), plan->tables());
     std::memset(job.work.tally, 0, job.zeroed_words * sizeof(int));
 
-    target_.reconstruct(job, {threads(), &out_of_time(), profile_});
+    target_.reconstruct(job, {&control(), profile_});
     if (out_of_time()) job.work.tally->trouble |= tracking::kOutOfTime;
     deliver(event, {*job.work.tally, job.work.tracks, job.work.track_hits, job.stride});
   }

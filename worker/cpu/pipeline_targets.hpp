@@ -1,17 +1,16 @@
 // The pipeline as it is compiled for each vector width.
 #pragma once
 
-#include <atomic>
 #include <span>
 
 #include "worker/cpu/stage_profile.hpp"
+#include "worker/tracking/run_control.hpp"
 #include "worker/tracking/workspace.hpp"
 
 namespace sagitta::cpu {
 
 struct RunOptions {
-  int threads;
-  const std::atomic<bool>* give_up;
+  const tracking::RunControl* control;
   StageProfile* profile;  ///< may be null
 };
 

@@ -18,22 +18,23 @@ constexpr bool kScatters = requires { Stage::kScatters; };
 class LoopRunner {
  public:
   LoopRunner(const Job& job, const RunOptions& options)
-      : job_(job), alone_(job), threads_(options.threads), give_up_(options.give_up), profile_(options.profile) {
+      : job_(job), alone_(job), control_(options.control), profile_(options.profile) {
     job_.shared = true;
     alone_.shared = false;
   }
 
   template <class Stage>
   void run(Step step) const {
-    if (*give_up_) return;
+    if (control_->gives_up()) return;
+    const int threads = control_->threads();
     const int size = Stage::size(alone_, step);
     if (profile_ != nullptr) profile_->begin();
     // Chunks are small enough to even out the threads, and whole cache lines of any column.
-    const int chunk = std::max(size / (threads_ * 16) / 64, 1) * std::max(Stage::kItems, 64);
-    if (threads_ == 1 || size <= chunk || kScatters<Stage>) {
+    const int chunk = std::max(size / (threads * 16) / 64, 1) * std::max(Stage::kItems, 64);
+    if (threads == 1 || size <= chunk || kScatters<Stage>) {
       run_range<Stage>(alone_, step, 0, size);
     } else {
-#pragma omp parallel for num_threads(threads_) schedule(dynamic)
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
       for (int first = 0; first < size; first += chunk)
         run_range<Stage>(job_, step, first, std::min(first + chunk, size));
     }
@@ -59,8 +60,8 @@ class LoopRunner {
   [[gnu::noinline]] void run_range(const Job& given, Step step, int begin, int end) const {
     // A private copy tells the compiler that the stage's stores cannot change it.
     const Job job = given;
-    const std::atomic<bool>& give_up = *give_up_;
-    for (int first = begin; first < end && !give_up.load(std::memory_order_relaxed); first += Stage::kItems) {
+    const tracking::RunControl& control = *control_;
+    for (int first = begin; first < end && !control.gives_up(); first += Stage::kItems) {
       const int last = std::min(first + Stage::kItems, end);
       if constexpr (requires { typename Stage::Scratch; }) {
         typename Stage::Scratch scratch;
@@ -72,8 +73,7 @@ class LoopRunner {
   }
 
   Job job_, alone_;
-  int threads_;
-  const std::atomic<bool>* give_up_;
+  const tracking::RunControl* control_;
   StageProfile* profile_;
 };
 

@@ -13,6 +13,7 @@ sagitta_library(sagitta_tracking
     planning/sightlines.cpp
     planning/surfaces.cpp
     planning/wall_links.cpp
+    run_control.cpp
     self_test.cpp
     trigger.cpp
     vertexing/displaced.cpp

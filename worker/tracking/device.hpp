@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <memory>
 #include <span>
@@ -11,6 +10,7 @@
 
 #include "common/model/event.hpp"
 #include "worker/tracking/plan.hpp"
+#include "worker/tracking/run_control.hpp"
 
 namespace sagitta::tracking {
 
@@ -69,16 +69,19 @@ class Device {
   Reconstruction reconstruct(const std::shared_ptr<const Plan>& plan, HitColumns event);
 
   /// May be called from any thread. While it is set, a device that can gives up on its events.
-  void set_out_of_time(bool is_out) { out_of_time_ = is_out; }
+  void set_out_of_time(bool is_out) { control_.set_given_up(is_out); }
+  /// May be called from any thread. While it is set, a CPU waits in the middle of its event.
+  void set_paused(bool is_paused) { control_.set_paused(is_paused); }
   /// Lets it use so many threads: a CPU splits each event among them, and a GPU the host's part of a batch.
-  void set_threads(int threads) { threads_ = threads; }
+  void set_threads(int threads) { control_.set_threads(threads); }
   /// Those since the last call.
   Detours take_detours() { return std::exchange(detours_, {}); }
 
  protected:
-  [[nodiscard]] const std::atomic<bool>& out_of_time() const { return out_of_time_; }
+  [[nodiscard]] const RunControl& control() const { return control_; }
+  [[nodiscard]] bool out_of_time() const { return control_.gives_up(); }
 
-  [[nodiscard]] int threads() const { return threads_; }
+  [[nodiscard]] int threads() const { return control_.threads(); }
   void count_split() { ++detours_.batches_split; }
 
   /// Several threads may deliver different events at once.
@@ -89,8 +92,7 @@ class Device {
                    const Deliver& deliver) = 0;
 
  private:
-  std::atomic<bool> out_of_time_ = false;
-  int threads_ = 1;
+  RunControl control_;
   Detours detours_;
 };
 
