@@ -1,6 +1,6 @@
 sagitta_library(sagitta_analysis
   SOURCES
     assignments.cpp calibrate.cpp detector_text.cpp flight.cpp infer.cpp infer_layers.cpp readout.cpp score.cpp
-    simulate.cpp truth_files.cpp
-  PUBLIC sagitta_files)
+    result_check.cpp simulate.cpp truth_files.cpp
+  PUBLIC sagitta_files sagitta_results)
 add_subdirectory(pictures)

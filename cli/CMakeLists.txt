@@ -1,5 +1,15 @@
+# A result records a digest of the sources that decide it, so that --resume keeps none of another version.
+file(GLOB_RECURSE result_sources CONFIGURE_DEPENDS
+  ../common/files/*.?pp ../common/files/*.toml ../common/model/*.?pp ../common/wire/convert.cpp
+  ../worker/cpu/*.?pp ../worker/cuda/*.?pp ../worker/cuda/*.cu ../worker/tracking/*.?pp)
+add_custom_command(OUTPUT source_digest.cpp
+  COMMAND ${CMAKE_COMMAND} "-DSOURCES=${result_sources}" -P ${PROJECT_SOURCE_DIR}/cmake/SourceDigest.cmake
+  DEPENDS ${result_sources} ${PROJECT_SOURCE_DIR}/cmake/SourceDigest.cmake
+  VERBATIM)
+
 sagitta_library(sagitta_cli
   SOURCES
+    ${CMAKE_CURRENT_BINARY_DIR}/source_digest.cpp
     config_file.cpp detector.cpp display.cpp event_loop.cpp event_run.cpp feed.cpp find.cpp keygen.cpp launch.cpp
     menu.cpp mpi_job.cpp options.cpp picture_options.cpp run_report.cpp score.cpp serve.cpp serve_options.cpp
     service_log.cpp shared_options.cpp simulate.cpp status.cpp stop.cpp supervision.cpp

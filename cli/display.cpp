@@ -4,6 +4,7 @@
 
 #include "analysis/pictures/page.hpp"
 #include "analysis/pictures/scene.hpp"
+#include "analysis/result_check.hpp"
 #include "analysis/truth_files.hpp"
 #include "cli/commands.hpp"
 #include "cli/picture_options.hpp"
@@ -48,6 +49,7 @@ int display(const DisplayOptions& options) {
   const EventFile event = choose_event(options);
   const Hits hits = read_hits(event.path);
   const bool has_results = !options.results.empty();
+  if (has_results) analysis::ResultCheck(options.results, {&event, 1}, remark).require_valid(event.name, hits);
   const auto result = has_results ? analysis::read_result(options.results, event.name) : analysis::Result{};
   const auto truth = has_results ? truth_if_any(event) : std::nullopt;
   options.page.write(

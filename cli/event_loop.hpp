@@ -1,17 +1,79 @@
 #pragma once
 
+#include <deque>
+#include <future>
+#include <memory>
+#include <optional>
+#include <unordered_map>
 #include <vector>
 
+#include "cli/background.hpp"
 #include "cli/run_report.hpp"
 #include "common/files/event_files.hpp"
-#include "common/files/result_files.hpp"
+#include "common/files/result_folder.hpp"
 #include "common/model/reconstructor.hpp"
 
 namespace sagitta::cli {
 
-/// Reads each file, has it reconstructed `repeat` times and writes its result, until all are done or a stop is asked
-/// for. Throws what the reconstructor throws, once what it had answered is written.
-void loop_over_events(std::vector<EventFile> files, const ResultFolder& folder, int repeat,
-                      Reconstructor& reconstructor, RunReport& report);
+/// Reads each file and, unless the folder can keep its result, has it reconstructed `repeat` times and writes that.
+class EventLoop {
+ public:
+  EventLoop(std::vector<EventFile> files, ResultFolder& folder, int repeat, Reconstructor& reconstructor,
+            RunReport& report)
+      : files_(std::move(files)), folder_(folder), repeat_(repeat), reconstructor_(reconstructor), report_(report) {}
+
+  /// Until all events are done or a stop is asked for. After SIGTERM it does not wait for those under way.
+  /// Throws what the reconstructor throws.
+  void run();
+  /// Waits for the results that are being written. It is due after `run`, however that has ended.
+  void finish_writing();
+  /// The destructor waits for a file that is being read, and a pipe may never end.
+  [[nodiscard]] bool is_reading() const { return !reading_.empty(); }
+
+ private:
+  struct Input {
+    std::shared_ptr<const Hits> hits;
+    Digest digest;
+    bool has_result;
+  };
+
+  struct Event {
+    const EventFile* file;
+    Input input;
+    int submitted = 0;
+    int answered = 0;
+    std::optional<Outcome> outcome;
+  };
+
+  struct Submission {
+    std::shared_ptr<Event> event;
+    Clock::time_point time;
+  };
+
+  [[nodiscard]] Input read(const EventFile& file) const;
+  void read_ahead();
+  void submit();
+  bool take_next_event();
+  void take(Answer& answer);
+  [[nodiscard]] std::optional<ResultRecord> write(const Event& event) const;
+  void settle_write();
+  void fail(const EventFile& file, std::optional<Digest> input, const std::string& error);
+
+  std::vector<EventFile> files_;
+  ResultFolder& folder_;
+  int repeat_;
+  Reconstructor& reconstructor_;
+  RunReport& report_;
+  std::size_t file_threads_ = std::clamp(std::thread::hardware_concurrency(), 2U, 32U);
+  std::size_t next_file_ = 0;
+  std::uint64_t next_id_ = 1;
+  std::deque<std::pair<const EventFile*, std::future<Input>>> reading_;
+  std::shared_ptr<Event> feeding_;
+  std::unordered_map<std::uint64_t, Submission> submissions_;
+  std::deque<std::pair<std::shared_ptr<Event>, std::future<std::optional<ResultRecord>>>> writing_;
+  // Writers have their own threads, or pipes that block every reader would hold finished results back.
+  Background readers_{file_threads_, [this] { reconstructor_.wake(); }};
+  Background writers_{file_threads_, [this] { reconstructor_.wake(); }};
+};
 
 }  // namespace sagitta::cli

@@ -2,7 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cstdlib>
+
 #include "cli/event_loop.hpp"
+#include "cli/source_digest.hpp"
 #include "common/system/signals.hpp"
 
 namespace sagitta::cli {
@@ -10,32 +14,29 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Leaves in `files` the events that are still to do.
-void prepare_folder(const RunOptions& options, const ResultFolder& folder, std::vector<EventFile>& files,
-                    RunReport& report) {
-  if (options.force && options.resume)
-    throw SettingsError("--force does every event again and --resume only the missing ones; choose one");
-  if (!options.force && folder.holds_results()) {
+/// SIGTERM is answered within a second. This leaves time to write the summary, and some to spare on a busy machine.
+constexpr std::chrono::milliseconds kTerminationDeadline{700};
+
+/// Throws SettingsError if the run may not write into the folder.
+void check_folder(const RunOptions& options, const ResultFolder& folder, const RunReport& report) {
+  const EarlierSummary summary = report.earlier_summary();
+  if (summary == EarlierSummary::kForeign) {
+    throw SettingsError(
+        fmt::format("{} is not a summary of Sagitta, and one would replace it; move it, or give another --out",
+                    folder.summary_path().string()));
+  }
+  if (folder.holds_results() && !options.force) {
     if (!options.resume)
       throw SettingsError(
           fmt::format("{} holds results; --force overwrites them, and --resume does what is missing", options.out));
-    if (!report.continues(folder.summary_path())) {
-      throw SettingsError(fmt::format(
-          "the results in {} were not made with these settings, so --resume cannot go on from them", options.out));
+    if (folder.has_records() ? folder.is_of_other_settings() : summary == EarlierSummary::kOfOtherSettings) {
+      throw SettingsError(
+          fmt::format("the results in {} were not made with these settings, so --resume cannot go on from them; "
+                      "--force replaces them",
+                      options.out));
     }
-    for (auto skipped = std::erase_if(files, [&](const EventFile& file) { return folder.has_all(file.name); });
-         skipped > 0; --skipped)
-      report.count_skipped();
   }
-  std::error_code error;
-  if (fs::create_directories(folder.path(), error); error)
-    throw SettingsError(fmt::format("cannot make the folder {}: {}", options.out, error.message()));
-  folder.remove_drafts();
-  // If this run is cut short, --resume must not take another run's files for its own.
-  if (options.force && !report.continues(folder.summary_path())) {
-    for (const EventFile& file : files) folder.remove(file.name);
-  }
-  write_file({folder.summary_path(), report.summary()});
+  if (summary == EarlierSummary::kGarbled) folder.set_aside(std::string(kSummaryFileName));
 }
 
 }  // namespace
@@ -46,31 +47,53 @@ void RunOptions::add_to(const Command& command) {
   stream.add_to(command);
   command.option("--repeat", "N", repeat, "do each event so many times, for timing").within(1, 1e9);
   command.flag("--force", force, "overwrite results");
-  command.flag("--resume", resume, "do only the events that have no results yet");
+  command.flag("--resume", resume, "keep the whole results of these hits and settings, and do the rest");
   command.flag("--submission", submission, "also write each event in the TrackML submission format");
 }
 
 int run_events(const RunOptions& options, const ReconstructorMaker& make_reconstructor) {
+  exit_at_termination();
+  if (options.force && options.resume)
+    throw SettingsError("--force does every event again and --resume only the missing ones; choose one");
   const proto::Settings settings = options.stream.load();
   const StreamSettings resolved = resolve(settings, options.stream.detector, options.stream.menu);
   auto plan = std::make_shared<const tracking::Plan>(resolved.detector, resolved.search);
   std::vector<EventFile> files = list_events(std::vector<fs::path>(options.inputs.begin(), options.inputs.end()));
-  RunReport report(settings, resolved, files.size(), options.repeat);
+  const RunIdentity run{.settings = digest_of(settings.SerializeAsString()), .program = source_digest()};
+  RunReport report(run, resolved, files.size(), options.repeat);
   const auto reconstructor = make_reconstructor(settings, std::move(plan), files, report);
-  const ResultFolder folder(options.out, resolved.search.menu, options.submission);
-  prepare_folder(options, folder, files, report);
+  ResultFolder folder({.path = options.out,
+                       .run = run,
+                       .menu = resolved.search.menu,
+                       .only_decisions = settings.keep() == proto::Settings::DECISIONS,
+                       .with_submission = options.submission,
+                       .resumes = options.resume},
+                      files);
+  report.describe(folder);
+  check_folder(options, folder, report);
 
-  catch_stop_signals();
+  catch_stop_signals(kTerminationDeadline);
+  folder.begin_run();
+  report.write_summary();
+  EventLoop loop(std::move(files), folder, options.repeat, *reconstructor, report);
   int status = kAllDone;
-  try {
-    loop_over_events(std::move(files), folder, options.repeat, *reconstructor, report);
-  } catch (const std::runtime_error& error) {
-    report.say(error.what());
-    status = dynamic_cast<const SettingsError*>(&error) != nullptr ? kWrongCall : kSomeFailed;
-  }
+  const auto attempt = [&](const auto& step) {
+    try {
+      step();
+    } catch (const std::exception& error) {
+      report.say(error.what());
+      status = std::max<int>(status, dynamic_cast<const SettingsError*>(&error) != nullptr ? kWrongCall : kSomeFailed);
+    }
+  };
+  attempt([&] { loop.run(); });
+  attempt([&] { loop.finish_writing(); });
+  attempt([&] { report.write_summary(); });
+  folder.unlock();
   report.print_closing();
-  write_file({folder.summary_path(), report.summary()});
-  return status == kAllDone && !report.all_done() ? kSomeFailed : status;
+  if (status == kAllDone && !report.all_done()) status = kSomeFailed;
+  // The destructors would wait for events and reads that nobody wants any more.
+  if (termination_requested() || loop.is_reading()) std::_Exit(status);
+  return status;
 }
 
 }  // namespace sagitta::cli

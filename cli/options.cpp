@@ -112,6 +112,8 @@ std::vector<std::string> Command::given_except(const std::vector<std::string>& n
   return words;
 }
 
+void remark(const std::string& message) { fmt::print(stderr, "sagitta: {}\n", message); }
+
 int run_program(std::span<char*> arguments, const std::function<std::string()>& version,
                 const std::function<void(const Command&)>& define) {
   CLI::App app("Sagitta turns the hits of collider events into particle tracks.", "sagitta");
@@ -133,7 +135,7 @@ int run_program(std::span<char*> arguments, const std::function<std::string()>& 
     }
     return chosen();
   } catch (const std::exception& error) {
-    fmt::print(stderr, "sagitta: {}\n", error.what());
+    remark(error.what());
     return dynamic_cast<const SettingsError*>(&error) != nullptr ? kWrongCall : kSomeFailed;
   }
 }

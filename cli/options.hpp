@@ -55,6 +55,9 @@ class Command {
   std::function<int()>* chosen_;
 };
 
+/// Tells the user on standard error.
+void remark(const std::string& message);
+
 /// Parses the command line and runs the command. Errors become a message and an exit status.
 int run_program(std::span<char*> arguments, const std::function<std::string()>& version,
                 const std::function<void(const Command&)>& define);

@@ -4,38 +4,49 @@
 #include <unistd.h>
 
 #include <cmath>
+#include <cstdio>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "common/files/result_files.hpp"
+#include "common/files/atomic_file.hpp"
+#include "common/system/signals.hpp"
 
 namespace sagitta::cli {
 namespace {
 
 constexpr double kBinsPerFactorE = 100;
+/// A run that is killed leaves a recent summary, and one on a huge folder spends at most 1% of its time on that.
+constexpr std::chrono::seconds kShortestSummaryInterval{1};
+constexpr int kIntervalPerSummaryTime = 100;
 
-/// FNV-1a, which is the same in every build.
-std::string fingerprint_of(const proto::Settings& settings) {
-  std::uint64_t hash = 0xCBF29CE484222325;
-  for (const unsigned char byte : settings.SerializeAsString()) hash = (hash ^ byte) * 0x100000001B3;
-  return fmt::format("{:016x}", hash);
+/// A reader that has gone is no reason to end a run.
+void print_to(std::FILE* stream, const std::string& text) {
+  (void)std::fwrite(text.data(), 1, text.size(), stream);
+  (void)std::fflush(stream);
 }
 
 }  // namespace
 
-RunReport::RunReport(const proto::Settings& settings, const StreamSettings& resolved, std::size_t events, int repeat)
+RunReport::RunReport(const RunIdentity& run, const StreamSettings& resolved, std::size_t inputs, int repeat)
     : detector_(resolved.detector.name),
-      fingerprint_(fingerprint_of(settings)),
+      run_(run),
       search_(resolved.search),
       has_field_(!resolved.detector.field.is_zero()),
-      events_(events),
+      inputs_(inputs),
       repeat_(repeat),
       is_terminal_(isatty(STDERR_FILENO) != 0) {}
 
-bool RunReport::continues(const std::filesystem::path& summary) const {
-  const auto earlier = nlohmann::json::parse(std::ifstream(summary), nullptr, false);
-  return earlier.is_object() && earlier.value("settings_fingerprint", nlohmann::json()) == fingerprint_;
+EarlierSummary RunReport::earlier_summary() const {
+  const auto status = std::filesystem::symlink_status(folder_->summary_path());
+  if (!exists(status)) return EarlierSummary::kReplaceable;
+  if (!is_regular_file(status)) return EarlierSummary::kForeign;
+  auto earlier = nlohmann::json::parse(std::ifstream(folder_->summary_path()), nullptr, false);
+  if (earlier.is_discarded() && (folder_->has_records() || folder_->holds_results())) return EarlierSummary::kGarbled;
+  if (!earlier.contains("format_version") || !earlier.contains("settings_fingerprint")) return EarlierSummary::kForeign;
+  return earlier["detector"] == detector_ && earlier["min_pt"] == min_pt() && earlier["displaced"] == search_.displaced
+             ? EarlierSummary::kReplaceable
+             : EarlierSummary::kOfOtherSettings;
 }
 
 void RunReport::note_submission(Clock::time_point now) {
@@ -49,32 +60,41 @@ void RunReport::note_answer(Clock::duration latency, Clock::time_point now) {
   last_answer_ = now;
 }
 
-void RunReport::note_done(const std::string& event, const Reconstruction& found) {
-  ++done_;
-  tracks_ += found.tracks.size();
-  hits_outside_ += found.hits_outside;
-  accepted_ += found.fired != 0 ? 1 : 0;
-  for (std::size_t line = 0; line < fired_.size(); ++line) fired_[line] += has_fired(found.fired, line) ? 1 : 0;
-  if (!found.saturated) return;
-  saturated_.push_back(event);
-  say(event + " is saturated: too dense to trust, as chance alignments rival its tracks");
+void RunReport::note_kept(const std::string& event, const ResultRecord& result) {
+  ++kept_;
+  say_if_saturated(event, result);
 }
 
-void RunReport::note_failed(const std::string& event, const std::string& error) {
-  failures_[event] = error;
+void RunReport::note_written(const std::string& event, const ResultRecord& result) {
+  ++written_;
+  say_if_saturated(event, result);
+}
+
+void RunReport::say_if_saturated(const std::string& event, const ResultRecord& result) {
+  if (result.saturated) say(event + " is saturated: too dense to trust, as chance alignments rival its tracks");
+}
+
+void RunReport::note_failed(const std::string& error) {
+  ++failed_;
   say(error);
 }
 
 void RunReport::say(const std::string& message) {
-  fmt::print(stderr, "{}sagitta: {}\n", std::exchange(shows_progress_, false) ? "\r\033[K" : "", message);
+  unsaid_ += fmt::format("{}sagitta: {}\n", std::exchange(shows_progress_, false) ? "\r\033[K" : "", message);
+  if (!termination_requested()) print_to(stderr, std::exchange(unsaid_, {}));
 }
 
 void RunReport::show_progress(Clock::time_point now) {
+  if (termination_requested()) return;
+  if (now > next_summary_ && not_reached() != not_reached_in_summary_) write_summary();
   if (!is_terminal_ || now - last_shown_ < std::chrono::milliseconds(100)) return;
   last_shown_ = now;
   shows_progress_ = true;
-  fmt::print(stderr, "\r\033[K{} of {} events, {:.1f} events/s", answers_, (events_ - skipped_) * repeat_, rate());
+  print_to(stderr, fmt::format("\r\033[K{} of {} events, {:.1f} events/s", kept_ * repeat_ + answers_,
+                               inputs_ * repeat_, rate()));
 }
+
+double RunReport::min_pt() const { return std::stod(fmt::format("{}", search_.min_pt)); }
 
 double RunReport::rate() const {
   return answers_ == 0
@@ -91,50 +111,101 @@ double RunReport::latency_ms(double quantile) const {
   return 0;
 }
 
-std::string RunReport::summary() const {
+RunReport::Totals RunReport::totals_of(const FolderContents& contents) const {
+  Totals totals{.fired = std::vector<std::size_t>(search_.menu.size())};
+  for (const ResultRecord* result : contents.done) {
+    const EventCounts& counts = result->counts;
+    totals.tracks += counts.tracks;
+    totals.hits_outside += counts.hits_outside;
+    totals.accepted += counts.fired != 0 ? 1 : 0;
+    for (std::size_t line = 0; line < totals.fired.size(); ++line)
+      totals.fired[line] += has_fired(counts.fired, line) ? 1 : 0;
+  }
+  return totals;
+}
+
+void RunReport::write_summary() {
+  const auto began = Clock::now();
+  const FolderContents contents = folder_->contents();
+  const Totals totals = totals_of(contents);
   nlohmann::ordered_json lines;
-  for (std::size_t line = 0; line < fired_.size(); ++line) lines[search_.menu[line].name] = fired_[line];
+  for (std::size_t line = 0; line < totals.fired.size(); ++line) lines[search_.menu[line].name] = totals.fired[line];
+  // An ordered object would look through all its keys for each new one.
+  nlohmann::ordered_json::object_t failed;
+  failed.reserve(contents.failed.size());
+  for (const auto& [event, error] : contents.failed) failed.emplace_back(event, error);
   const nlohmann::ordered_json summary{
       {"format_version", kResultFormat},
       {"program_version", SAGITTA_VERSION},
       {"detector", detector_},
-      {"min_pt", std::stod(fmt::format("{}", search_.min_pt))},
+      {"min_pt", min_pt()},
       {"displaced", search_.displaced},
       {"momentum_measured", has_field_},
-      {"settings_fingerprint", fingerprint_},
-      {"events", events_},
-      {"events_done", done_},
-      {"events_done_before", skipped_},
-      {"events_failed", failures_},
-      {"events_missing", missing()},
-      {"events_saturated", saturated_},
-      {"events_accepted", accepted_},
+      {"settings_fingerprint", fmt::format("{:016x}", run_.settings)},
+      {"complete", all_done() && contents.done.size() == contents.events()},
+      {"events", contents.events()},
+      {"events_done", contents.done.size()},
+      {"events_done_before", contents.done.size() - written_},
+      {"events_failed", std::move(failed)},
+      {"events_missing", contents.missing},
+      {"events_of_other_settings", contents.other_settings},
+      {"events_without_record", contents.unrecorded},
+      {"events_not_reached", not_reached()},
+      {"events_saturated", contents.saturated},
+      {"events_accepted", totals.accepted},
       {"lines_fired", lines},
-      {"tracks", tracks_},
-      {"hits_outside_layers", hits_outside_},
+      {"tracks", totals.tracks},
+      {"hits_outside_layers", totals.hits_outside},
       {"repeat", repeat_},
       {"events_per_second", rate()},
       {"latency_ms", {{"median", latency_ms(0.5)}, {"p99", latency_ms(0.99)}}},
   };
-  return summary.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
+  write_file({folder_->summary_path(), summary.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n'});
+  not_reached_in_summary_ = not_reached();
+  next_summary_ =
+      began + std::max<Clock::duration>(kShortestSummaryInterval, kIntervalPerSummaryTime * (Clock::now() - began));
+}
+
+void RunReport::say_doubts(const FolderContents& contents, const Totals& totals) {
+  if (totals.hits_outside > 0)
+    say(fmt::format("{} hits lie on no layer of detector '{}' and were left out", totals.hits_outside, detector_));
+  if (!has_field_) say("there is no field, so tracks are straight and momentum is unmeasured");
+  if (contents.set_aside > 0) {
+    say(fmt::format("the earlier results of {} failed events were moved to {}", contents.set_aside,
+                    folder_->summary_path().replace_filename(kSetAsideFolderName).string()));
+  }
+  if (const std::size_t others = contents.other_settings + contents.unrecorded; others > 0) {
+    say(
+        fmt::format("the folder also holds {} results of other or unknown settings, which are not counted as done; "
+                    "--resume with their hits replaces them",
+                    others));
+  }
+  if (not_reached() > 0)
+    say(fmt::format("{} events were not done; the same command with --resume does them", not_reached()));
 }
 
 void RunReport::print_closing() {
-  if (std::exchange(shows_progress_, false)) fmt::print(stderr, "\r\033[K");
-  if (hits_outside_ > 0)
-    say(fmt::format("{} hits lie on no layer of detector '{}' and were left out", hits_outside_, detector_));
-  if (!has_field_) say("there is no field, so tracks are straight and momentum is unmeasured");
-  if (missing() > 0) say(fmt::format("{} events were not done; the same command with --resume does them", missing()));
+  if (std::exchange(shows_progress_, false)) unsaid_ += "\r\033[K";
+  const FolderContents contents = folder_->contents();
+  const Totals totals = totals_of(contents);
+  say_doubts(contents, totals);
+  print_to(stderr, std::exchange(unsaid_, {}));
+  const std::size_t done = contents.done.size();
   std::string lines;
-  for (std::size_t line = 0; line < fired_.size(); ++line)
-    lines += fmt::format("{}{} {}", line == 0 ? "" : ", ", search_.menu[line].name, fired_[line]);
-  if (done_ > 0) fmt::print("{} accepted by the trigger: {}\n", accepted_, lines);
-  const auto aside = [](std::size_t count, const char* what) {
-    return count > 0 ? fmt::format(", {} {}", count, what) : "";
-  };
-  fmt::print("{} event{} done{}{}{}: {} tracks, {:.1f} events/s, latency {:.2f} ms median, {:.2f} ms at 99%\n", done_,
-             done_ == 1 ? "" : "s", aside(skipped_, "done before"), aside(failures_.size(), "failed"),
-             aside(saturated_.size(), "saturated"), tracks_, rate(), latency_ms(0.5), latency_ms(0.99));
+  for (std::size_t line = 0; line < totals.fired.size(); ++line)
+    lines += fmt::format("{}{} {}", line == 0 ? "" : ", ", search_.menu[line].name, totals.fired[line]);
+  if (done > 0) print_to(stdout, fmt::format("{} accepted by the trigger: {}\n", totals.accepted, lines));
+  std::string counts = fmt::format("{} event{} done", done, done == 1 ? "" : "s");
+  for (const auto& [count, what] : {std::pair(done - written_, "of them before"),
+                                    {contents.failed.size(), "failed"},
+                                    {contents.missing, "missing"},
+                                    {contents.other_settings, "of other settings"},
+                                    {contents.unrecorded, "without a record"},
+                                    {contents.saturated.size(), "saturated"}}) {
+    if (count > 0) counts += fmt::format(", {} {}", count, what);
+  }
+  print_to(stdout, fmt::format("{}: {} tracks, {:.1f} events/s, latency {:.2f} ms median, {:.2f} ms at 99%\n", counts,
+                               totals.tracks, rate(), latency_ms(0.5), latency_ms(0.99)));
 }
 
 }  // namespace sagitta::cli

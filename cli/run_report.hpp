@@ -1,53 +1,76 @@
 #pragma once
 
-#include <filesystem>
+#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
 
+#include "common/files/result_folder.hpp"
 #include "common/system/wakeup.hpp"
 #include "common/wire/convert.hpp"
 
 namespace sagitta::cli {
 
-/// What a run of `find` or `feed` tells its user: progress, errors, the closing lines and summary.json.
+/// What has the name of summary.json when a run begins.
+enum class EarlierSummary : std::uint8_t {
+  kReplaceable,      ///< nothing, or a summary that shows no other settings
+  kOfOtherSettings,  ///< a summary of another detector, --min-pt or --displaced
+  kGarbled,          ///< no JSON, in a folder of results
+  kForeign
+};
+
+/// What a run of `find` or `feed` tells its user: progress, errors, and of the whole folder the closing lines and
+/// summary.json.
 class RunReport {
  public:
-  RunReport(const proto::Settings& settings, const StreamSettings& resolved, std::size_t events, int repeat);
+  RunReport(const RunIdentity& run, const StreamSettings& resolved, std::size_t inputs, int repeat);
 
-  /// Whether the summary there is of a run with the same settings.
-  [[nodiscard]] bool continues(const std::filesystem::path& summary) const;
-  void count_skipped() { ++skipped_; }
+  /// Only `say` may be called before this. The folder must outlive the other calls.
+  void describe(const ResultFolder& folder) { folder_ = &folder; }
+  [[nodiscard]] EarlierSummary earlier_summary() const;
 
   void note_submission(Clock::time_point now);
   void note_answer(Clock::duration latency, Clock::time_point now);
-  void note_done(const std::string& event, const Reconstruction& found);
-  void note_failed(const std::string& event, const std::string& error);
+  void note_kept(const std::string& event, const ResultRecord& result);
+  void note_written(const std::string& event, const ResultRecord& result);
+  void note_failed(const std::string& error);
+  /// After SIGTERM it waits for the closing lines, so that a blocked pipe cannot keep the summary from being written.
   void say(const std::string& message);
+  /// On a terminal, and now and then in the summary. Throws EventError.
   void show_progress(Clock::time_point now);
 
-  [[nodiscard]] std::size_t missing() const { return events_ - skipped_ - done_ - failures_.size(); }
-  [[nodiscard]] bool all_done() const { return skipped_ + done_ == events_; }
-  [[nodiscard]] std::string summary() const;
+  /// Whether each of this run's inputs has its result.
+  [[nodiscard]] bool all_done() const { return kept_ + written_ == inputs_; }
+  /// Throws EventError.
+  void write_summary();
   void print_closing();
 
  private:
+  struct Totals {
+    std::size_t tracks = 0, hits_outside = 0, accepted = 0;
+    std::vector<std::size_t> fired;
+  };
+
+  [[nodiscard]] Totals totals_of(const FolderContents& contents) const;
+  [[nodiscard]] std::size_t not_reached() const { return inputs_ - kept_ - written_ - failed_; }
+  [[nodiscard]] double min_pt() const;
   [[nodiscard]] double rate() const;
   [[nodiscard]] double latency_ms(double quantile) const;
+  void say_if_saturated(const std::string& event, const ResultRecord& result);
+  void say_doubts(const FolderContents& contents, const Totals& totals);
 
+  const ResultFolder* folder_ = nullptr;
   std::string detector_;
-  std::string fingerprint_;
+  RunIdentity run_;
   Search search_;
   bool has_field_;
-  std::size_t events_;
+  std::size_t inputs_;
   int repeat_;
-  std::size_t skipped_ = 0, done_ = 0, answers_ = 0, tracks_ = 0, hits_outside_ = 0;
-  std::size_t accepted_ = 0;
-  std::vector<std::size_t> fired_ = std::vector<std::size_t>(search_.menu.size());
-  std::map<std::string, std::string> failures_;
-  std::vector<std::string> saturated_;
+  std::size_t kept_ = 0, written_ = 0, failed_ = 0, answers_ = 0;
   std::map<int, std::size_t> latencies_;  ///< in bins of one percent, so a long run needs no more memory
-  Clock::time_point first_submission_, last_answer_, last_shown_;
+  Clock::time_point first_submission_, last_answer_, last_shown_, next_summary_;
+  std::size_t not_reached_in_summary_ = 0;
+  std::string unsaid_;
   bool is_terminal_;
   bool shows_progress_ = false;
 };

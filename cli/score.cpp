@@ -6,9 +6,11 @@
 
 #include "analysis/pictures/page.hpp"
 #include "analysis/pictures/report.hpp"
+#include "analysis/result_check.hpp"
 #include "analysis/truth_files.hpp"
 #include "cli/commands.hpp"
 #include "cli/picture_options.hpp"
+#include "common/files/hits_file.hpp"
 
 namespace sagitta::cli {
 namespace {
@@ -74,8 +76,11 @@ int score(const ScoreOptions& options) {
   analysis::Report report(total);
   int status = kAllDone;
   const std::filesystem::path input = options.events;
-  for (const EventFile& event : list_events({&input, 1})) {
+  const std::vector<EventFile> events = list_events({&input, 1});
+  analysis::ResultCheck check(options.results, events, remark);
+  for (const EventFile& event : events) {
     try {
+      check.require_valid(event.name, read_hits(event.path));
       const analysis::Result result = has_report
                                           ? analysis::read_result(options.results, event.name)
                                           : analysis::Result{analysis::read_assignments(options.results, event.name)};

@@ -39,5 +39,11 @@ sagitta_library(sagitta_wire
   PUBLIC sagitta_files sagitta_proto sagitta_system PkgConfig::ZeroMQ)
 
 if(SAGITTA_PROGRAM)
+  find_path(FOLDER_OF_xxhash_h xxhash.h REQUIRED)
+  sagitta_library(sagitta_results
+    SOURCES files/digest.cpp files/event_record.cpp files/folder_lock.cpp files/result_folder.cpp
+    PUBLIC sagitta_files
+    PRIVATE nlohmann_json::nlohmann_json)
+  target_include_directories(sagitta_results SYSTEM PRIVATE ${FOLDER_OF_xxhash_h})
   sagitta_library(sagitta_mpi SOURCES wire/mpi_link.cpp PUBLIC sagitta_system PRIVATE MPI::MPI_CXX)
 endif()

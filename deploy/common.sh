@@ -7,7 +7,7 @@ build_packages=(
   cmake g++ ninja-build pkg-config
   libopenmpi-dev openmpi-bin libhwloc-dev libzmq3-dev cppzmq-dev libprotobuf-dev protobuf-compiler
   libhwy-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libfmt-dev libspdlog-dev libfast-float-dev
-  zlib1g-dev libzstd-dev libmicrohttpd-dev prometheus-cpp-dev
+  zlib1g-dev libzstd-dev libxxhash-dev libmicrohttpd-dev prometheus-cpp-dev
 )
 # shellcheck disable=SC2034
 test_packages=(

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <system_error>
+#include <vector>
 
 #include "common/model/errors.hpp"
 
@@ -14,42 +15,51 @@ namespace {
 
 constexpr std::string_view kDraftEnding = ".sagitta-draft";
 
-std::filesystem::path draft_of(const std::filesystem::path& path) {
-  return path.parent_path() / fmt::format(".{}.{}{}", path.filename().string(), getpid(), kDraftEnding);
+std::string draft_of(std::string_view path) {
+  const std::size_t name = path.rfind('/') + 1;
+  return fmt::format("{}.{}.{}{}", path.substr(0, name), path.substr(name), getpid(), kDraftEnding);
 }
 
-bool write_draft(const FileText& file) {
-  std::FILE* stream = std::fopen(draft_of(file.path).c_str(), "wbe");
+/// The draft is always a new file, so that nothing is written through a link that has its name.
+bool write_draft(const std::string& draft, std::string_view text) {
+  std::FILE* stream = std::fopen(draft.c_str(), "wbxe");
+  if (stream == nullptr && errno == EEXIST && unlink(draft.c_str()) == 0) stream = std::fopen(draft.c_str(), "wbxe");
   if (stream == nullptr) return false;
-  const bool written = std::fwrite(file.text.data(), 1, file.text.size(), stream) == file.text.size();
+  const bool written = std::fwrite(text.data(), 1, text.size(), stream) == text.size();
   return std::fclose(stream) == 0 && written;
+}
+
+[[noreturn]] void fail(const FileText& file) {
+  throw EventError(fmt::format("cannot write {}: {}", file.path.string(), std::generic_category().message(errno)));
 }
 
 }  // namespace
 
-void write_files(std::span<const FileText> files) {
-  const auto fail = [&](const FileText& failed) {
-    const std::string cause = std::generic_category().message(errno);
-    for (const FileText& file : files) unlink(draft_of(file.path).c_str());
-    throw EventError(fmt::format("cannot write {}: {}", failed.path.string(), cause));
-  };
-  for (const FileText& file : files) {
-    if (!write_draft(file)) fail(file);
-  }
-  // The last file vouches for the others, so an old one must not outlast their replacement.
-  if (files.size() > 1) unlink(files.back().path.c_str());
-  for (const FileText& file : files) {
-    if (std::rename(draft_of(file.path).c_str(), file.path.c_str()) != 0) fail(file);
+void write_files(std::span<const FileText> files, const std::function<void()>& when_ready) {
+  std::vector<std::string> drafts;
+  try {
+    for (const FileText& file : files) {
+      if (!write_draft(drafts.emplace_back(draft_of(file.path.native())), file.text)) fail(file);
+    }
+    when_ready();
+    // The last file vouches for the others, so an old one must not outlast their replacement.
+    if (files.size() > 1) unlink(files.back().path.c_str());
+    for (std::size_t file = 0; file < files.size(); ++file) {
+      if (std::rename(drafts[file].c_str(), files[file].path.c_str()) != 0) fail(files[file]);
+    }
+  } catch (const EventError&) {
+    for (const std::string& draft : drafts) unlink(draft.c_str());
+    throw;
   }
 }
 
-void remove_orphaned_drafts(const std::filesystem::path& folder) {
-  std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
-    if (entry.path().extension() != kDraftEnding) continue;
-    const auto writer = "/proc/" + entry.path().stem().extension().string().erase(0, 1);
-    if (!std::filesystem::exists(writer, ignored)) std::filesystem::remove(entry.path(), ignored);
-  }
+std::optional<std::string_view> name_of_draft(std::string_view file_name) {
+  if (!file_name.starts_with('.') || !file_name.ends_with(kDraftEnding)) return std::nullopt;
+  file_name.remove_suffix(kDraftEnding.size());
+  const std::size_t dot = file_name.find_last_not_of("0123456789");  // before the id of the process
+  if (dot == 0 || dot == std::string_view::npos || dot + 1 == file_name.size() || file_name[dot] != '.')
+    return std::nullopt;
+  return file_name.substr(1, dot - 1);
 }
 
 }  // namespace sagitta

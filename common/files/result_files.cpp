@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <fstream>
 
 #include "common/files/event_files.hpp"
 #include "common/files/result_rows.hpp"
@@ -13,9 +14,6 @@
 
 namespace sagitta {
 namespace {
-
-/// An event's trigger file is written last and removed first, so it vouches for the others.
-constexpr std::array<std::string_view, 5> kTables{"trigger", "tracks", "vertices", "assignment", "submission"};
 
 class CsvText {
  public:
@@ -46,9 +44,12 @@ class CsvText {
 
 template <class Row>
 std::string table_text(const Hits& hits, const Reconstruction& found) {
-  std::vector<std::string> names;
-  Row{}.for_each_cell([&](auto /*value*/, auto... name) { names.push_back(column_name(name...)); });
-  CsvText csv(fmt::to_string(fmt::join(names, ",")));
+  static const std::string kHeader = [] {
+    std::vector<std::string> names;
+    Row{}.for_each_cell([&](auto /*value*/, auto... name) { names.push_back(column_name(name...)); });
+    return fmt::to_string(fmt::join(names, ","));
+  }();
+  CsvText csv(kHeader);
   Row::for_each(hits, found, [&](const Row& row) {
     row.for_each_cell([&](auto value, auto... /*name*/) { csv.add(value); });
     csv.end_row();
@@ -81,45 +82,49 @@ std::string submission_text(std::string_view event, const Hits& hits, const Reco
 
 }  // namespace
 
-std::filesystem::path ResultFolder::path_of(std::string_view event, std::string_view table) const {
-  return folder_ / fmt::format("{}-{}.csv", event, table);
+TableSet tables_of(bool is_kept, bool with_submission) {
+  return is_kept ? TableSet().set().set(kSubmissionTable, with_submission) : TableSet().set(kTriggerTable);
 }
 
-bool ResultFolder::holds_results() const {
-  std::error_code ignored;
-  const std::filesystem::directory_iterator entries(folder_, ignored);
-  return std::any_of(begin(entries), end(entries), [](const std::filesystem::directory_entry& entry) {
-    return std::ranges::any_of(kTables, [&](std::string_view table) {
-      return entry.path().string().ends_with(fmt::format("-{}.csv", table));
-    });
-  });
+std::string result_file_name(std::string_view event, ResultTable table) {
+  return fmt::format("{}-{}.csv", event, kResultTableNames[table]);
 }
 
-bool ResultFolder::has_all(std::string_view event) const {
-  const auto has = [&](std::string_view table) { return exists(path_of(event, table)); };
-  return has("trigger") && (!with_submission_ || has("submission") || !has("tracks"));
-}
-
-void ResultFolder::remove_drafts() const { remove_orphaned_drafts(folder_); }
-
-void ResultFolder::write(std::string_view event, const Hits& hits, const Reconstruction& found) const {
-  std::vector<FileText> files;
-  if (found.is_kept) {
-    if (with_submission_) files.push_back({path_of(event, "submission"), submission_text(event, hits, found)});
-    files.push_back({path_of(event, "assignment"), table_text<AssignmentRow>(hits, found)});
-    files.push_back({path_of(event, "vertices"), table_text<VertexRow>(hits, found)});
-    files.push_back({path_of(event, "tracks"), table_text<TrackRow>(hits, found)});
+std::optional<ResultFileName> parse_result_file_name(std::string_view file_name) {
+  constexpr std::string_view kEnding = ".csv";
+  const std::size_t dash = file_name.rfind('-');
+  if (dash == std::string_view::npos || !file_name.ends_with(kEnding)) return std::nullopt;
+  file_name.remove_suffix(kEnding.size());
+  for (const ResultTable table : kResultTables) {
+    if (file_name.substr(dash + 1) == kResultTableNames[table]) return ResultFileName{file_name.substr(0, dash), table};
   }
-  files.push_back({path_of(event, "trigger"), trigger_text(menu_, found.fired)});
-  std::error_code ignored;
-  if (!with_submission_)
-    std::filesystem::remove(path_of(event, "submission"), ignored);  // it would be of an earlier run
-  write_files(files);
+  return std::nullopt;
 }
 
-void ResultFolder::remove(std::string_view event) const {
-  std::error_code ignored;
-  for (const std::string_view table : kTables) std::filesystem::remove(path_of(event, table), ignored);
+std::string result_text(ResultTable table, std::string_view event, const Hits& hits, const Reconstruction& found,
+                        const Menu& menu) {
+  switch (table) {
+    case kSubmissionTable:
+      return submission_text(event, hits, found);
+    case kAssignmentTable:
+      return table_text<AssignmentRow>(hits, found);
+    case kVerticesTable:
+      return table_text<VertexRow>(hits, found);
+    case kTracksTable:
+      return table_text<TrackRow>(hits, found);
+    case kTriggerTable:
+      break;
+  }
+  return trigger_text(menu, found.fired);
+}
+
+bool has_result_header(const std::filesystem::path& file, ResultTable table) {
+  static constexpr std::array<std::string_view, kResultTables.size()> kBeginnings{
+      "event_id,hit_id,track_id\n", "hit_id,track_id\n", "vertex_id,kind,x,y,z,tracks,chi2,",
+      "track_id,hits,chi2,ndf,pt,q_over_pt,", "line,fired\n"};
+  std::string beginning(kBeginnings[table].size(), '\0');
+  std::ifstream(file, std::ios::binary).read(beginning.data(), std::ssize(beginning));
+  return beginning == kBeginnings[table];
 }
 
 }  // namespace sagitta

@@ -1,11 +1,14 @@
+// The CSV files of one event's result: their names and their text.
 #pragma once
 
+#include <array>
+#include <bitset>
+#include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "common/files/atomic_file.hpp"
 #include "common/model/event.hpp"
 
 namespace sagitta {
@@ -13,28 +16,29 @@ namespace sagitta {
 /// The version of the result files; summary.json holds it.
 inline constexpr int kResultFormat = 1;
 
-/// The folder that a run writes to.
-class ResultFolder {
- public:
-  ResultFolder(std::filesystem::path folder, Menu menu, bool with_submission)
-      : folder_(std::move(folder)), menu_(std::move(menu)), with_submission_(with_submission) {}
+/// In the order of writing. The trigger file is written last and removed first, so it vouches for the others.
+enum ResultTable : std::uint8_t { kSubmissionTable, kAssignmentTable, kVerticesTable, kTracksTable, kTriggerTable };
+inline constexpr std::array kResultTables{kSubmissionTable, kAssignmentTable, kVerticesTable, kTracksTable,
+                                          kTriggerTable};
+inline constexpr std::array<std::string_view, kResultTables.size()> kResultTableNames{"submission", "assignment",
+                                                                                      "vertices", "tracks", "trigger"};
+using TableSet = std::bitset<kResultTables.size()>;
 
-  [[nodiscard]] const std::filesystem::path& path() const { return folder_; }
-  [[nodiscard]] std::filesystem::path summary_path() const { return folder_ / "summary.json"; }
-  [[nodiscard]] bool holds_results() const;
-  [[nodiscard]] bool has_all(std::string_view event) const;
+/// The tables of an event. One that is not kept has only its trigger decision.
+TableSet tables_of(bool is_kept, bool with_submission);
 
-  /// Throws EventError.
-  void write(std::string_view event, const Hits& hits, const Reconstruction& found) const;
-  void remove(std::string_view event) const;
-  void remove_drafts() const;
+std::string result_file_name(std::string_view event, ResultTable table);
 
- private:
-  [[nodiscard]] std::filesystem::path path_of(std::string_view event, std::string_view table) const;
-
-  std::filesystem::path folder_;
-  Menu menu_;
-  bool with_submission_;
+struct ResultFileName {
+  std::string_view event;
+  ResultTable table;
 };
+/// The inverse of `result_file_name`.
+std::optional<ResultFileName> parse_result_file_name(std::string_view file_name);
+
+std::string result_text(ResultTable table, std::string_view event, const Hits& hits, const Reconstruction& found,
+                        const Menu& menu);
+/// Whether the file begins as this table does in every release.
+bool has_result_header(const std::filesystem::path& file, ResultTable table);
 
 }  // namespace sagitta

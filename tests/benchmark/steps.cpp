@@ -4,7 +4,7 @@
 #include "analysis/truth_files.hpp"
 #include "common/files/hits_file.hpp"
 #include "common/files/menu_file.hpp"
-#include "common/files/result_files.hpp"
+#include "common/files/result_folder.hpp"
 #include "library/finder.hpp"
 #include "tests/benchmark/sections.hpp"
 #include "tests/benchmark/timing.hpp"
@@ -29,11 +29,13 @@ void time_steps() {
     cpu::CpuDevice device;
     const Reconstruction found = device.reconstruct(plan, event.hits.columns());
     const auto assignments = analysis::assignments_of(event.hits, found);
+    ResultFolder results({.path = folder, .menu = menu}, std::vector{EventFile{"event"}});
+    results.begin_run();
     fmt::print("{:<18}{:>9.2f}{:>9.2f}{:>9.3f}{:>9.2f}{:>9.1f}{:>9.1f}{:>9.2f}\n", sample.name,
                fastest_ms(kMs, [&] { plan_for(detector, sample.search); }),
                fastest_ms(kMs, [&] { read_hits(folder / "event-hits.csv"); }),
                fastest_ms(kMs, [&] { tracking::decide(menu, detector, event.hits.columns(), found); }),
-               fastest_ms(kMs, [&] { ResultFolder(folder, menu, false).write("event", event.hits, found); }),
+               fastest_ms(kMs, [&] { results.write("event", digest_of(event.hits), event.hits, found); }),
                fastest_ms(kMs, [&] { return sample.simulate(1); }),
                fastest_ms(kMs, [&] { analysis::Score().add(event.truth, assignments); }),
                fastest_ms(kMs, [&] { device.reconstruct(plan, event.hits.columns()); }));

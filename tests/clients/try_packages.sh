@@ -19,7 +19,7 @@ try_debian_package() {
   dpkg-deb --info "$build"/sagitta_*.deb
   dpkg-deb --extract "$build"/sagitta_*.deb unpacked
   unpacked/usr/bin/sagitta find "$events" --detector trackml --out from-deb
-  diff --recursive --exclude summary.json expected from-deb
+  diff --recursive --exclude summary.json --exclude '.*' expected from-deb
 }
 
 # try_python_package ENVIRONMENT SOURCE

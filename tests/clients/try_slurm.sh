@@ -58,11 +58,11 @@ start_cluster
 
 echo "A job gives the files of 'find'."
 expect_exit 0 "$(submit --detector toy --out whole)"
-diff --recursive --exclude summary.json expected whole
+diff --recursive --exclude summary.json --exclude '.*' expected whole
 
 echo "So does one on two nodes, whose far worker has as many cores as the near one."
 expect_exit 0 "$(nodes=2 submit --detector toy --out both)"
-diff --recursive --exclude summary.json expected both
+diff --recursive --exclude summary.json --exclude '.*' expected both
 grep -q "on node2 has $(sed -n 's/.*on node1 has //p' job.log)$" job.log
 
 echo "Wrong settings, of the stream or of the service, fail the job."
@@ -75,5 +75,5 @@ until compgen -G 'parts/*-trigger.csv' >/dev/null; do sleep 0.2; done
 scancel --batch --signal=USR1 "$job"
 expect_exit 1 "$job"
 expect_exit 0 "$(submit --detector toy --out parts --resume)"
-diff --recursive --exclude summary.json expected parts
+diff --recursive --exclude summary.json --exclude '.*' expected parts
 echo "The batch script works under $(sinfo --version)."

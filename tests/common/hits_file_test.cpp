@@ -120,12 +120,10 @@ TEST(EventFiles, FolderStandsForItsHitsAndPrefersSpacePoints) {
 }
 
 TEST(ResultFiles, SubmissionHasEveryHitOnce) {
-  const ScratchFolder folder;
   const Hits hits = parse("hit_id,x,y,z\n10,0,0,0\n20,0,0,0\n30,0,0,0\n40,0,0,0\n");
   const Reconstruction found{.tracks = {{.hit_count = 1}, {.hit_count = 2}}, .track_hits = {1, 1, 2}};
-  ResultFolder(folder / "", {}, true).write("event0042", hits, found);
-  EXPECT_EQ(text_of(folder / "event0042-assignment.csv"), "hit_id,track_id\n20,1\n20,2\n30,2\n");
-  EXPECT_EQ(text_of(folder / "event0042-submission.csv"),
+  EXPECT_EQ(result_text(kAssignmentTable, "event0042", hits, found, {}), "hit_id,track_id\n20,1\n20,2\n30,2\n");
+  EXPECT_EQ(result_text(kSubmissionTable, "event0042", hits, found, {}),
             "event_id,hit_id,track_id\n42,10,0\n42,20,2\n42,30,2\n42,40,0\n");
 }
 

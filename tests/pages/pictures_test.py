@@ -116,6 +116,8 @@ class Display(PageTest):
             self.assertIn(part, self.sagitta("display", *words, status=2))
         self.assertIn("--force", self.sagitta("score", "events", "results", "--report", "event.html", status=2))
         (self.folder / f"results/{EVENT}-assignment.csv").write_text("hit_id,track_id\n123456,1\n")
+        self.assertIn("not whole", self.sagitta("display", "events", "results", "--force", status=1))
+        (self.folder / "results/.sagitta-records").unlink()
         self.assertIn("hit 123456", self.sagitta("display", "events", "results", "--force", status=1))
 
 

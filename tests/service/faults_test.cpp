@@ -129,7 +129,7 @@ TEST_F(Faults, FullDiskGivesAnErrorAndNoPartOfAResult) {
   EXPECT_EQ(finished.status, 1);
   EXPECT_TRUE(has(finished.output, "cannot write"));
   for (const auto& entry : std::filesystem::directory_iterator(folder_ / "full"))
-    EXPECT_EQ(entry.path().filename(), "summary.json");
+    EXPECT_TRUE(entry.path().filename() == "summary.json" || entry.path().filename() == ".sagitta-records") << entry;
 }
 
 TEST_F(Faults, EventPastItsBudgetFailsAlone) {
