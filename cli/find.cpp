@@ -34,7 +34,8 @@ void add_find(const Command& program) {
         report.say("no GPU (so few hits are done before one could start); using the CPU");
         kind = worker::DeviceKind::kCpu;
       }
-      auto local = std::make_unique<worker::LocalReconstructor>(std::move(plan), kind, devices->threads);
+      auto local =
+          std::make_unique<worker::LocalReconstructor>(std::move(plan), kind, devices->threads, devices->event_budget);
       if (!local->remark().empty()) report.say(local->remark());
       return local;
     });

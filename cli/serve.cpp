@@ -25,7 +25,7 @@ worker::WorkerConfig worker_config(const Serve& options, Share cores, Share gpus
   const auto choose = [devices = options.devices, gpus](int core_count) {
     return worker::choose_devices(devices.kind(), devices.threads, core_count, gpus);
   };
-  return {cores, choose, seconds(options.event_budget), !options.http.empty()};
+  return {cores, choose, seconds(options.devices.event_budget), !options.http.empty()};
 }
 
 std::unique_ptr<master::Monitor> start_monitor(const master::HttpAddress& address) {

@@ -12,8 +12,6 @@ void ServeOptions::add_to(const Command& command) {
   command.option("--clients", "FILE", clients, "the public keys that may feed and ask for the status");
   command.option("--operators", "FILE", operators, "the public keys that may also stop the service");
   command.flag("--insecure", insecure, "let anyone who can reach the endpoint feed, without keys");
-  command.option("--event-budget", "SECONDS", event_budget, "an event that takes longer gets an error")
-      .within(0.001, 1e6);
   command
       .option("--http", "[HOST:]PORT", http,
               "if given, serve metrics, health checks and a live page; without HOST on loopback")

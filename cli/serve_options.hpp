@@ -12,7 +12,6 @@ struct ServeOptions {
   DeviceOptions devices;
   std::string key, clients, operators;
   bool insecure = false;
-  double event_budget = 60;
   std::string http;
   std::string log_format = "text";
   bool verbose = false;

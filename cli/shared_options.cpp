@@ -33,6 +33,8 @@ void DeviceOptions::add_to(const Command& command) {
       .option("--threads", "N", threads,
               "reconstruction threads, one for each GPU among them (default: one for each core)")
       .within(1, 4096);
+  command.option("--event-budget", "SECONDS", event_budget, "an event that takes longer gets an error")
+      .within(kLeastEventBudget, kMostEventBudget);
 }
 
 worker::DeviceKind DeviceOptions::kind() const {

@@ -3,6 +3,7 @@
 
 #include "cli/options.hpp"
 #include "client/connection.hpp"
+#include "common/model/event_budget.hpp"
 #include "common/wire/convert.hpp"
 #include "common/wire/load_settings.hpp"
 #include "worker/device_choice.hpp"
@@ -23,6 +24,7 @@ struct StreamOptions : Settings {
 struct DeviceOptions {
   std::string device = "auto";
   int threads = 0;
+  double event_budget = kDefaultEventBudget;
 
   void add_to(const Command& command);
   [[nodiscard]] worker::DeviceKind kind() const;

@@ -2,9 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+#include <utility>
+
 #include "analysis/truth_files.hpp"
 #include "cli/commands.hpp"
 #include "cli/shared_options.hpp"
+#include "common/files/folder_lock.hpp"
 
 namespace sagitta::cli {
 namespace {
@@ -19,14 +24,39 @@ struct SimulateOptions {
   bool force = false;
 };
 
+std::string name_of(int event) { return fmt::format("event{:09}", event); }
+
+/// Throws SettingsError if a file would be lost, or would be read in place of a simulated one.
+/// Returns how many hits files of other events there are.
+std::size_t check_folder(const SimulateOptions& options) {
+  static constexpr std::array kWritten{"hits.csv", "truth.csv", "particles.csv"};
+  static constexpr std::array kPreferred{"spacepoint.csv", "spacepoints.csv", "measurements.csv",
+                                         "particles_simulated.csv"};
+  std::size_t others = 0;
+  for (const auto& file : std::filesystem::directory_iterator(options.out)) {
+    const std::string name = file.path().filename();
+    const std::string event = name.substr(0, name.rfind('-'));
+    const std::string table = name.substr(name.rfind('-') + 1);
+    const auto is_table = [&](const char* beginning) { return table.starts_with(beginning); };  // or a compressed one
+    const std::uint64_t number = event_number(event);
+    if (std::cmp_greater_equal(number, options.events) || event != name_of(static_cast<int>(number))) {
+      others += is_table("hits.csv") && !name.starts_with('.') ? 1 : 0;
+    } else if (std::ranges::any_of(kPreferred, is_table)) {
+      throw SettingsError(file.path().string() + " would be read in place of a simulated file; give another --out");
+    } else if (std::ranges::any_of(kWritten, is_table)) {
+      if (!is_regular_file(file.symlink_status()))
+        throw SettingsError(file.path().string() + " is not a regular file; move it, or give another --out");
+      if (!options.force) throw SettingsError(file.path().string() + " exists; --force overwrites it");
+    }
+  }
+  return others;
+}
+
 int simulate(const SimulateOptions& options) {
   const Detector detector = resolve(options.stream.load(), options.stream.detector).detector;
-  const auto name_of = [](int event) { return fmt::format("event{:09}", event); };
-  for (int event = 0; event < options.events && !options.force; ++event) {
-    if (const auto path = find_table(options.out, name_of(event), "hits"))
-      throw SettingsError(path->string() + " exists; --force overwrites it");
-  }
-  std::filesystem::create_directories(options.out);
+  const FolderLock lock(options.out);
+  if (const std::size_t others = check_folder(options); others > 0)
+    remark(fmt::format("{} also holds {} events that are not of this run", options.out, others));
   std::size_t hits = 0;
   for (int event = 0; event < options.events; ++event) {
     const auto made = analysis::simulate(detector, options.config,

@@ -16,7 +16,7 @@ set_target_properties(sagitta_shared PROPERTIES
 foreach(header
     library/client library/finder library/stream
     common/model/errors common/model/event common/model/menu common/model/reconstructor common/model/settings
-    common/model/track common/model/vertex)
+    common/model/event_budget common/model/track common/model/vertex)
   set(source ${PROJECT_SOURCE_DIR}/${header}.hpp)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
   file(READ ${source} text)

@@ -41,7 +41,8 @@ struct Finder::State {
   }
 
   Stream open_stream() const {
-    return Stream(std::make_unique<worker::LocalReconstructor>(plan, worker_kind(devices.kind), devices.threads));
+    return Stream(std::make_unique<worker::LocalReconstructor>(plan, worker_kind(devices.kind), devices.threads,
+                                                               devices.event_budget));
   }
 
   std::shared_ptr<const tracking::Plan> plan;
@@ -56,12 +57,16 @@ Finder::Finder(const Settings& settings, Devices devices) : state_(std::make_sha
     throw SettingsError(
         fmt::format("threads is {}; it must be 1 to {}, or 0 for one on each core", devices.threads, kMostThreads));
   }
+  if (!(devices.event_budget >= kLeastEventBudget && devices.event_budget <= kMostEventBudget)) {
+    throw SettingsError(fmt::format("event_budget is {}; it must be {} to {} seconds", devices.event_budget,
+                                    kLeastEventBudget, kMostEventBudget));
+  }
   const StreamSettings resolved = resolve(load_settings(settings), settings.detector, settings.menu);
   state_->plan = std::make_shared<const tracking::Plan>(resolved.detector, resolved.search);
   state_->devices = devices;
   if (devices.kind == Devices::Kind::kCuda) {
     std::ignore = try_find({});  // no GPU is an error of the settings
-  } else {
+  } else if (devices.event_budget >= ImpatientCore::kLongestAttempt.count()) {
     state_->hits_for_other_threads =
         devices.kind == Devices::Kind::kCpu && devices.threads == 1 ? kHitsWorthAThread : kHitsWorthSplitting;
   }

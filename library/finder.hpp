@@ -13,17 +13,20 @@
 #include <memory>
 
 #include "common/model/event.hpp"
+#include "common/model/event_budget.hpp"
 #include "common/model/settings.hpp"
 #include "library/stream.hpp"
 
 namespace sagitta {
 
-/// Where to run. It does not change the results.
+/// Where to run, and for how long. It does not change what is found.
 struct Devices {
   enum class Kind : std::uint8_t { kAuto, kCpu, kCuda };
 
   Kind kind = Kind::kAuto;  ///< kAuto uses the GPUs, if there are any, and the remaining cores
   int threads = 0;          ///< 0 for one on each core that the process may use
+  /// Seconds; an event that takes longer gets an EventError. They count while `find` or `collect` is being called.
+  double event_budget = kDefaultEventBudget;
 };
 
 /// Making one works out the tables for its settings, so keep it. Any number of threads may use it at once.

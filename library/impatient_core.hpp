@@ -15,6 +15,9 @@ namespace sagitta {
 /// The caller cannot be interrupted meanwhile, so it gives up on an event that turns out to be slow.
 class ImpatientCore : private cpu::CpuDevice {
  public:
+  static constexpr std::chrono::milliseconds kTick{200};
+  static constexpr std::chrono::duration<double> kLongestAttempt = 2 * kTick;
+
   /// Nothing if it gave up.
   std::optional<Outcome> attempt(const std::shared_ptr<const tracking::Plan>& plan, HitColumns hits) {
     ++attempts_;
@@ -25,8 +28,6 @@ class ImpatientCore : private cpu::CpuDevice {
   }
 
  private:
-  static constexpr std::chrono::milliseconds kTick{200};
-
   void watch(const std::stop_token& stop) {
     std::mutex mutex;
     std::unique_lock lock(mutex);

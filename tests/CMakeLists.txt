@@ -60,6 +60,7 @@ target_link_libraries(sagitta-unit-tests PRIVATE
 
 string(COMPARE NOTEQUAL "${SAGITTA_SANITIZE}" "" sanitized)
 add_executable(sagitta-service-tests
+  service/results_test.cpp
   service/commands_test.cpp service/faults_test.cpp service/hosts_test.cpp service/soak_test.cpp service/strangers_test.cpp)
 target_link_libraries(sagitta-service-tests PRIVATE sagitta_samples sagitta_client nlohmann_json::nlohmann_json GTest::gtest_main)
 target_compile_definitions(sagitta-service-tests PRIVATE

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <unordered_map>
 #include <utility>
 
@@ -11,9 +12,10 @@ namespace sagitta::worker {
 /// Reconstructs on this process's own devices, without MPI or sockets.
 class LocalReconstructor : public Reconstructor {
  public:
-  /// Throws SettingsError.
-  LocalReconstructor(std::shared_ptr<const tracking::Plan> plan, DeviceKind kind, int threads)
+  /// An event fails once a device has spent `event_budget` seconds on it. Throws SettingsError.
+  LocalReconstructor(std::shared_ptr<const tracking::Plan> plan, DeviceKind kind, int threads, double event_budget)
       : plan_(std::move(plan)),
+        budget_(std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(event_budget))),
         choice_(choose_devices(kind, threads, cores_.count(), {})),
         node_(choice_.openers, cores_, wakeup_),
         credit_(node_.credit()) {}
@@ -29,8 +31,9 @@ class LocalReconstructor : public Reconstructor {
   }
 
   std::vector<Answer> collect(std::chrono::milliseconds timeout) override {
+    charge_time();
     node_.submit(std::exchange(unsent_, {}));
-    wakeup_.wait(timeout);
+    wakeup_.wait(weights_.empty() ? timeout : std::min<Clock::duration>(timeout, tick_));
     std::vector<Answer> answers = node_.gather();
     for (const Answer& answer : answers) load_.remove(weights_.extract(answer.id).mapped());
     return answers;
@@ -39,7 +42,20 @@ class LocalReconstructor : public Reconstructor {
   void wake() override { wakeup_.ring(); }
 
  private:
+  static constexpr int kTicksPerBudget = 10;
+  static constexpr std::chrono::milliseconds kLongestTick{100};
+
+  /// A longer gap is that of a stopped process or a busy caller, and the event may only just have begun.
+  void charge_time() {
+    const auto now = Clock::now();
+    if (now - last_charged_ < tick_) return;
+    node_.charge_time(std::min(now - std::exchange(last_charged_, now), 2 * tick_), budget_);
+  }
+
   std::shared_ptr<const tracking::Plan> plan_;
+  Clock::duration budget_;
+  Clock::duration tick_ = std::min<Clock::duration>(budget_ / kTicksPerBudget, kLongestTick);
+  Clock::time_point last_charged_ = Clock::now();
   Cores cores_{Share{}};
   DeviceChoice choice_;
   Wakeup wakeup_;

@@ -13,7 +13,7 @@ Digest digest_of(std::string_view bytes) { return XXH3_64bits(bytes.data(), byte
 
 Digest digest_of(const Hits& hits) {
   const auto of = [](const auto& column) { return XXH3_64bits(column.data(), column.size() * sizeof(column[0])); };
-  return of(std::array{of(hits.id), of(hits.x), of(hits.y), of(hits.z)});
+  return of(std::array{of(hits.id), of(hits.x), of(hits.y), of(hits.z), Digest{hits.ids_are_unsigned}});
 }
 
 Digest digest_of_file(const std::filesystem::path& path) {

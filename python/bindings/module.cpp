@@ -111,8 +111,9 @@ class BoundStream {
 
 class BoundFinder {
  public:
-  BoundFinder(const Settings& settings, Devices::Kind kind, int threads)
-      : finder_(without_gil([&] { return Finder(settings, {kind, threads}); })), answer_of_(finder_.menu()) {}
+  BoundFinder(const Settings& settings, Devices::Kind kind, int threads, double event_budget)
+      : finder_(without_gil([&] { return Finder(settings, {kind, threads, event_budget}); })),
+        answer_of_(finder_.menu()) {}
 
   [[nodiscard]] py::object find(const py::handle& event) const {
     Hits hits = event_of(event);
@@ -192,7 +193,7 @@ void bind(py::module_& module) {
       .def("wake", &BoundStream::wake)
       .def("close", &BoundStream::close);
   py::class_<BoundFinder>(module, "Finder")
-      .def(py::init<const Settings&, Devices::Kind, int>())
+      .def(py::init<const Settings&, Devices::Kind, int, double>())
       .def("find", &BoundFinder::find)
       .def("stream", &BoundFinder::stream);
   module.def("connect", [](const Settings& settings, const ServiceOptions& service) {
@@ -203,6 +204,7 @@ void bind(py::module_& module) {
   for (const DetectorText& detector : built_in_detectors()) detectors.append(detector.name);
   module.attr("detectors") = py::tuple(detectors);
   module.attr("id_columns") = py::tuple(py::cast(std::vector(kIdColumns)));
+  module.attr("default_event_budget") = kDefaultEventBudget;
   module.attr("version") = SAGITTA_VERSION;
 }
 

@@ -10,6 +10,7 @@ Columns: TypeAlias = tuple[ArrayLike | None, ArrayLike, ArrayLike, ArrayLike | N
 Found: TypeAlias = tuple[NDArray[np.void], NDArray[np.void], NDArray[np.void], tuple[str, ...], int, bool, bool, int]
 Answer: TypeAlias = Found | str
 
+default_event_budget: float
 version: str
 detectors: tuple[str, ...]
 id_columns: tuple[str, ...]
@@ -38,7 +39,7 @@ class Stream:
     def close(self) -> None: ...
 
 class Finder:
-    def __init__(self, settings: Settings, device: Device, threads: int, /) -> None: ...
+    def __init__(self, settings: Settings, device: Device, threads: int, event_budget: float, /) -> None: ...
     def find(self, event: Columns | bytes, /) -> Answer: ...
     def stream(self) -> Stream: ...
 

@@ -19,16 +19,24 @@ Device: TypeAlias = Literal["auto", "cpu", "cuda"]
 _FILE_CLOCK_TICK_NS = 20_000_000
 
 
-def find(hits: Hits, *, device: Device = "auto", threads: int = 0, **settings: Unpack[Settings]) -> Result:
+def find(
+    hits: Hits,
+    *,
+    device: Device = "auto",
+    threads: int = 0,
+    event_budget: float = _core.default_event_budget,
+    **settings: Unpack[Settings],
+) -> Result:
     """Reconstructs one event, with the result of `sagitta find`.
 
     `hits` is a pandas table, dict or structured array with the columns `x,y,z` and perhaps `hit_id`; an array of
     shape (n, 3); a tuple `(x, y, z)`; or the path of a hits file. Without ids, hits count from 1.
     The keywords are `detector` and the rest of `Settings`. A large event is split among `threads` cores; 0 is all.
+    An event that takes more than `event_budget` seconds fails.
 
     Raises SettingsError and EventError.
     """
-    answer = _kept_finder(device, threads, **settings).current().find(core_event(hits))
+    answer = _kept_finder(device, threads, event_budget, **settings).current().find(core_event(hits))
     if isinstance(answer, str):
         raise EventError(answer)
     return Result(answer)
@@ -40,6 +48,7 @@ def stream(
     live: bool = False,
     device: Device = "auto",
     threads: int = 0,
+    event_budget: float = _core.default_event_budget,
     **settings: Unpack[Settings],
 ) -> Generator[Result, None, None]:
     """Reconstructs many events at once, and yields one result for each, in their order.
@@ -47,16 +56,16 @@ def stream(
     It takes what `find` takes, and reads only a little ahead. An event that fails has a result with an `error`.
     A `live` source, which waits for its events, is read on another thread, so that results come meanwhile.
     """
-    return results_of(events, _kept_finder(device, threads, **settings).current().stream(), live)
+    return results_of(events, _kept_finder(device, threads, event_budget, **settings).current().stream(), live)
 
 
 class _KeptFinder:
     """Makes the finder for some settings once, and again when one of their files changes."""
 
-    def __init__(self, device: str, threads: int, /, **settings: object) -> None:
+    def __init__(self, device: str, threads: int, event_budget: float, /, **settings: object) -> None:
         if device not in _core.Device.__members__:
             raise SettingsError(f"device is {device!r}; it must be one of: {', '.join(_core.Device.__members__)}")
-        self._arguments = core_settings(settings), _core.Device.__members__[device], threads
+        self._arguments = core_settings(settings), _core.Device.__members__[device], threads, event_budget
         files = [settings.get(name) for name in FILE_SETTINGS if settings.get(name) not in DETECTORS]
         self._files = [os.fsencode(file) for file in files if isinstance(file, str | bytes | os.PathLike)]
         self._made: tuple[object, _core.Finder] | None = None

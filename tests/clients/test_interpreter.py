@@ -60,6 +60,18 @@ def test_ctrl_c_ends_a_long_event_and_the_next_call_works(reconstruct, large_fil
     assert len(sagitta.find(files[0], detector="toy", min_pt=0.1).tracks) >= 120
 
 
+def test_an_event_past_its_budget_fails_alone(large_file, files):
+    endless = crowd(large_file, 2000)
+    settings = {"detector": "toy", "min_pt": 0.1, "event_budget": 0.3}
+    with pytest.raises(sagitta.EventError, match="time budget"):
+        sagitta.find(endless, **settings)
+    slow, quick = sagitta.stream([endless, sagitta.read_hits(files[0])[:50]], **settings)
+    assert "time budget" in slow.error
+    assert quick.error is None
+    with pytest.raises(sagitta.SettingsError, match="event_budget"):
+        sagitta.find(endless, detector="toy", event_budget=0)
+
+
 def test_a_small_event_that_is_slow_is_still_done(large_file):
     slow = crowd(large_file, 330)
     (streamed,) = sagitta.stream([slow], detector="toy", min_pt=0.11)

@@ -144,7 +144,7 @@ TEST_F(Faults, EventPastItsBudgetFailsAlone) {
                 .status,
             0);
   const Finished finished = run(feed("fed") + soft);
-  EXPECT_TRUE(has(finished.output, "huge-hits.csv: the event passed the service's time budget"));
+  EXPECT_TRUE(has(finished.output, "huge-hits.csv: the event passed its time budget"));
   EXPECT_TRUE(has(finished.output, "30 events done, 1 failed"));
   EXPECT_EQ(text_of(folder_ / "fed/event000000003-tracks.csv"), text_of(folder_ / "soft/event000000003-tracks.csv"));
 }

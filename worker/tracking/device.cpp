@@ -14,7 +14,7 @@
 namespace sagitta::tracking {
 namespace {
 
-constexpr const char* kPastBudget = "the event passed the service's time budget";
+constexpr const char* kPastBudget = "the event passed its time budget; a higher --min-pt or --event-budget may help";
 
 void check_hits(const Plan& plan, HitColumns hits) {
   if (hits.size() > limits::kHitsPerEvent) {
