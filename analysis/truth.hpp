@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "common/model/event.hpp"
@@ -30,6 +32,12 @@ struct TrueHit {
 struct Truth {
   std::vector<Particle> particles;
   std::vector<TrueHit> hits;
+  std::unordered_set<std::int64_t> unsigned_ids;  ///< the particles whose id has wrapped from 2^63 or more
+
+  [[nodiscard]] std::string id_text(std::int64_t particle) const {
+    return unsigned_ids.contains(particle) ? std::to_string(static_cast<std::uint64_t>(particle))
+                                           : std::to_string(particle);
+  }
 };
 
 struct SimulatedEvent {

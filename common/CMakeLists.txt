@@ -1,5 +1,6 @@
 sagitta_library(sagitta_model
-  SOURCES model/detector.cpp model/field.cpp model/field_checks.cpp model/hit_order.cpp model/misfit.cpp
+  SOURCES model/detector.cpp model/field.cpp model/field_checks.cpp model/field_completion.cpp
+    model/hit_order.cpp model/misfit.cpp
   PUBLIC fmt::fmt-header-only)
 set_source_files_properties(model/hit_order.cpp PROPERTIES COMPILE_OPTIONS ${SAGITTA_HOT_OPTIONS})
 
@@ -18,9 +19,11 @@ sagitta_library(sagitta_files
     ${CMAKE_CURRENT_BINARY_DIR}/built_in_files.cpp
     files/atomic_file.cpp
     files/byte_source.cpp
+    files/cell_text.cpp
     files/detector_file.cpp
     files/event_files.cpp
     files/field_file.cpp
+    files/hit_columns.cpp
     files/hits_file.cpp
     files/line_reader.cpp
     files/menu_file.cpp

@@ -44,7 +44,9 @@ target_link_libraries(sagitta-gpu-check-emulated PRIVATE sagitta_samples sagitta
 add_executable(sagitta-unit-tests
   analysis/score_test.cpp
   common/detector_file_test.cpp
+  common/field_map_test.cpp
   common/hits_file_test.cpp
+  common/user_files_test.cpp
   master/coordinator_test.cpp
   master/gate_test.cpp
   master/scheduler_test.cpp
@@ -56,7 +58,8 @@ add_executable(sagitta-unit-tests
   worker/planes_test.cpp
   worker/reference_fit.cpp)
 target_link_libraries(sagitta-unit-tests PRIVATE
-  sagitta_samples sagitta_client sagitta_master sagitta_worker sagitta_emulated_gpus GTest::gtest_main ${RAPIDCHECK})
+  sagitta_samples sagitta_client sagitta_master sagitta_pictures sagitta_worker sagitta_emulated_gpus
+  GTest::gtest_main ${RAPIDCHECK})
 
 string(COMPARE NOTEQUAL "${SAGITTA_SANITIZE}" "" sanitized)
 add_executable(sagitta-service-tests

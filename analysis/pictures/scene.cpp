@@ -22,13 +22,14 @@ void add_fit(const Track& track, Json& drawn) {
 }
 
 /// Ids are text, since a JavaScript number cannot hold 64 bits.
-Json tracks_json(const Positions& positions, const Result& result, const Judgement& judgement) {
+Json tracks_json(const Hits& event, const Positions& positions, const Result& result, const Truth* truth,
+                 const Judgement& judgement) {
   std::map<std::int64_t, std::vector<int>> hits_of;
   for (const auto& [hit_id, track_id] : result.assignments) {
     const auto position = positions.find(hit_id);
     if (position == positions.end())
-      throw EventError(
-          fmt::format("track {} has hit {}, which the event lacks; is the result of another?", track_id, hit_id));
+      throw EventError(fmt::format("track {} has hit {}, which the event lacks; is the result of another?", track_id,
+                                   event.id_text(hit_id)));
     hits_of[track_id].push_back(position->second);
   }
   Json tracks = Json::array();
@@ -39,7 +40,7 @@ Json tracks_json(const Positions& positions, const Result& result, const Judgeme
       const auto& [kind, particle, shared_hits] = verdict->second;
       drawn["kind"] = kVerdictNames[static_cast<int>(kind)];
       if (kind == Verdict::Kind::kFound || kind == Verdict::Kind::kDuplicate)
-        drawn.update({{"particle", std::to_string(static_cast<std::uint64_t>(particle))}, {"shared", shared_hits}});
+        drawn.update({{"particle", truth->id_text(particle)}, {"shared", shared_hits}});
     }
   }
   return tracks;
@@ -51,7 +52,7 @@ void add_missed(const Positions& positions, const Truth& truth, const Judgement&
   for (const Particle* particle : judgement.counted) {
     if (judgement.track_of.contains(particle->id)) continue;
     const auto [px, py, pz] = particle->momentum;
-    tracks.push_back({{"id", std::to_string(static_cast<std::uint64_t>(particle->id))},
+    tracks.push_back({{"id", truth.id_text(particle->id)},
                       {"kind", "missed"},
                       {"hits", hits_of[particle->id]},
                       {"origin", particle->vertex},
@@ -68,7 +69,9 @@ std::string scene_json(const std::string& title, const Hits& hits, const Result&
   Positions positions(hits.size());
   for (int hit = 0; hit < std::ssize(hits.id); ++hit) positions[hits.id[hit]] = hit;
   const Judgement judgement = truth != nullptr ? Score(cuts).judge(*truth, result.assignments) : Judgement{};
-  Json scene{{"title", title}, {"tracks", tracks_json(positions, result, judgement)}, {"vertices", Json::array()}};
+  Json scene{{"title", title},
+             {"tracks", tracks_json(hits, positions, result, truth, judgement)},
+             {"vertices", Json::array()}};
   scene["x"] = hits.x;
   scene["y"] = hits.y;
   scene["z"] = hits.z;

@@ -6,7 +6,9 @@
 #include <array>
 #include <charconv>
 #include <map>
+#include <set>
 
+#include "common/files/hits_file.hpp"
 #include "common/model/errors.hpp"
 
 namespace sagitta {
@@ -14,39 +16,62 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Both in the order of preference.
-constexpr std::array<std::string_view, 3> kTables{"-spacepoint", "-spacepoints", "-hits"};
+/// In the order of preference. Simulated hits are truth, and so come last.
+enum class Content : std::uint8_t { kSpacePoints, kMeasurements, kHits };
+
+constexpr std::array<std::pair<std::string_view, Content>, 4> kTables{{{"-spacepoint", Content::kSpacePoints},
+                                                                       {"-spacepoints", Content::kSpacePoints},
+                                                                       {"-measurements", Content::kMeasurements},
+                                                                       {"-hits", Content::kHits}}};
 constexpr std::array<std::string_view, 3> kEndings{".csv", ".csv.zst", ".csv.gz"};
 
 struct Match {
   std::string name;
-  std::size_t rank;
+  Content content;
 };
 
 std::optional<Match> match(const fs::path& path) {
   const std::string file = path.filename().string();
   std::string lower = file;
   std::ranges::transform(lower, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  for (std::size_t rank = 0; rank < kTables.size() * kEndings.size(); ++rank) {
-    const std::string suffix = fmt::format("{}{}", kTables[rank / kEndings.size()], kEndings[rank % kEndings.size()]);
-    if (lower.ends_with(suffix) && !lower.starts_with('.'))
-      return Match{file.substr(0, file.size() - suffix.size()), rank};
+  for (const auto& [table, content] : kTables) {
+    for (const std::string_view ending : kEndings) {
+      const std::string suffix = std::string(table).append(ending);
+      if (lower.ends_with(suffix) && !lower.starts_with('.'))
+        return Match{file.substr(0, file.size() - suffix.size()), content};
+    }
   }
   return std::nullopt;
 }
 
-void add_folder(const fs::path& folder, std::vector<EventFile>& events) {
-  std::map<std::string, std::pair<std::size_t, fs::path>> best;
-  for (const auto& entry : fs::directory_iterator(folder)) {
-    const auto found = match(entry.path());
-    if (!found) continue;
-    const std::pair choice(found->rank, entry.path());
-    auto& kept = best.try_emplace(found->name, choice).first->second;
-    kept = std::min(kept, choice);
+using FilesOfEvent = std::map<Content, std::set<fs::path>>;
+
+const fs::path& preferred(const FilesOfEvent& files) {
+  auto best = files.begin();
+  if (best->first == Content::kMeasurements && files.contains(Content::kHits) &&
+      std::ranges::all_of(best->second, lacks_global_positions)) {
+    ++best;
   }
-  if (best.empty())
-    throw SettingsError(fmt::format("{} has no *-hits.csv or *-spacepoint.csv, plain, .gz or .zst", folder.string()));
-  for (auto& [name, choice] : best) events.push_back({name, std::move(choice.second)});
+  const std::set<fs::path>& paths = best->second;
+  if (paths.size() > 1) {
+    throw SettingsError(
+        fmt::format("{} and {} have one event name and would write the same results; move one away, or "
+                    "give the files by name",
+                    paths.begin()->string(), paths.rbegin()->string()));
+  }
+  return *paths.begin();
+}
+
+void add_folder(const fs::path& folder, std::vector<EventFile>& events) {
+  std::map<std::string, FilesOfEvent> files;
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    if (const auto found = match(entry.path())) files[found->name][found->content].insert(entry.path());
+  }
+  if (files.empty()) {
+    throw SettingsError(fmt::format("{} has no *-hits.csv, *-measurements.csv or *-spacepoint.csv, plain, .gz or .zst",
+                                    folder.string()));
+  }
+  for (const auto& [name, choices] : files) events.push_back({name, preferred(choices)});
 }
 
 std::string name_of(fs::path file) {
@@ -70,8 +95,9 @@ std::vector<EventFile> list_events(std::span<const fs::path> inputs) {
   std::map<std::string_view, const fs::path*> owners;
   for (const EventFile& event : events) {
     if (const auto [other, is_new] = owners.try_emplace(event.name, &event.path); !is_new) {
-      throw SettingsError(fmt::format("{} and {} would write the same results; give them separate --out folders",
-                                      other->second->string(), event.path.string()));
+      throw SettingsError(fmt::format(
+          "{} and {} have one event name and would write the same results; give them separate --out folders",
+          other->second->string(), event.path.string()));
     }
   }
   return events;

@@ -15,8 +15,9 @@ struct EventFile {
   std::filesystem::path path;
 };
 
-/// Each input is a hits file, or a folder that stands for its hits files. Where an event has ACTS space points too,
-/// they are taken, since its simulated hits are truth. Throws SettingsError.
+/// Each input is a hits file, or a folder that stands for its hits files. Of an event's files there, space points
+/// are taken before measurements with global positions, and those before hits. Throws SettingsError, also for two
+/// inputs with one name.
 std::vector<EventFile> list_events(std::span<const std::filesystem::path> inputs);
 
 /// The file NAME-TABLE.csv in the folder, plain or compressed.

@@ -128,32 +128,42 @@ Rows read_rows(TableReader table) {
     node.line = static_cast<std::uint32_t>(table.line_number());
     for (const float part : node.field) {
       if (std::abs(part) > limits::kTesla)
-        table.fail(fmt::format("a field of {} is outside +-{}; give it in tesla", part, limits::kTesla));
+        table.fail(fmt::format("a field of {} is outside +-{}; give it in tesla, not in gauss or kilogauss", part,
+                               limits::kTesla));
     }
   }
   if (nodes.empty()) table.fail("the map has no rows");
   return {std::move(nodes), is_cartesian};
 }
 
+/// The field in the half-plane, through the x or the y axis, in which the grid reaches furthest.
 FieldMap half_plane(const BoxMap& grid) {
-  const Axis x{grid.low[0], grid.high[0], grid.nodes[0]};
-  const Axis z{grid.low[2], grid.high[2], grid.nodes[2]};
-  if (x.nodes < 2 || z.nodes < 2 || !(x.high > 0) || x.low > x.step())
+  const auto axis_along = [&](int axis) { return Axis{grid.low[axis], grid.high[axis], grid.nodes[axis]}; };
+  const auto gap_to = [](const Axis& axis) { return std::max({axis.low, -axis.high, 0.0F}); };
+  const auto reach_of = [](const Axis& axis) { return std::max(axis.high, -axis.low); };
+  const int outwards = reach_of(axis_along(1)) > reach_of(axis_along(0)) ? 1 : 0;
+  const Axis r = axis_along(outwards);
+  const Axis across = axis_along(1 - outwards);
+  const Axis z = axis_along(2);
+  if (r.nodes < 2 || z.nodes < 2 || gap_to(r) > r.step() || gap_to(across) > across.step())
     throw EventError("its grid must have several nodes along r and z and reach the axis");
-  const bool is_mirrored = z.low == 0;
-  FieldMap map{std::clamp(static_cast<int>(std::lround(x.high / x.step())), 1, x.nodes) + 1,
-               is_mirrored ? 2 * z.nodes - 1 : z.nodes,
-               x.high,
-               is_mirrored ? -z.high : z.low,
+  const float side = r.high < -r.low ? -1 : 1;
+  const float r_max = reach_of(r);
+  FieldMap map{std::clamp(static_cast<int>(std::lround(r_max / r.step())), 1, r.nodes) + 1,
+               z.nodes,
+               r_max,
+               z.low,
                z.high,
                {},
                {}};
   for (int row = 0; row < map.z_nodes; ++row) {
-    const float along = is_mirrored ? static_cast<float>(row - (z.nodes - 1)) * z.step() : z.at(row);
     for (int column = 0; column < map.r_nodes; ++column) {
-      const Triple field = grid.at({map.r_max * static_cast<float>(column) / static_cast<float>(map.r_nodes - 1), 0,
-                                    is_mirrored ? std::abs(along) : along});
-      map.br.push_back(is_mirrored && along < 0 ? -field[0] : field[0]);
+      const float radius = r_max * static_cast<float>(column) / static_cast<float>(map.r_nodes - 1);
+      Triple point{0, 0, z.at(row)};
+      point[outwards] = side * radius;
+      const Triple field = grid.at(point);
+      // Br falls to 0 on the axis.
+      map.br.push_back(side * field[outwards] * (radius < gap_to(r) ? radius / gap_to(r) : 1));
       map.bz.push_back(field[2]);
     }
   }
@@ -180,7 +190,7 @@ void check_symmetry(const Rows& rows, const Field& field) {
   if (mismatch > kTolerance * kTolerance * strength) {
     throw EventError(
         fmt::format("the field is not the same at every azimuth, as a collider detector's must be: at {} on line {} it "
-                    "is {:.2g} T from that on the +x side",
+                    "is {:.2g} T from that at another",
                     rows.name_of(worst_node->at), worst_node->line, worst));
   }
 }
@@ -190,7 +200,8 @@ void check_symmetry(const Rows& rows, const Field& field) {
 Field read_field_map(const std::filesystem::path& path) {
   std::string prefix;
   try {
-    Rows rows = read_rows(TableReader(path, {{"r", "z", "br", "bz"}, {"x", "y", "z", "bx", "by", "bz"}}));
+    Rows rows = read_rows(
+        TableReader(path, {{"r", "z", "br", "bz"}, {"x", "y", "z", "bx", "by", "bz"}}, TableReader::Kind::kGrid));
     prefix = path.string() + ": ";
     const BoxMap grid = arrange(rows);
     if (grid.nodes[1] > 1 && grid.main_axis() != 2) return Field(thinned(grid));

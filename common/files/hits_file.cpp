@@ -4,59 +4,100 @@
 
 #include <algorithm>
 
-#include "common/files/table_reader.hpp"
+#include "common/model/absent_z.hpp"
 #include "common/model/hit_order.hpp"
 #include "common/model/limits.hpp"
 
 namespace sagitta {
 namespace {
 
-void check_unique(const Hits& sorted, const std::vector<std::int32_t>& rows, const std::vector<std::uint32_t>& lines,
-                  const TableReader& table) {
-  const auto place = static_cast<std::size_t>(std::ranges::adjacent_find(sorted.id) - sorted.id.begin());
-  if (place == sorted.size()) return;
-  const auto [first, second] = std::minmax(lines[rows[place]], lines[rows[place + 1]]);
-  table.fail_at(second,
-                fmt::format("hit_id {} is on line {} already; a file holds one event", sorted.id[place], first));
+TableReader open_table(std::string name, ByteSource source) {
+  return {
+      std::move(name), std::move(source), {{"x", "y"}, {"global_x", "global_y"}, {"tx", "ty"}, {"local0", "local1"}}};
 }
 
-Hits read_rows(TableReader table) {
-  const bool is_simulated = !table.find({"x"}) || !table.find({"y"});
-  const int x = table.column(is_simulated ? "tx" : "x");
-  const int y = table.column(is_simulated ? "ty" : "y");
-  const auto z = table.find({is_simulated ? "tz" : "z"});
-  const auto id = table.find(kIdColumns);
-  const auto event = table.find({"event_id"});
-  // Two space points may be built on one strip and so have one measurement.
-  const bool ids_are_unique = table.find({"hit_id"}).has_value();
+HitPlaces places_in(const TableReader& table) try {
+  return hit_places(table.header());
+} catch (const EventError& error) {
+  table.fail(error.what());
+}
 
+/// Spares parsing a number that is not used.
+bool is_zero(std::string_view number) {
+  const auto other =
+      std::ranges::find_if(number, [](char letter) { return letter != '0' && letter != '.' && letter != ','; });
+  return other == number.end() || *other == 'e' || *other == 'E';
+}
+
+/// In place of a position ACTS writes NaN, or leaves zeros.
+bool is_without_position(const TableReader& table, int x, int y) {
+  const auto is_unset = [&](int place) { return table.text(place).ends_with("nan") || is_zero(table.text(place)); };
+  return is_unset(x) && is_unset(y);
+}
+
+/// Tells negative ids from those of 2^63 and more, which have the same bits.
+class IdSigns {
+ public:
+  void note(const TableReader& table, int column) {
+    (table.text(column).starts_with('-') ? has_negative_ : has_large_) = true;
+    if (has_negative_ && has_large_) table.fail(kMixedIds);
+  }
+  [[nodiscard]] bool are_unsigned() const { return has_large_; }
+
+ private:
+  bool has_negative_ = false;
+  bool has_large_ = false;
+};
+
+Hits read_rows(HitsTable file) {
+  TableReader& table = file.table;
+  const auto [id, x, y, z, may_share_ids, variances] = file.places;
   Hits hits;
+  IdSigns signs;
   std::vector<std::uint32_t> lines;
-  std::string event_name;
   while (table.next_row()) {
     if (hits.size() == limits::kHitsPerEvent)
       table.fail(fmt::format("the event has more than the limit of {} hits", limits::kHitsPerEvent));
-    if (event && hits.size() == 0) event_name = table.text(*event);
-    if (event && table.text(*event) != event_name) table.fail("event_id changes here; a file holds one event");
-    const std::int64_t hit_id = id ? table.integer(*id) : static_cast<std::int64_t>(hits.size() + 1);
+    if (variances) {
+      if (hits.size() == 0 && is_without_position(table, x, y)) table.fail(kNoGlobalPositions);
+      if (is_zero(table.text((*variances)[0])) != is_zero(table.text((*variances)[1]))) table.fail(kOneCoordinate);
+    }
+    // The coordinates come first, since they show the decimal mark.
     const float hit_x = table.number(x);
     const float hit_y = table.number(y);
-    hits.add(hit_id, hit_x, hit_y, z ? table.number(*z) : 0);
+    const float hit_z = z ? table.number(*z) : kAbsentZ;
+    const std::int64_t hit_id = id ? table.integer(*id) : static_cast<std::int64_t>(hits.size() + 1);
+    if (id && hit_id < 0) signs.note(table, *id);
+    hits.add(hit_id, hit_x, hit_y, hit_z);
     lines.push_back(static_cast<std::uint32_t>(table.line_number()));
   }
+  hits.ids_are_unsigned = signs.are_unsigned();
   const std::vector<std::int32_t> order = order_by_id(hits);
-  if (order.empty()) return hits;
-  Hits sorted = rearranged(hits, order);
-  if (ids_are_unique) check_unique(sorted, order, lines, table);
-  return sorted;
+  if (order.empty() || !id) return hits;
+  if (const auto rows = repeated_id(hits, order, may_share_ids)) {
+    table.fail_at(lines[rows->second],
+                  fmt::format("{} {} is on line {} already; a file holds one event", table.header()[*id],
+                              hits.id_text(hits.id[rows->first]), lines[rows->first]));
+  }
+  return rearranged(hits, order);
 }
 
 }  // namespace
 
+HitsTable::HitsTable(std::string name, ByteSource source)
+    : table(open_table(std::move(name), std::move(source))), places(places_in(table)) {}
+
+bool lacks_global_positions(const std::filesystem::path& path) try {
+  TableReader table = open_table(path.string(), open_bytes(path));
+  if (!table.find({"local0"}) || table.find({"x"})) return false;
+  const auto x = table.find({"global_x"});
+  return !x || (table.next_row() && is_without_position(table, *x, table.column("global_y")));
+} catch (const EventError&) {
+  return false;  // reading it will say what is wrong
+}
+
 Hits read_hits(const std::filesystem::path& path) { return read_hits(path.string(), open_bytes(path)); }
 
-Hits read_hits(std::string name, ByteSource source) {
-  return read_rows(TableReader(std::move(name), std::move(source), {{"x", "y"}, {"tx", "ty", "tz"}}));
-}
+Hits read_hits(std::string name, ByteSource source) { return read_rows({std::move(name), std::move(source)}); }
 
 }  // namespace sagitta

@@ -3,15 +3,24 @@
 #include <filesystem>
 #include <string>
 
+#include "common/files/hit_columns.hpp"
 #include "common/files/table_reader.hpp"
 #include "common/model/event.hpp"
 
 namespace sagitta {
 
-/// In the order of preference. Without one, ids are row numbers from 1.
-inline const TableReader::Names kIdColumns{"hit_id", "measurement_id", "measurement_id_1"};
+/// A hits file, read as far as its header. Throws EventError.
+struct HitsTable {
+  HitsTable(std::string name, ByteSource source);
 
-/// Reads TrackML hits, ACTS simulated hits or ACTS space points: only ids and positions, never truth.
+  TableReader table;
+  HitPlaces places;
+};
+
+/// Whether the file is ACTS's measurements without global positions, as old versions and runs without clusters write.
+bool lacks_global_positions(const std::filesystem::path& path);
+
+/// Reads TrackML hits, or ACTS's space points, measurements or simulated hits: only ids and positions, never truth.
 /// The hits come in the order of their ids, so that the order of the rows cannot show in a result.
 /// Throws EventError.
 Hits read_hits(const std::filesystem::path& path);

@@ -12,7 +12,8 @@ namespace sagitta::plain_row {
 /// So many bytes after the end of a line must be readable.
 inline constexpr int kOverread = 64;
 
-/// Takes eight letters at once. False for a line with quotes, blanks or anything but ASCII.
+/// Takes eight letters at once. False for a line with quotes, blanks or anything but ASCII. The bytes below the tab
+/// pass, since each of ACTS's measurements has one.
 inline bool split(std::string_view line, char separator, std::vector<std::string_view>& fields) {
   static_assert(std::endian::native == std::endian::little);
   constexpr std::uint64_t kEachByte = 0x0101010101010101;
@@ -29,7 +30,8 @@ inline bool split(std::string_view line, char separator, std::vector<std::string
       std::memcpy(&word, block + at, sizeof word);
       const std::uint64_t ascii = word & 0x7F * kEachByte;
       separators |= top_bits(0x80 * kEachByte - (ascii ^ static_cast<unsigned char>(separator) * kEachByte)) << at;
-      unusual |= top_bits(word | ((0x80 + '"') * kEachByte - ascii)) << at;
+      const std::uint64_t from_tab_to_quote = (ascii + (0x80 - '\t') * kEachByte) & ((0x80 + '"') * kEachByte - ascii);
+      unusual |= top_bits(word | from_tab_to_quote) << at;
     }
     const std::uint64_t inside = end - block < kOverread ? (std::uint64_t{1} << (end - block)) - 1 : ~std::uint64_t{0};
     if ((unusual & inside) != 0) return false;

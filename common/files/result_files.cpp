@@ -74,7 +74,8 @@ std::string submission_text(std::string_view event, const Hits& hits, const Reco
   CsvText csv("event_id,hit_id,track_id");
   const std::uint64_t event_id = event_number(event);
   for (std::size_t hit = 0; hit < hits.size(); ++hit) {
-    csv.add(event_id, hits.id[hit], owner[hit]);
+    hits.ids_are_unsigned ? csv.add(event_id, static_cast<std::uint64_t>(hits.id[hit]), owner[hit])
+                          : csv.add(event_id, hits.id[hit], owner[hit]);
     csv.end_row();
   }
   return csv.take();
@@ -107,7 +108,8 @@ std::string result_text(ResultTable table, std::string_view event, const Hits& h
     case kSubmissionTable:
       return submission_text(event, hits, found);
     case kAssignmentTable:
-      return table_text<AssignmentRow>(hits, found);
+      return hits.ids_are_unsigned ? table_text<UnsignedAssignmentRow>(hits, found)
+                                   : table_text<AssignmentRow>(hits, found);
     case kVerticesTable:
       return table_text<VertexRow>(hits, found);
     case kTracksTable:

@@ -86,8 +86,9 @@ struct VertexRow {
   }
 };
 
-struct AssignmentRow {
-  std::int64_t hit_id;
+template <class Id>
+struct AssignmentRowOf {
+  Id hit_id;
   std::int32_t track_id;
 
   template <class Visit>
@@ -101,12 +102,17 @@ struct AssignmentRow {
   template <class Visit>
   static void for_each(const Hits& hits, const Reconstruction& found, Visit visit) {
     if (has_consecutive_ids(hits)) {  // spares a cache miss for each hit
-      found.for_each_hit(
-          [&, first = hits.id.front()](int hit, int track) { visit(AssignmentRow{first + hit, track + 1}); });
+      found.for_each_hit([&, first = hits.id.front()](int hit, int track) {
+        visit(AssignmentRowOf{static_cast<Id>(first + hit), track + 1});
+      });
       return;
     }
-    found.for_each_hit([&](int hit, int track) { visit(AssignmentRow{hits.id[hit], track + 1}); });
+    found.for_each_hit([&](int hit, int track) { visit(AssignmentRowOf{static_cast<Id>(hits.id[hit]), track + 1}); });
   }
 };
+
+using AssignmentRow = AssignmentRowOf<std::int64_t>;
+/// For hits whose ids are unsigned.
+using UnsignedAssignmentRow = AssignmentRowOf<std::uint64_t>;
 
 }  // namespace sagitta

@@ -4,13 +4,14 @@
 
 #include "common/model/errors.hpp"
 #include "common/model/field_checks.hpp"
+#include "common/model/field_completion.hpp"
 #include "common/model/limits.hpp"
 
 namespace sagitta {
 
 void Detector::set_field(Field chosen) {
   check_field(*this, chosen);
-  field = std::move(chosen);
+  field = chosen.map().bz.empty() ? std::move(chosen) : completed(*this, chosen.map());
 }
 
 void Search::check() const {

@@ -73,7 +73,8 @@ Field::Field(BoxMap map) : box_(std::move(map)) {
   for (int axis = 0; axis < 3; ++axis) {
     const float length = box_.high[axis] - box_.low[axis];
     if (box_.nodes[axis] < 2 || !(length >= 1) || !std::isfinite(length))
-      throw SettingsError("a field map needs at least two nodes, 1 mm or more apart, along each of x, y and z");
+      throw SettingsError(
+          "a field map needs at least two nodes, 1 mm or more apart, along each of x, y and z; give it in mm");
     nodes *= box_.nodes[axis];
   }
   if (nodes > limits::kBoxNodes)
@@ -87,7 +88,7 @@ Field::Field(BoxMap map) : box_(std::move(map)) {
 Field::Field(FieldMap map) : map_(std::move(map)) {
   if (map_.r_nodes < 2 || map_.z_nodes < 2 || !(map_.r_max >= 1) || !(map_.z_max - map_.z_min >= 1) ||
       !std::isfinite(map_.r_max + map_.z_max - map_.z_min)) {
-    throw SettingsError("a field map needs at least two nodes, 1 mm or more apart, along r and along z");
+    throw SettingsError("a field map needs at least two nodes, 1 mm or more apart, along r and along z; give it in mm");
   }
   const auto nodes = static_cast<std::size_t>(map_.r_nodes) * static_cast<std::size_t>(map_.z_nodes);
   if (nodes > limits::kFieldNodes) {

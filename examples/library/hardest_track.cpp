@@ -19,7 +19,7 @@ void print(const std::vector<sagitta::Result>& results) {
     if (!found.tracks.empty()) {
       const sagitta::Track& hardest = found.tracks.front();
       std::cout << "; " << 1 / std::abs(hardest.parameters[sagitta::kQOverPt]) << " GeV with hits";
-      for (int i = 0; i < hardest.hit_count; ++i) std::cout << ' ' << hits->id[found.track_hits[i]];
+      for (int i = 0; i < hardest.hit_count; ++i) std::cout << ' ' << hits->id_text(hits->id[found.track_hits[i]]);
     }
     std::cout << '\n';
   }

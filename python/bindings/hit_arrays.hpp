@@ -7,8 +7,13 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <limits>
 #include <numeric>
 
+#include "common/files/cell_text.hpp"
+#include "common/files/hit_columns.hpp"
+#include "common/files/printable.hpp"
+#include "common/model/absent_z.hpp"
 #include "common/model/hit_order.hpp"
 
 namespace sagitta::python {
@@ -40,36 +45,72 @@ inline std::vector<float> coordinates_of(const py::handle& column, const char* n
                                                        : values_of<double, float>(column, name);
 }
 
-inline std::vector<std::int64_t> ids_of(const py::handle& column) {
+/// From 2^`digits` on, a floating-point number may have lost digits already.
+inline std::int64_t id_of(double id, int digits) {
+  if (!(std::abs(id) < static_cast<double>(std::int64_t{1} << digits)) || id != std::floor(id)) {
+    throw EventError(fmt::format("a hit id is {}, not a whole number that is known exactly; keep ids as integers", id));
+  }
+  return static_cast<std::int64_t>(id);
+}
+
+/// The binary digits of a floating-point type, up to a double's.
+inline int digits_of(const py::dtype& type) {
+  constexpr int kHalfDigits = 11;
+  if (type.itemsize() == 2) return kHalfDigits;
+  return type.itemsize() == 4 ? std::numeric_limits<float>::digits : std::numeric_limits<double>::digits;
+}
+
+/// Python's integers and texts are read by their digits, so that none passes through a float.
+inline void take_id_objects(const py::handle& column, Hits& hits) {
+  bool has_negative = false;
+  for (const py::handle& object : column) {
+    const std::string text =
+        py::isinstance<py::bytes>(object) ? object.cast<std::string>() : py::str(object).cast<std::string>();
+    const auto id = whole_number(trimmed(text), '.');
+    if (!id) {
+      throw EventError(
+          fmt::format("a hit id is {}, not a whole number of 64 bits that is known exactly", printable(text)));
+    }
+    if (*id < 0) (trimmed(text).starts_with('-') ? has_negative : hits.ids_are_unsigned) = true;
+    hits.id.push_back(*id);
+  }
+  if (has_negative && hits.ids_are_unsigned) throw EventError(std::string(kMixedIds));
+}
+
+inline void take_ids(const py::handle& column, Hits& hits) {
   constexpr const char* kName = "the hit id";
   const py::array array = py::array::ensure(column);
-  if (array && (array.dtype().kind() == 'i' || array.dtype().kind() == 'u'))
-    return values_of<std::int64_t, std::int64_t>(array, kName);
-  std::vector<std::int64_t> ids;
-  for (const double id : values_of<double, double>(column, kName)) {
-    // Beyond 2^53 a number may have lost digits already.
-    if (!(std::abs(id) < 0x1p53) || id != std::floor(id))
-      throw EventError(fmt::format("a hit id is {}, not a whole number that is known exactly", id));
-    ids.push_back(static_cast<std::int64_t>(id));
+  if (!array || array.ndim() != 1) throw EventError(fmt::format("{} is not a column of numbers", kName));
+  const char kind = array.dtype().kind();
+  if (kind == 'i' || kind == 'u') {
+    hits.id = values_of<std::int64_t, std::int64_t>(array, kName);
+    hits.ids_are_unsigned = kind == 'u' && array.itemsize() == sizeof(std::uint64_t);
+  } else if (kind == 'f' && py::hasattr(column, "dtype")) {
+    const int digits = digits_of(array.dtype());
+    for (const double id : values_of<double, double>(array, kName)) hits.id.push_back(id_of(id, digits));
+  } else {
+    // Of a list with integers on both sides of 2^63, NumPy has made floats.
+    take_id_objects(kind == 'f' ? column : array, hits);
   }
-  return ids;
 }
 
 /// Takes sagitta._hits.Columns. Throws EventError.
 inline Hits hits_of(const py::tuple& columns) {
   Hits hits{.x = coordinates_of(columns[1], "x"), .y = coordinates_of(columns[2], "y")};
-  hits.z = columns[3].is_none() ? std::vector<float>(hits.x.size()) : coordinates_of(columns[3], "z");
+  hits.z = columns[3].is_none() ? std::vector<float>(hits.x.size(), kAbsentZ) : coordinates_of(columns[3], "z");
   if (columns[0].is_none()) {
     hits.id.resize(hits.x.size());
     std::iota(hits.id.begin(), hits.id.end(), 1);
     return hits;
   }
-  hits.id = ids_of(columns[0]);
-  if (!columns[4].cast<bool>()) return hits;
+  take_ids(columns[0], hits);
   if (const auto order = order_by_id(hits); !order.empty()) {
-    hits = rearranged(hits, order);
-    if (const auto twice = std::ranges::adjacent_find(hits.id); twice != hits.id.end())
-      throw EventError(fmt::format("hit_id {} is there twice; a table holds one event", *twice));
+    const bool may_share_ids = columns[4].cast<bool>();
+    if (const auto rows = repeated_id(hits, order, may_share_ids)) {
+      throw EventError(fmt::format("{} {} is there twice; a table holds one event",
+                                   may_share_ids ? "measurement_id" : "hit_id", hits.id_text(hits.id[rows->first])));
+    }
+    return rearranged(hits, order);
   }
   return hits;
 }

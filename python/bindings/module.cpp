@@ -45,14 +45,16 @@ class AnswerMaker {
     const auto* found = std::get_if<Reconstruction>(&result.outcome);
     if (found == nullptr) return text_of(std::get<EventError>(result.outcome).what());
     const Hits& hits = *result.hits;
-    return py::make_tuple(tracks_(hits, *found), assignment_(hits, *found), vertices_(hits, *found), lines_,
-                          found->fired, found->is_kept, found->saturated, found->hits_outside);
+    const py::array assignment = hits.ids_are_unsigned ? unsigned_assignment_(hits, *found) : assignment_(hits, *found);
+    return py::make_tuple(tracks_(hits, *found), assignment, vertices_(hits, *found), lines_, found->fired,
+                          found->is_kept, found->saturated, found->hits_outside);
   }
 
  private:
   py::tuple lines_;
   RowArrays<TrackRow> tracks_;
   RowArrays<AssignmentRow> assignment_;
+  RowArrays<UnsignedAssignmentRow> unsigned_assignment_;
   RowArrays<VertexRow> vertices_;
 };
 
@@ -135,7 +137,19 @@ class BoundFinder {
 py::tuple read_columns(const py::bytes& path) {
   const Hits hits = event_of(path);
   const auto array_of = [](const auto& column) { return py::array(std::ssize(column), column.data()); };
-  return py::make_tuple(array_of(hits.id), array_of(hits.x), array_of(hits.y), array_of(hits.z));
+  return py::make_tuple(array_of(hits.id).view(hits.ids_are_unsigned ? "uint64" : "int64"), array_of(hits.x),
+                        array_of(hits.y), array_of(hits.z));
+}
+
+/// Makes the fields of sagitta._hits._Places.
+py::tuple places_of(std::vector<std::string> names) {
+  std::vector<int> events;
+  for (int place = 0; place < std::ssize(names); ++place) {
+    names[place] = canonical_name(names[place]);
+    if (std::ranges::count(kEventColumns, names[place]) > 0) events.push_back(place);
+  }
+  const HitPlaces places = hit_places(names);
+  return py::make_tuple(places.id, places.x, places.y, places.z, places.may_share_ids, places.variances, events);
 }
 
 void bind_options(py::module_& module) {
@@ -200,11 +214,13 @@ void bind(py::module_& module) {
     return BoundStream(without_gil([&] { return Client(settings, service); }));
   });
   module.def("read_columns", read_columns);
+  module.def("places_of", places_of);
   py::list detectors;
   for (const DetectorText& detector : built_in_detectors()) detectors.append(detector.name);
   module.attr("detectors") = py::tuple(detectors);
-  module.attr("id_columns") = py::tuple(py::cast(std::vector(kIdColumns)));
   module.attr("default_event_budget") = kDefaultEventBudget;
+  module.attr("no_global_positions") = kNoGlobalPositions;
+  module.attr("one_coordinate") = kOneCoordinate;
   module.attr("version") = SAGITTA_VERSION;
 }
 

@@ -4,7 +4,7 @@ from typing import ClassVar, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-# Ids, x, y, z, and whether the ids must be distinct.
+# Ids, x, y, z, and whether hits may share an id.
 Columns: TypeAlias = tuple[ArrayLike | None, ArrayLike, ArrayLike, ArrayLike | None, bool]
 # Tracks, assignment, vertices, the trigger's lines, their bits, kept, saturated, and the hits on no layer.
 Found: TypeAlias = tuple[NDArray[np.void], NDArray[np.void], NDArray[np.void], tuple[str, ...], int, bool, bool, int]
@@ -13,7 +13,8 @@ Answer: TypeAlias = Found | str
 default_event_budget: float
 version: str
 detectors: tuple[str, ...]
-id_columns: tuple[str, ...]
+no_global_positions: str
+one_coordinate: str
 
 class Settings: ...
 
@@ -44,6 +45,7 @@ class Finder:
     def stream(self) -> Stream: ...
 
 def connect(settings: Settings, service: ServiceOptions, /) -> Stream: ...
+def places_of(names: list[bytes], /) -> tuple[int | None, int, int, int | None, bool, list[int] | None, list[int]]: ...
 def read_columns(
     path: bytes, /
-) -> tuple[NDArray[np.int64], NDArray[np.float32], NDArray[np.float32], NDArray[np.float32]]: ...
+) -> tuple[NDArray[np.int64 | np.uint64], NDArray[np.float32], NDArray[np.float32], NDArray[np.float32]]: ...

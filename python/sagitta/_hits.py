@@ -24,15 +24,16 @@ Hits: TypeAlias = Table | NDArray[Any] | tuple[ArrayLike, ...] | Path
 """A table or structured array with a hits file's columns, an array of rows or a tuple of columns, or a hits file."""
 
 
-class _Keys(NamedTuple):
-    """The names or places of the columns that are read."""
+class _Places(NamedTuple):
+    """Where among a table's columns those are that are read."""
 
-    hit: str | int | None
-    x: str | int
-    y: str | int
-    z: str | int | None
-    event: str | int | None
-    ids_are_distinct: bool
+    hit: int | None
+    x: int
+    y: int
+    z: int | None
+    may_share_ids: bool
+    variances: list[int] | None
+    events: list[int]
 
 
 def read_hits(path: Path) -> NDArray[np.void]:
@@ -53,7 +54,7 @@ def core_event(hits: Hits) -> "_core.Columns | bytes":
     """Raises EventError."""
     if isinstance(hits, np.ndarray):
         if names := hits.dtype.names:
-            return _columns_by_key(hits.__getitem__, _choose(names))
+            return _columns_by_name(names, lambda place: hits[names[place]])
         if hits.ndim != 2:
             raise EventError(f"the hits have the shape {hits.shape}; it must be (n, 3), or (n, 2) without z")
         return _columns_by_position(hits.T)
@@ -65,7 +66,8 @@ def core_event(hits: Hits) -> "_core.Columns | bytes":
         return _columns_of_frame(hits)
     if not hasattr(hits, "keys"):
         raise EventError(f"an event is a table, an array, a tuple of columns or a path, not a {type(hits).__name__}")
-    return _columns_by_key(hits.__getitem__, _choose(tuple(hits.keys())))
+    keys = tuple(hits.keys())
+    return _columns_by_name(keys, lambda place: hits[keys[place]])
 
 
 def _columns_of_frame(frame: Any) -> "_core.Columns":
@@ -73,10 +75,12 @@ def _columns_of_frame(frame: Any) -> "_core.Columns":
     # Through pandas' public interface each column becomes a Series, which takes as long as finding dozens of tracks.
     column_at = getattr(frame, "_get_column_array", None) or (lambda place: frame.iloc[:, place])
     index = frame.index
-    if index.name not in _core.id_columns or index.name in names:
-        return _columns_by_key(column_at, _choose(names, True))
-    return _columns_by_key(
-        lambda place: column_at(place) if place < len(names) else index, _choose((*names, index.name), True)
+    if index.name is None and index.nlevels == 1:
+        return _columns_by_name(names, column_at)
+    levels = tuple(name for name in index.names if name is not None and name not in names)
+    return _columns_by_name(
+        names + levels,
+        lambda place: column_at(place) if place < len(names) else index.get_level_values(levels[place - len(names)]),
     )
 
 
@@ -86,27 +90,25 @@ def _columns_by_position(columns: NDArray[Any] | tuple[ArrayLike, ...]) -> "_cor
     return None, columns[0], columns[1], columns[2] if len(columns) == 3 else None, False
 
 
-def _columns_by_key(column: Callable[[Any], Any], keys: _Keys) -> "_core.Columns":
-    hit, x, y, z, event, ids_are_distinct = keys
-    if event is not None:
-        events = np.ravel(column(event))
-        if np.any(events != events[:1]):
-            raise EventError("event_id changes within the table; a table holds one event")
-    return (
-        None if hit is None else column(hit),
-        column(x),
-        column(y),
-        None if z is None else column(z),
-        ids_are_distinct,
-    )
+def _columns_by_name(names: tuple[Any, ...], column: Callable[[int], Any]) -> "_core.Columns":
+    hit, x, y, z, may_share_ids, variances, events = _places_of(names)
+    for place in events:
+        numbers = np.ravel(column(place))
+        if np.any(numbers != numbers[:1]):
+            raise EventError(f"{names[place]} changes within the table; a table holds one event, so split it")
+    if variances:
+        _check_measurements(column(x), column(y), *map(column, variances))
+    return None if hit is None else column(hit), column(x), column(y), None if z is None else column(z), may_share_ids
+
+
+def _check_measurements(x: Any, y: Any, var_local0: Any, var_local1: Any) -> None:
+    first = np.concatenate([np.ravel(x)[:1], np.ravel(y)[:1]])
+    if first.size and first.dtype.kind in "if" and not np.nan_to_num(first).any():
+        raise EventError(_core.no_global_positions)
+    if not np.array_equal(np.asarray(var_local0) == 0, np.asarray(var_local1) == 0):
+        raise EventError(_core.one_coordinate)
 
 
 @functools.lru_cache
-def _choose(names: tuple[str, ...], as_places: bool = False) -> _Keys:
-    keys = {str(name).strip().lower(): names.index(name) if as_places else name for name in names}
-    hit = next((keys[name] for name in _core.id_columns if name in keys), None)
-    for x, y, z in (("x", "y", "z"), ("tx", "ty", "tz")):
-        if x in keys and y in keys:
-            # Two space points may be built on one strip and so have one measurement.
-            return _Keys(hit, keys[x], keys[y], keys.get(z), keys.get("event_id"), "hit_id" in keys)
-    raise EventError(f"the hits need the columns x and y, or tx and ty, and have: {', '.join(keys)}")
+def _places_of(names: tuple[Any, ...]) -> _Places:
+    return _Places(*_core.places_of([str(name).encode(errors="replace") for name in names]))

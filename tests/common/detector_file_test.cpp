@@ -92,7 +92,10 @@ TEST(FieldFile, CartesianMapOfASolenoidIsRead) {
 
 TEST(FieldFile, HalfAMapIsMirrored) {
   const ScratchFolder folder;
-  const Field field(read_field_map(folder.write("b.csv", "r;z;Br;Bz\n0;0;0;2\n100;0;0;2\n0;500;0;1\n100;500;0,2;1\n")));
+  Detector detector = parse_detector({"d.toml", kFormatOne});
+  detector.set_field(
+      read_field_map(folder.write("b.csv", "r;z;Br;Bz\n0;0;0;2\n100;0;0;2\n0;500;0;1\n100;500;0,2;1\n")));
+  const Field& field = detector.field;
   EXPECT_FLOAT_EQ(field.at(100, -500).br, -0.2F);
   EXPECT_FLOAT_EQ(field.at(0, -250).bz, 1.5F);
 }

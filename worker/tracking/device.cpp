@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/model/absent_z.hpp"
 #include "common/model/limits.hpp"
 #include "common/model/misfit.hpp"
 #include "worker/tracking/conclude.hpp"
@@ -19,6 +20,11 @@ constexpr const char* kPastBudget = "the event passed its time budget; a higher 
 void check_hits(const Plan& plan, HitColumns hits) {
   if (hits.size() > limits::kHitsPerEvent) {
     throw EventError(fmt::format("the event has {} hits; the limit is {}", hits.size(), limits::kHitsPerEvent));
+  }
+  if (plan.detector().measures_z && is_absent(hits.z)) {
+    throw EventError(fmt::format(
+        "the column z is missing, and detector '{}' measures z; add it, or use one with dimensions = 2, such as toy-2d",
+        plan.detector().name));
   }
   constexpr std::size_t kEnoughToTell = 20;
   if (plan.detector().measures_z && hits.size() >= kEnoughToTell &&
