@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <fstream>
+#include <nlohmann/json.hpp>
 #include <unordered_set>
 
 #include "analysis/assignments.hpp"
-#include "common/files/table_reader.hpp"
+#include "common/files/hits_file.hpp"
 
 namespace sagitta::analysis {
 namespace {
@@ -19,6 +21,18 @@ std::size_t hits_on_tracks(const std::filesystem::path& tracks) {
   return hits;
 }
 
+bool has_hits(const std::filesystem::path& file, Digest digest) try {
+  return digest_of(read_hits(file)) == digest;
+} catch (const EventError&) {
+  return false;
+}
+
+/// That release kept no records, and read no measurements.
+bool is_of_first_release(const std::filesystem::path& folder) {
+  const auto summary = nlohmann::json::parse(std::ifstream(folder / "summary.json"), nullptr, false);
+  return summary.contains("settings_fingerprint") && !summary.contains("complete");
+}
+
 }  // namespace
 
 ResultCheck::ResultCheck(std::filesystem::path folder, std::span<const EventFile> events, Remark remark)
@@ -28,6 +42,20 @@ ResultCheck::ResultCheck(std::filesystem::path folder, std::span<const EventFile
     if (record == records_.events.end() || !record->second.result || record->second.failure) continue;
     if (!run_ || record->second.result->run == records_.latest_run) run_ = record->second.result->run;
   }
+}
+
+EventFile ResultCheck::input_of(const EventFile& event) const {
+  if (event.passed_over.empty()) return event;
+  const auto record = records_.events.find(event.name);
+  if (record == records_.events.end())
+    return is_measurements(event.path) && is_of_first_release(folder_)
+               ? EventFile{event.name, event.passed_over.front()}
+               : event;
+  const std::optional<ResultRecord>& result = record->second.result;
+  if (!result || has_hits(event.path, result->input)) return event;
+  const auto other =
+      std::ranges::find_if(event.passed_over, [&](const auto& file) { return has_hits(file, result->input); });
+  return other == event.passed_over.end() ? event : EventFile{event.name, *other};
 }
 
 void ResultCheck::require_valid(const std::string& event, const Hits& hits) {

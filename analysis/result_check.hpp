@@ -20,6 +20,9 @@ class ResultCheck {
   /// `remark` is told once of each doubt that is no reason to refuse a result. Throws SettingsError.
   ResultCheck(std::filesystem::path folder, std::span<const EventFile> events, Remark remark);
 
+  /// Of the event's kinds of hits, the one that its result was made from; the preferred one if that is not known.
+  [[nodiscard]] EventFile input_of(const EventFile& event) const;
+
   /// Throws EventError if the event has failed, or if its result is not whole, is of other hits or has other settings
   /// than those of the other events.
   void require_valid(const std::string& event, const Hits& hits);

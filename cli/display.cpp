@@ -46,10 +46,12 @@ std::optional<analysis::Truth> truth_if_any(const EventFile& event) {
 
 int display(const DisplayOptions& options) {
   options.page.check();
-  const EventFile event = choose_event(options);
-  const Hits hits = read_hits(event.path);
+  EventFile event = choose_event(options);
   const bool has_results = !options.results.empty();
-  if (has_results) analysis::ResultCheck(options.results, {&event, 1}, remark).require_valid(event.name, hits);
+  std::optional<analysis::ResultCheck> check;
+  if (has_results) event = check.emplace(options.results, std::span(&event, 1), remark).input_of(event);
+  const Hits hits = read_hits(event.path);
+  if (check) check->require_valid(event.name, hits);
   const auto result = has_results ? analysis::read_result(options.results, event.name) : analysis::Result{};
   const auto truth = has_results ? truth_if_any(event) : std::nullopt;
   options.page.write(

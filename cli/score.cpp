@@ -78,7 +78,8 @@ int score(const ScoreOptions& options) {
   const std::filesystem::path input = options.events;
   const std::vector<EventFile> events = list_events({&input, 1});
   analysis::ResultCheck check(options.results, events, remark);
-  for (const EventFile& event : events) {
+  for (const EventFile& listed : events) {
+    const EventFile event = check.input_of(listed);
     try {
       check.require_valid(event.name, read_hits(event.path));
       const analysis::Result result = has_report

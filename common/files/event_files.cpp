@@ -46,7 +46,7 @@ std::optional<Match> match(const fs::path& path) {
 
 using FilesOfEvent = std::map<Content, std::set<fs::path>>;
 
-const fs::path& preferred(const FilesOfEvent& files) {
+EventFile preferred(const std::string& name, const FilesOfEvent& files) {
   auto best = files.begin();
   if (best->first == Content::kMeasurements && files.contains(Content::kHits) &&
       std::ranges::all_of(best->second, lacks_global_positions)) {
@@ -59,7 +59,9 @@ const fs::path& preferred(const FilesOfEvent& files) {
                     "give the files by name",
                     paths.begin()->string(), paths.rbegin()->string()));
   }
-  return *paths.begin();
+  EventFile event{name, *paths.begin()};
+  while (++best != files.end()) event.passed_over.push_back(*best->second.begin());
+  return event;
 }
 
 void add_folder(const fs::path& folder, std::vector<EventFile>& events) {
@@ -71,7 +73,7 @@ void add_folder(const fs::path& folder, std::vector<EventFile>& events) {
     throw SettingsError(fmt::format("{} has no *-hits.csv, *-measurements.csv or *-spacepoint.csv, plain, .gz or .zst",
                                     folder.string()));
   }
-  for (const auto& [name, choices] : files) events.push_back({name, preferred(choices)});
+  for (const auto& [name, choices] : files) events.push_back(preferred(name, choices));
 }
 
 std::string name_of(fs::path file) {
@@ -109,6 +111,11 @@ std::optional<fs::path> find_table(const fs::path& folder, std::string_view name
     if (std::error_code ignored; fs::exists(path, ignored)) return path;
   }
   return std::nullopt;
+}
+
+bool is_measurements(const fs::path& file) {
+  const auto found = match(file);
+  return found && found->content == Content::kMeasurements;
 }
 
 std::uint64_t event_number(std::string_view name) {

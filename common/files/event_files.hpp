@@ -13,6 +13,8 @@ namespace sagitta {
 struct EventFile {
   std::string name;  ///< "event000001000" for event000001000-hits.csv.gz
   std::filesystem::path path;
+  std::vector<std::filesystem::path>
+      passed_over;  ///< its other kinds of hits in the folder, in the order of preference
 };
 
 /// Each input is a hits file, or a folder that stands for its hits files. Of an event's files there, space points
@@ -23,6 +25,9 @@ std::vector<EventFile> list_events(std::span<const std::filesystem::path> inputs
 /// The file NAME-TABLE.csv in the folder, plain or compressed.
 std::optional<std::filesystem::path> find_table(const std::filesystem::path& folder, std::string_view name,
                                                 std::string_view table);
+
+/// Whether it is named as ACTS's measurements are.
+bool is_measurements(const std::filesystem::path& file);
 
 /// The last run of digits in an event's name, or 0.
 std::uint64_t event_number(std::string_view name);
