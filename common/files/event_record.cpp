@@ -64,11 +64,11 @@ ResultRecord result_in(const Json& fields) {
   return result;
 }
 
-/// False if the line is no record.
-bool take_line(const std::string& line, FolderRecords& records) try {
+void take_line(const std::string& line, FolderRecords& records) try {
   const Json fields = Json::parse(line);
   if (fields.contains("format")) {
     records.latest_run = run_in(fields);
+    records.latest_run_has_submission = fields.value("submission", false);
   } else if (fields.at("status") == "failed") {
     FailureRecord failure{std::nullopt, run_in(fields), fields.at("error")};
     if (fields.contains("input")) failure.input = fields.at("input").get<Digest>();
@@ -76,9 +76,7 @@ bool take_line(const std::string& line, FolderRecords& records) try {
   } else {
     records.events[event_in(fields.at("event"))] = {result_in(fields)};
   }
-  return true;
-} catch (const Json::exception&) {
-  return false;
+} catch (const Json::exception&) {  // NOLINT(bugprone-empty-catch): its event is then not whole, and is done again
 }
 
 }  // namespace
@@ -94,9 +92,10 @@ FolderRecords read_records(const std::filesystem::path& folder) {
   return records;
 }
 
-std::string record_line(const RunIdentity& run) {
+std::string record_line(const RunIdentity& run, bool with_submission) {
   Json fields = fields_of(run);
   fields["format"] = kRecordFormat;
+  fields["submission"] = with_submission;
   return line_of(fields);
 }
 

@@ -64,6 +64,7 @@ inline constexpr std::string_view kRecordFileName = ".sagitta-records";
 
 struct FolderRecords {
   std::optional<RunIdentity> latest_run;
+  bool latest_run_has_submission = false;
   std::map<std::string, EventRecord, std::less<>> events;
 };
 
@@ -71,7 +72,7 @@ struct FolderRecords {
 FolderRecords read_records(const std::filesystem::path& folder);
 
 /// The lines of the record file, which are JSON. An event's later line overrides its earlier ones.
-std::string record_line(const RunIdentity& run);
+std::string record_line(const RunIdentity& run, bool with_submission);
 std::string record_line(std::string_view event, const ResultRecord& result);
 std::string record_line(std::string_view event, const FailureRecord& failure);
 

@@ -32,8 +32,13 @@ ResultFolder::ResultFolder(Config config, std::span<const EventFile> inputs)
   }
   for (const EventFile& input : inputs) entries_[input.name].is_input = true;
   list_files();
+  bool had_submission = records.latest_run_has_submission;
   for (auto& [event, entry] : entries_) {
     find_own_files(event, entry);
+    had_submission = had_submission || (!latest_run_ && entry.own[kSubmissionTable]);
+  }
+  if (config_.resumes && had_submission) config_.with_submission = true;
+  for (const auto& [event, entry] : entries_) {
     if (entry.is_input) check_places_are_free(event, entry);
   }
 }
@@ -103,8 +108,7 @@ bool ResultFolder::is_of_other_settings() const {
 }
 
 bool ResultFolder::has_these_settings(const ResultRecord& result) const {
-  const TableSet wanted = tables_of(result.tables[kTracksTable], config_.with_submission);
-  return result.run == config_.run && (wanted & ~result.tables).none();
+  return result.run == config_.run && result.tables == tables_of(result.tables[kTracksTable], config_.with_submission);
 }
 
 FolderContents ResultFolder::contents() const {
@@ -129,7 +133,7 @@ FolderContents ResultFolder::contents() const {
 void ResultFolder::begin_run() {
   for (const fs::path& draft : std::exchange(drafts_, {})) unlink(draft.c_str());
   const bool starts_anew = !config_.resumes && !holds_results();
-  std::string lines = record_line(config_.run);
+  std::string lines = record_line(config_.run, config_.with_submission);
   for (auto& [event, entry] : entries_) {
     if (starts_anew) entry.failure.reset();
     if (entry.result) lines += record_line(event, *entry.result);
@@ -156,9 +160,8 @@ bool ResultFolder::can_keep(const std::string& event, Digest input) const try {
 ResultRecord ResultFolder::write(const std::string& event, Digest input, const Hits& hits,
                                  const Reconstruction& found) {
   const Entry& entry = entries_.at(event);
-  const bool with_submission = config_.with_submission || (config_.resumes && entry.own[kSubmissionTable]);
   ResultRecord result{input, config_.run, found.saturated, counts_of(hits, found),
-                      tables_of(found.is_kept, with_submission)};
+                      tables_of(found.is_kept, config_.with_submission)};
   std::vector<FileText> files;
   for (const ResultTable table : kResultTables) {
     if (!result.tables[table]) continue;
@@ -167,13 +170,18 @@ ResultRecord ResultFolder::write(const std::string& event, Digest input, const H
   }
   // The record comes before the files, so a kill between them leaves a result that differs from its record.
   write_files(files, [&] {
-    remove_obsolete(event, entry, entry.own & ~result.tables);
+    remove_obsolete(event, entry, result);
     records_->append(record_line(event, result));
   });
   return result;
 }
 
-void ResultFolder::remove_obsolete(const std::string& event, const Entry& entry, TableSet obsolete) const {
+void ResultFolder::remove_obsolete(const std::string& event, const Entry& entry, const ResultRecord& successor) const {
+  TableSet obsolete = entry.own & ~successor.tables;
+  // A submission without a record may be a user's, so a different one does not overwrite it.
+  if (!entry.result && entry.own[kSubmissionTable] &&
+      digest_of_file(path_of(event, kSubmissionTable)) != successor.files[kSubmissionTable].digest)
+    obsolete.set(kSubmissionTable);
   if (obsolete.none()) return;
   unlink(path_of(event, kTriggerTable).c_str());
   for (const ResultTable table : kResultTables) {
@@ -220,12 +228,9 @@ void ResultFolder::note_failed(const std::string& event, std::optional<Digest> i
   set_result_aside(event);
 }
 
-/// On a full disk the run's status and summary must do.
-bool ResultFolder::try_to_record(std::string line) try {
+void ResultFolder::try_to_record(std::string line) try {
   records_->append(std::move(line));
-  return true;
-} catch (const EventError&) {
-  return false;
+} catch (const EventError&) {  // NOLINT(bugprone-empty-catch): on a full disk the run's status must do
 }
 
 void ResultFolder::set_result_aside(const std::string& event) {

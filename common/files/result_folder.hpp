@@ -42,7 +42,7 @@ class ResultFolder {
     RunIdentity run;
     Menu menu;
     bool only_decisions = false;
-    bool with_submission = false;
+    bool with_submission = false;  ///< a run that resumes one with submissions has them too
     bool resumes = false;
   };
 
@@ -88,10 +88,10 @@ class ResultFolder {
   void check_places_are_free(const std::string& event, const Entry& entry) const;
   [[nodiscard]] bool has_these_settings(const ResultRecord& result) const;
   [[nodiscard]] std::filesystem::path path_of(std::string_view event, ResultTable table) const;
-  void remove_obsolete(const std::string& event, const Entry& entry, TableSet obsolete) const;
+  void remove_obsolete(const std::string& event, const Entry& entry, const ResultRecord& successor) const;
   void note_success();
   void set_result_aside(const std::string& event);
-  bool try_to_record(std::string line);
+  void try_to_record(std::string line);
 
   Config config_;
   FolderLock lock_;

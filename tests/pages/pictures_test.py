@@ -31,8 +31,10 @@ class Display(PageTest):
         lost = [[row["hit_id"] for row in rows if row["track_id"] == track] for track in "12"]
         lines = [f"{row['hit_id']},{row['track_id']}" for row in rows if int(row["track_id"]) > 2]
         lines += [f"{hit},99" for hit in lost[0][:2] + lost[1][-2:]]
-        (self.folder / f"results/{EVENT}-assignment.csv").write_text("\n".join(["hit_id,track_id", *lines]))
-        self.draw("events", "results")
+        (self.folder / "edited").mkdir()
+        (self.folder / f"edited/{EVENT}-assignment.csv").write_text("\n".join(["hit_id,track_id", *lines]))
+        (self.folder / f"results/{EVENT}-vertices.csv").rename(self.folder / f"edited/{EVENT}-vertices.csv")
+        self.draw("events", "edited")
         self.assertLessEqual({"found 18", "missed 2", "fake 1"}, set(self.texts("label")))
         for view in "z-x", "z-y":
             self.switch(view)

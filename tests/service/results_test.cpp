@@ -138,6 +138,10 @@ TEST_F(Results, ResumeReplacesResultsOfAnotherVersion) {
 TEST_F(Results, ResumeAddsSubmissionsAndForceRemovesWhatItDoesNotWrite) {
   ASSERT_EQ(again({"--resume", "--submission"}).status, 0);
   EXPECT_EQ(tables_in(folder_ / "out").size(), 20);
+  expect_error(again({"--resume"}), 0, "4 of them before");
+  EXPECT_EQ(tables_in(folder_ / "out").size(), 20);
+  expect_error(force_one(0), 0, "3 of other settings");
+  expect_resume_keeps(1);
   ASSERT_EQ(again({"--force", "--keep", "decisions"}).status, 0);
   EXPECT_EQ(tables_in(folder_ / "out").size(), 4);
 }
@@ -212,8 +216,11 @@ TEST_F(Results, ReleasedFolderLosesNoSubmission) {
   make_released();
   std::ofstream(file("out", 1, "assignment")) << "hit_id,track_id\n1,1\n";
   expect_error(display(1), 1, "not whole");
+  const std::string mine = "event_id,hit_id,track_id\n2,1,7\n";
+  std::ofstream(file("out", 2, "submission")) << mine;
   EXPECT_EQ(again({"--resume"}).status, 0);
   EXPECT_TRUE(tables_in(folder_ / "out") == before);
+  EXPECT_EQ(text_of(file("out/.sagitta-earlier", 2, "submission")), mine);
 }
 
 TEST_F(Results, UsersFilesBesideResultsAreLeftAlone) {
