@@ -31,7 +31,7 @@ std::string name_of(int event) { return fmt::format("event{:09}", event); }
 std::size_t check_folder(const SimulateOptions& options) {
   static constexpr std::array kWritten{"hits.csv", "truth.csv", "particles.csv"};
   static constexpr std::array kPreferred{"spacepoint.csv", "spacepoints.csv", "measurements.csv",
-                                         "particles_simulated.csv"};
+                                         "particles_simulated.csv", "particles_initial.csv"};
   std::size_t others = 0;
   for (const auto& file : std::filesystem::directory_iterator(options.out)) {
     const std::string name = file.path().filename();
