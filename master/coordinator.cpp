@@ -7,7 +7,7 @@
 
 #include "common/files/printable.hpp"
 #include "common/model/limits.hpp"
-#include "common/wire/convert.hpp"
+#include "common/system/detached.hpp"
 
 namespace sagitta::master {
 namespace {
@@ -60,9 +60,13 @@ void Coordinator::on_request(const Incoming& incoming, Clock::time_point now) {
   try {
     handle(incoming, now);
   } catch (const Refused& refused) {
-    if (const Session* session = sessions_.find(incoming.peer)) close(session->id);
-    clients_.send(incoming.peer, refusal(refused));
+    refuse(incoming.peer, refusal(refused));
   }
+}
+
+void Coordinator::refuse(const Peer& peer, const proto::Reply& refusal) {
+  clients_.send(peer, refusal);
+  if (const Session* session = sessions_.find(peer)) close(session->id);
 }
 
 void Coordinator::handle(const Incoming& incoming, Clock::time_point now) {
@@ -72,7 +76,7 @@ void Coordinator::handle(const Incoming& incoming, Clock::time_point now) {
   switch (request.body_case()) {
     case proto::Request::kOpen:
       if (session != nullptr) throw Refused(Cause::MALFORMED, "this connection has a stream already");
-      open(incoming.peer, request.open(), now);
+      open(incoming.peer, *request.mutable_open(), now);
       break;
     case proto::Request::kSubmit:
     case proto::Request::kPing:
@@ -89,7 +93,11 @@ void Coordinator::handle(const Incoming& incoming, Clock::time_point now) {
       break;
     }
     case proto::Request::kStop:
-      if (!incoming.may_stop) throw Refused(Cause::FORBIDDEN, "only an operator may stop this service");
+      if (!incoming.may_stop) {
+        throw Refused(Cause::FORBIDDEN,
+                      "only an operator may stop this service: a key in its --operators or, if it has no keys, its own "
+                      "user or root on its host");
+      }
       stoppers_.insert(incoming.peer);
       was_told_to_stop_ = true;
       drain();
@@ -99,9 +107,9 @@ void Coordinator::handle(const Incoming& incoming, Clock::time_point now) {
   }
 }
 
-void Coordinator::open(const Peer& peer, const proto::Open& request, Clock::time_point now) {
+void Coordinator::open(const Peer& peer, proto::Open& request, Clock::time_point now) {
   if (totals_.draining()) throw Refused(Cause::BUSY, "the service is stopping");
-  if (sessions_.all().size() >= limits::kStreams)
+  if (std::max(sessions_.all().size(), openings_.size()) >= limits::kStreams)
     throw Refused(Cause::BUSY, fmt::format("the service has its limit of {} streams", limits::kStreams));
   if (request.priority() > limits::kHighestPriority)
     throw Refused(Cause::BAD_SETTINGS, fmt::format("a priority must lie between 1 and {}", limits::kHighestPriority));
@@ -109,28 +117,43 @@ void Coordinator::open(const Peer& peer, const proto::Open& request, Clock::time
     throw Refused(Cause::OVER_LIMIT,
                   fmt::format("the settings are larger than the limit of {} MiB", limits::kSettingsBytes >> 20));
   }
-  StreamSettings resolved;
-  try {
-    resolved = resolve(request.settings());
-  } catch (const SettingsError& error) {
-    throw Refused(Cause::BAD_SETTINGS, error.what());
-  }
   Session& session = sessions_.open(peer, now);
-  session.settings = request.settings().SerializeAsString();
   session.status.set_name(printable(request.name()));
+  session.status.set_priority(request.priority() == 0 ? kUsualPriority : request.priority());
+  session.for_workers.set_settings(request.settings().SerializeAsString());
+  session.for_workers.set_priority(session.status.priority());
+  // As much again as the workers can hold waits here, so that one stream can keep them all busy.
+  session.credit.add(scheduler_.total_credit(), 2);
+  openings_[session.id] =
+      start_detached([settings = std::move(*request.mutable_settings())] { return resolve(settings); });
+}
+
+void Coordinator::finish_openings() {
+  for (auto next = openings_.begin(); next != openings_.end();) {
+    const auto entry = next++;
+    if (!has_finished(entry->second)) continue;
+    auto opening = openings_.extract(entry);
+    Session* session = sessions_.find(opening.key());
+    if (session == nullptr) continue;
+    try {
+      confirm(*session, opening.mapped().get());
+    } catch (const SettingsError& error) {
+      refuse(session->peer, refusal(Refused(Cause::BAD_SETTINGS, error.what())));
+    }
+  }
+}
+
+void Coordinator::confirm(Session& session, StreamSettings resolved) {
   session.status.set_detector(resolved.detector.name);
   session.menu = std::move(resolved.search.menu);
   for (const TriggerLine& line : session.menu) {
     if (totals_.lines_fired().size() < limits::kCountedLines) (*totals_.mutable_lines_fired())[line.name] += 0;
   }
-  session.status.set_priority(request.priority() == 0 ? kUsualPriority : request.priority());
-  // As much again as the workers can hold waits here, so that one stream can keep them all busy.
-  session.credit.add(scheduler_.total_credit(), 2);
-  scheduler_.open(session.id, static_cast<int>(session.status.priority()));
+  scheduler_.open(session.id);
   spdlog::debug("stream {} opens for '{}'", session.id, session.status.name());
   proto::Reply reply = new_reply();
   put(session.credit, *reply.mutable_opened());
-  clients_.send(peer, reply);
+  clients_.send(session.peer, reply);
 }
 
 void Coordinator::submit(Session& session, proto::Events& events, Clock::time_point now) {
@@ -253,10 +276,11 @@ void Coordinator::send_to_clients(Clock::time_point now) {
 }
 
 std::optional<Ending> Coordinator::advance(Clock::time_point now) {
+  finish_openings();
   take_losses(now);
   for (const auto& [worker, ticket] : scheduler_.assign()) {
     const Event& event = events_.at(ticket);
-    roster_.add_event(worker, ticket, event.hits, event.stream, sessions_.find(event.stream)->settings);
+    roster_.add_event(worker, ticket, event.hits, event.stream, sessions_.find(event.stream)->for_workers);
   }
   roster_.send_orders(now);
   send_to_clients(now);

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <future>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
 #include <unordered_map>
 
+#include "common/wire/convert.hpp"
 #include "master/roster.hpp"
 #include "master/sessions.hpp"
 #include "master/statistics.hpp"
@@ -33,8 +36,12 @@ class Coordinator {
   [[nodiscard]] bool was_told_to_stop() const { return was_told_to_stop_; }
   [[nodiscard]] bool has_lost_most() const { return 2 * roster_.alive() < roster_.size(); }
   [[nodiscard]] bool all_alive() const { return roster_.alive() == roster_.size(); }
+  /// Whether settings are being read, on other threads. `advance` answers the `open` once they are.
+  [[nodiscard]] bool is_opening() const { return !openings_.empty(); }
   /// Whether something is to be expected soon that no descriptor will announce.
-  [[nodiscard]] bool is_busy() const { return !events_.empty() || sessions_.has_unsent() || !is_ready(); }
+  [[nodiscard]] bool is_busy() const {
+    return !events_.empty() || sessions_.has_unsent() || is_opening() || !is_ready();
+  }
 
  private:
   /// The master never looks inside `hits`.
@@ -49,7 +56,10 @@ class Coordinator {
   };
 
   void handle(const Incoming& incoming, Clock::time_point now);
-  void open(const Peer& peer, const proto::Open& request, Clock::time_point now);
+  void refuse(const Peer& peer, const proto::Reply& refusal);
+  void open(const Peer& peer, proto::Open& request, Clock::time_point now);
+  void finish_openings();
+  void confirm(Session& session, StreamSettings resolved);
   void submit(Session& session, proto::Events& events, Clock::time_point now);
   void close(StreamId stream);
   proto::Status status(Clock::time_point now);
@@ -62,6 +72,7 @@ class Coordinator {
   Roster roster_;
   Scheduler scheduler_;
   std::unordered_map<Ticket, Event> events_;
+  std::map<StreamId, std::future<StreamSettings>> openings_;  ///< also of streams that have closed since
   Ticket next_ticket_ = 1;
   proto::Status totals_;
   Statistics statistics_;

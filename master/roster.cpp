@@ -76,9 +76,10 @@ void Roster::describe(proto::Status& status) const {
   for (const Member& member : members_) *status.add_workers() = member.status;
 }
 
-void Roster::add_event(int worker, Ticket ticket, std::string_view hits, StreamId stream, const std::string& settings) {
+void Roster::add_event(int worker, Ticket ticket, std::string_view hits, StreamId stream,
+                       const proto::Stream& details) {
   proto::Order& order = members_[worker].order;
-  if (members_[worker].known_streams.insert(stream).second) (*order.mutable_new_streams())[stream] = settings;
+  if (members_[worker].known_streams.insert(stream).second) (*order.mutable_new_streams())[stream] = details;
   order.add_streams(stream);
   proto::Events& events = *order.mutable_events();
   events.add_ids(ticket);
@@ -102,8 +103,9 @@ void Roster::send(int worker) {
 void Roster::send_orders(Clock::time_point now) {
   for (int worker = 0; worker < size(); ++worker) {
     Member& member = members_[worker];
+    const bool has_news = member.order.has_events() || member.order.closed_streams_size() > 0;
     // Messages to a dead rank would pile up in MPI for good.
-    if (member.status.lost() || (!member.order.has_events() && now - member.last_sent < kHeartbeat)) continue;
+    if (member.status.lost() || (!has_news && now - member.last_sent < kHeartbeat)) continue;
     send(worker);
     member.last_sent = now;
   }

@@ -28,7 +28,8 @@ class Roster {
   void describe(proto::Status& status) const;
   [[nodiscard]] const std::vector<proto::DeviceWork>& device_work(int worker) const { return members_[worker].work; }
 
-  void add_event(int worker, Ticket ticket, std::string_view hits, StreamId stream, const std::string& settings);
+  void add_event(int worker, Ticket ticket, std::string_view hits, StreamId stream, const proto::Stream& details);
+  /// The workers cancel its events.
   void forget(StreamId stream);
   /// One message to each worker that has news or needs a heartbeat.
   void send_orders(Clock::time_point now);

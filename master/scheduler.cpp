@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <span>
 
 namespace sagitta::master {
 
@@ -17,14 +18,14 @@ Scheduler::Loss Scheduler::lose(int worker) {
   std::vector<Entry> entries;
   for (const auto& [ticket, entry] : workers_[worker].held) entries.push_back(entry);
   workers_[worker] = {};
+  if (emptying_ == worker) emptying_.reset();
   // They have waited longest, so they go to the front in their first order.
   std::ranges::sort(entries, std::greater{}, &Entry::ticket);
   for (Entry& entry : entries) {
-    const auto stream = streams_.find(entry.stream);
-    if (++entry.strikes >= kStrikesToFail || stream == streams_.end()) {
+    if (++entry.strikes >= kStrikesToFail) {
       loss.failed.push_back(entry.ticket);
     } else {
-      stream->second.waiting.push_front(entry);
+      streams_.at(entry.stream).waiting.push_front(entry);
       loss.requeued.push_back(entry.ticket);
     }
   }
@@ -37,20 +38,23 @@ Load Scheduler::total_credit() const {
   return total;
 }
 
-void Scheduler::open(StreamId stream, int priority) { streams_[stream] = {{}, 1.0 / priority, virtual_time_}; }
-
 std::vector<Ticket> Scheduler::close(StreamId stream) {
   std::vector<Ticket> dropped;
-  for (const Entry& entry : streams_.at(stream).waiting) dropped.push_back(entry.ticket);
+  for (const Entry& entry : streams_[stream].waiting) dropped.push_back(entry.ticket);
   streams_.erase(stream);
+  for (int worker = 0; worker < std::ssize(workers_); ++worker) {
+    const std::size_t first = dropped.size();
+    for (const auto& [ticket, entry] : workers_[worker].held) {
+      if (entry.stream == stream) dropped.push_back(ticket);
+    }
+    for (const Ticket ticket : std::span(dropped).subspan(first)) finish(worker, ticket);
+    workers_[worker].stream_loads.erase(stream);
+  }
   return dropped;
 }
 
 void Scheduler::submit(StreamId stream, Ticket ticket, std::size_t weight, bool is_suspect) {
-  Stream& queue = streams_.at(stream);
-  // A stream earns nothing while it has nothing to do.
-  if (queue.waiting.empty()) queue.service = std::max(queue.service, virtual_time_);
-  queue.waiting.push_back({ticket, stream, weight, is_suspect ? kStrikesToSuspect : 0});
+  streams_[stream].waiting.push_back({ticket, stream, weight, is_suspect ? kStrikesToSuspect : 0});
 }
 
 bool Scheduler::finish(int worker, Ticket ticket) {
@@ -59,61 +63,68 @@ bool Scheduler::finish(int worker, Ticket ticket) {
   const auto entry = holder.held.extract(ticket);
   if (entry.empty()) return false;
   holder.load.remove(entry.mapped().weight);
+  holder.stream_loads[entry.mapped().stream].remove(entry.mapped().weight);
   holder.runs_suspect = false;
   return true;
 }
 
-Scheduler::Stream* Scheduler::next_stream(bool skip_suspects) {
-  Stream* next = nullptr;
+Scheduler::Stream* Scheduler::stream_of_oldest_suspect() {
+  Stream* oldest = nullptr;
   for (auto& [id, stream] : streams_) {
-    if (stream.waiting.empty() || (skip_suspects && stream.waiting.front().strikes >= kStrikesToSuspect)) continue;
-    if (next == nullptr || stream.service < next->service) next = &stream;
+    if (!stream.is_open || stream.waiting.empty() || !stream.has_suspect_next()) continue;
+    if (oldest == nullptr || stream.waiting.front().ticket < oldest->waiting.front().ticket) oldest = &stream;
   }
-  return next;
+  return oldest;
 }
 
-std::optional<int> Scheduler::least_loaded(std::optional<int> except, bool needs_room) const {
+std::optional<int> Scheduler::least_loaded(std::optional<StreamId> stream) {
   std::optional<int> best;
   double least = 0;
   for (int index = 0; index < std::ssize(workers_); ++index) {
-    const Worker& worker = workers_[index];
-    if (!worker.is_ready || worker.runs_suspect || index == except ||
-        (needs_room && !worker.load.is_within(worker.credit)))
-      continue;
+    Worker& worker = workers_[index];
+    if (!worker.is_ready || worker.runs_suspect) continue;
     const double use = std::min(static_cast<double>(worker.load.events) / static_cast<double>(worker.credit.events),
                                 static_cast<double>(worker.load.bytes) / static_cast<double>(worker.credit.bytes));
-    if (!best || use < least) best = index, least = use;
+    if (best && use >= least) continue;
+    if (!stream || (index != emptying_ && worker.stream_loads[*stream].is_within(worker.credit)))
+      best = index, least = use;
   }
   return best;
 }
 
 void Scheduler::hand_over(Stream& stream, int worker, std::vector<Assignment>& assignments) {
   const Entry entry = stream.waiting.front();
+  Worker& holder = workers_[worker];
+  holder.runs_suspect = stream.has_suspect_next();
   stream.waiting.pop_front();
-  virtual_time_ = std::max(virtual_time_, stream.service);
-  stream.service += stream.cost_per_byte * static_cast<double>(entry.weight);
-  workers_[worker].load.add(entry.weight);
-  workers_[worker].held.emplace(entry.ticket, entry);
-  workers_[worker].runs_suspect = entry.strikes >= kStrikesToSuspect;
+  holder.load.add(entry.weight);
+  holder.stream_loads[entry.stream].add(entry.weight);
+  holder.held.emplace(entry.ticket, entry);
   assignments.push_back({worker, entry.ticket});
 }
 
 std::vector<Scheduler::Assignment> Scheduler::assign() {
   std::vector<Assignment> assignments;
-  std::optional<int> emptying;  // gets nothing, so that a suspect can have it alone
-  bool suspects_wait = false;
-  while (Stream* stream = next_stream(suspects_wait)) {
-    const bool is_suspect = stream->waiting.front().strikes >= kStrikesToSuspect;
-    const auto worker = least_loaded(emptying, !is_suspect);
-    if (!worker) break;
-    if (is_suspect && workers_[*worker].load.events > 0) {
-      emptying = worker;
-      suspects_wait = true;
-    } else {
-      hand_over(*stream, *worker, assignments);
+  if (emptying_ && stream_of_oldest_suspect() == nullptr) emptying_.reset();
+  while (true) {
+    // These go first, so that a stream of suspects cannot keep a worker to itself.
+    for (auto& [id, stream] : streams_) {
+      while (stream.is_open && !stream.waiting.empty() && !stream.has_suspect_next()) {
+        const auto worker = least_loaded(id);
+        if (!worker) break;
+        hand_over(stream, *worker, assignments);
+      }
     }
+    Stream* const suspect = stream_of_oldest_suspect();
+    const auto worker = suspect != nullptr ? least_loaded(std::nullopt) : std::nullopt;
+    if (!worker) return assignments;
+    if (workers_[*worker].load.events > 0) {
+      emptying_ = emptying_.value_or(*worker);
+      return assignments;
+    }
+    emptying_.reset();
+    hand_over(*suspect, *worker, assignments);
   }
-  return assignments;
 }
 
 }  // namespace sagitta::master

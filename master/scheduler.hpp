@@ -16,8 +16,9 @@ using StreamId = std::uint64_t;
 
 /// Decides which event goes to which worker. It has no sockets and no clock.
 ///
-/// Streams are served by weighted fair queueing on their bytes. An event goes to the worker that uses the least of
-/// its credit, so fast workers get more. An event that has been on two lost workers is a suspect and runs alone.
+/// Each stream may fill each worker's credit, and the worker shares its time among them, since only it knows what
+/// their events cost. An event goes to the worker that uses the least of its credit, so fast workers get more.
+/// An event that has been on two lost workers is a suspect and runs alone.
 class Scheduler {
  public:
   static constexpr int kStrikesToSuspect = 2;
@@ -30,7 +31,7 @@ class Scheduler {
 
   struct Loss {
     std::vector<Ticket> requeued;
-    std::vector<Ticket> failed;  ///< out of tries, or of a closed stream
+    std::vector<Ticket> failed;  ///< out of tries
   };
 
   /// A worker is any number from 0. It gets work from now on.
@@ -41,8 +42,9 @@ class Scheduler {
     return worker < std::ssize(workers_) ? workers_[worker].held.size() : 0;
   }
 
-  void open(StreamId stream, int priority);
-  /// Returns the tickets that were still waiting. Those on a worker run to their end.
+  /// Its events are handed out from now on. They may be submitted before.
+  void open(StreamId stream) { streams_[stream].is_open = true; }
+  /// Returns its tickets, both waiting and on a worker.
   std::vector<Ticket> close(StreamId stream);
 
   void submit(StreamId stream, Ticket ticket, std::size_t weight, bool is_suspect = false);
@@ -61,24 +63,27 @@ class Scheduler {
 
   struct Stream {
     std::deque<Entry> waiting;
-    double cost_per_byte;
-    double service = 0;  ///< in virtual time, when its next event may start
+    bool is_open = false;
+
+    [[nodiscard]] bool has_suspect_next() const { return waiting.front().strikes >= kStrikesToSuspect; }
   };
 
   struct Worker {
     bool is_ready = false;
     bool runs_suspect = false;
     Load credit, load;
+    std::unordered_map<StreamId, Load> stream_loads;
     std::unordered_map<Ticket, Entry> held;
   };
 
-  Stream* next_stream(bool skip_suspects);
-  [[nodiscard]] std::optional<int> least_loaded(std::optional<int> except, bool needs_room) const;
+  /// With a stream, only of those that have room for it.
+  std::optional<int> least_loaded(std::optional<StreamId> stream);
+  Stream* stream_of_oldest_suspect();
   void hand_over(Stream& stream, int worker, std::vector<Assignment>& assignments);
 
   std::map<StreamId, Stream> streams_;
   std::vector<Worker> workers_;
-  double virtual_time_ = 0;
+  std::optional<int> emptying_;  ///< gets nothing, so that a suspect can have it alone
 };
 
 }  // namespace sagitta::master

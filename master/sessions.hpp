@@ -10,6 +10,7 @@
 #include "common/system/wakeup.hpp"
 #include "master/client_port.hpp"
 #include "master/scheduler.hpp"
+#include "proto/cluster.pb.h"
 
 namespace sagitta::master {
 
@@ -23,7 +24,7 @@ struct Parcel {
 struct Session {
   StreamId id = 0;
   Peer peer;
-  std::string settings;  ///< serialised, as workers get them
+  proto::Stream for_workers;
   proto::StreamStatus status;
   Menu menu;
   Load credit;

@@ -4,6 +4,6 @@ add_subdirectory(cuda)
 
 # Whoever links this also links a provider of cuda/gpus.hpp.
 sagitta_library(sagitta_worker
-  SOURCES cores.cpp device_choice.cpp node.cpp worker.cpp
+  SOURCES cores.cpp cpu_quota.cpp device_choice.cpp fair_queue.cpp node.cpp planner.cpp worker.cpp
   PUBLIC sagitta_cpu sagitta_system
   PRIVATE sagitta_wire PkgConfig::Hwloc OpenMP::OpenMP_CXX spdlog::spdlog)

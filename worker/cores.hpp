@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <memory>
 #include <string>
 #include <vector>
@@ -19,6 +21,7 @@ struct CoreWish {
 std::vector<std::vector<int>> grant(const std::vector<CoreWish>& wishes, int cores);
 
 /// The cores that this process may use: those of its affinity mask, divided among the workers that have the same one.
+/// That OpenMP has bound the calling thread to one of its places does not count.
 class Cores {
  public:
   /// The same for two processes exactly when they compete for cores.
@@ -31,13 +34,15 @@ class Cores {
   Cores& operator=(Cores&&) = delete;
   ~Cores();
 
+  /// How many it can keep busy, which a CPU quota may make fewer than it can run on.
   [[nodiscard]] int count() const;
+  /// Shares out all that it can run on.
+  [[nodiscard]] std::vector<std::vector<int>> grant(const std::vector<CoreWish>& wishes) const;
   /// Whether so many threads each get a core that no other worker has.
   [[nodiscard]] bool has_one_for_each(int threads) const;
   /// Those on the socket that a PCI device hangs on; none if that is not known.
   [[nodiscard]] std::vector<int> near(const std::string& pci_address) const;
-  /// Binds the calling thread.
-  void bind(const std::vector<int>& cores) const;
+  void bind(const std::vector<int>& cores, pthread_t thread = pthread_self()) const;
 
  private:
   struct State;

@@ -6,20 +6,32 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/model/limits.hpp"
+
 namespace sagitta::worker {
 namespace {
+
+using namespace std::chrono_literals;
 
 /// A thread pays for its start with about so many hits.
 constexpr std::size_t kHitsPerHelper = 25'000;
 constexpr std::size_t kMostHelpers = 7;
-constexpr std::chrono::milliseconds kLongestHold{2};
+constexpr auto kLongestHold = 2ms;
+/// An event is not paused sooner, since most end before that would pay.
+constexpr auto kShortEvent = 2ms;
+/// Time is counted far more often than this. A longer step means that the process was stopped, by no stream's fault.
+constexpr auto kLongestStep = 250ms;
 
-bool is_cpu(const tracking::Device& device) { return device.batch_hits() == 0; }
+/// A paused event keeps its memory, and a thread, which counts as so many hits.
+std::size_t hits_kept_by(const Task& paused) {
+  constexpr std::size_t kHitsPerThread = 30'000;
+  return std::max(paused.hits.size(), kHitsPerThread);
+}
 
 }  // namespace
 
 Node::Node(const std::vector<DeviceOpener>& openers, const Cores& cores, const Wakeup& wakeup)
-    : cores_(cores), wakeup_(wakeup), lanes_(openers.size()) {
+    : cores_(cores), wakeup_(wakeup), queue_(static_cast<int>(openers.size())), lanes_(openers.size()) {
   std::vector<CoreWish> wishes;
   int threads = 0;
   for (const DeviceOpener& opener : openers) {
@@ -27,13 +39,14 @@ Node::Node(const std::vector<DeviceOpener>& openers, const Cores& cores, const W
     threads += opener.cores;
   }
   has_core_for_each_ = cores.has_one_for_each(threads);
-  auto granted = grant(wishes, cores.count());
+  auto granted = cores.grant(wishes);
   const auto opened = std::make_shared<std::latch>(std::ssize(openers));
   for (int index = 0; index < std::ssize(openers); ++index) {
-    lanes_[index].cores = std::move(granted[index]);
-    lanes_[index].threads = openers[index].cores;
-    lanes_[index].thread =
-        std::jthread([this, index, opener = openers[index], opened] { serve(index, opener, *opened); });
+    const std::scoped_lock lock(mutex_);
+    Lane& lane = lanes_[index];
+    lane.opener = openers[index];
+    lane.cores = std::move(granted[index]);
+    lane.runner = &add_runner(lane, opened);
   }
   opened->wait();
 }
@@ -42,12 +55,12 @@ Node::~Node() {
   {
     const std::scoped_lock lock(mutex_);
     is_closing_ = true;
-    for (Lane& lane : lanes_) {
-      lane.set_out_of_time(true);
-      lane.has_work.notify_one();
+    for (Runner& runner : runners_) {
+      runner.set_out_of_time(true);
+      runner.has_work.notify_one();
     }
   }
-  for (Lane& lane : lanes_) lane.thread.join();
+  for (Runner& runner : runners_) runner.thread.join();
 }
 
 Load Node::credit() const {
@@ -55,15 +68,14 @@ Load Node::credit() const {
   const std::scoped_lock lock(mutex_);
   Load credit;
   for (const Lane& lane : lanes_)
-    credit.add(
-        Load{kPerDevice.events, is_cpu(*lane.device) ? kPerDevice.bytes : 2 * tracking::kMostBatchHits * kBytesPerHit});
+    credit.add(Load{kPerDevice.events, lane.is_cpu() ? kPerDevice.bytes : 2 * tracking::kMostBatchHits * kBytesPerHit});
   return credit;
 }
 
 std::vector<std::string> Node::device_names() const {
   const std::scoped_lock lock(mutex_);
   std::vector<std::string> names(lanes_.size());
-  std::ranges::transform(lanes_, names.begin(), [](const Lane& lane) { return lane.device->name(); });
+  std::ranges::transform(lanes_, names.begin(), [](const Lane& lane) { return lane.runner->device->name(); });
   return names;
 }
 
@@ -82,115 +94,249 @@ std::vector<DeviceWork> Node::device_work() const {
 void Node::submit(std::vector<Task> tasks) {
   if (tasks.empty()) return;
   const std::scoped_lock lock(mutex_);
-  for (Task& task : tasks) {
-    // A queue is as long as the batches that it holds.
-    const auto backlog = [&](const Lane& lane) {
-      const std::size_t per_batch = std::max<std::size_t>(lane.device->batch_hits() / (task.hits.size() + 1), 1);
-      return lane.queue.size() / per_batch + (lane.is_busy || lane.is_lent ? 1 : 0);
-    };
-    std::ranges::min_element(lanes_, {}, backlog)->queue.push_back(std::move(task));
-    ++queued_;
-  }
-  wake_idle_lanes();
+  const auto now = Clock::now();
+  for (Lane& lane : lanes_) count_time(*lane.runner, now);
+  for (Task& task : tasks) queue_.push(std::move(task));
+  take_turns(now);
 }
 
-void Node::wake_idle_lanes() {
-  for (Lane& lane : lanes_) {
-    if (!lane.is_busy && !lane.queue.empty()) lane.has_work.notify_one();
+void Node::cancel(std::uint64_t stream) {
+  const std::scoped_lock lock(mutex_);
+  queue_.close(stream);
+  for (Runner& runner : runners_) {
+    const auto is_wanted = [&](const Task& task) { return queue_.find(task.stream) != nullptr; };
+    if (!runner.batch.empty() && std::ranges::none_of(runner.batch, is_wanted)) runner.set_out_of_time(true);
   }
-}
-
-bool Node::answers_are_due() const {
-  // Once as many are done as are waiting, the sender needs its credit back to keep the devices fed.
-  return !answers_.empty() && (answers_.size() >= queued_ || Clock::now() - first_answer_ > kLongestHold);
 }
 
 std::vector<Answer> Node::gather() {
   const std::scoped_lock lock(mutex_);
-  has_rung_ = false;
-  if (!answers_are_due()) return {};
+  if (!answers_are_due_ && (answers_.empty() || Clock::now() - first_answer_ <= kLongestHold)) return {};
+  answers_are_due_ = false;
   return std::exchange(answers_, {});
 }
 
 Clock::duration Node::charge_time(Clock::duration elapsed, Clock::duration budget) {
   const std::scoped_lock lock(mutex_);
+  const auto now = Clock::now();
   Clock::duration longest{};
   for (Lane& lane : lanes_) {
-    if (!lane.is_busy) continue;
-    if (lane.time_spent > budget) lane.set_out_of_time(true);
-    longest = std::max(longest, lane.time_spent += elapsed);
+    if (!lane.is_busy()) continue;
+    Runner& runner = *lane.runner;
+    count_time(runner, now);
+    if (runner.time_spent > budget) runner.set_out_of_time(true);
+    longest = std::max(longest, runner.time_spent += elapsed);
   }
+  take_turns(now);
   return longest;
 }
 
-std::vector<Task> Node::take_batch(Lane& lane) {
-  std::vector<Task> batch;
-  for (std::size_t hits = 0; queued_ > 0 && (batch.empty() || hits < lane.device->batch_hits()); --queued_) {
-    std::deque<Task>& queue =
-        lane.queue.empty()
-            ? std::ranges::max_element(lanes_, {}, [](const Lane& other) { return other.queue.size(); })->queue
-            : lane.queue;
-    if (!batch.empty() && queue.front().plan != batch.front().plan) break;
-    hits += queue.front().hits.size() + 1;
-    batch.push_back(std::move(queue.front()));
-    queue.pop_front();
-  }
-  return batch;
+/// With a latch the thread opens its device and counts down. Without, the device is a CPU and is opened here.
+Node::Runner& Node::add_runner(Lane& lane, std::shared_ptr<std::latch> opened) {
+  Runner& runner = runners_.emplace_back();
+  runner.number = static_cast<int>(runners_.size()) - 1;
+  runner.lane = &lane;
+  if (!opened) runner.device = lane.opener.open();
+  runner.thread = std::jthread([this, &runner, opened = std::move(opened)] { serve(runner, opened.get()); });
+  return runner;
 }
 
-std::vector<int> Node::borrow_lanes(const Lane& borrower, const std::vector<Task>& batch) {
-  std::vector<int> helpers;
-  if (queued_ > 0 || !is_cpu(*borrower.device) || !has_core_for_each_ || borrower.threads > 1) return helpers;
-  const std::size_t wanted = std::min(batch.front().hits.size() / kHitsPerHelper, kMostHelpers);
-  for (int index = 0; index < std::ssize(lanes_) && helpers.size() < wanted; ++index) {
-    Lane& lane = lanes_[index];
-    if (lane.is_busy || lane.is_lent || !is_cpu(*lane.device)) continue;
+void Node::fill_lanes(Clock::time_point now) {
+  for (Lane& lane : lanes_) {
+    if (lane.is_free()) fill(lane, now);
+  }
+}
+
+void Node::fill(Lane& lane, Clock::time_point now) {
+  FairQueue::Stream* const stream = queue_.next(lane.is_cpu());
+  if (stream == nullptr || is_closing_) return;
+  if (lane.is_cpu() && !stream->paused.empty()) {
+    Runner& paused = runners_[stream->paused.front()];
+    stream->paused.pop_front();
+    paused_hits_ -= hits_kept_by(paused.batch.front());
+    set_aside(*lane.runner);
+    seat(paused, lane);
+    paused.counted_until = now;
+    paused.device->set_paused(false);
+    return;
+  }
+  take_batch(lane, stream);
+  Runner& runner = *lane.runner;
+  borrow_lanes(runner);
+  runner.device->set_threads(lane.opener.cores + static_cast<int>(runner.helpers.size()));
+  runner.time_spent = {};
+  runner.began = runner.counted_until = now;
+  runner.set_out_of_time(false);
+  runner.has_work.notify_one();
+}
+
+void Node::take_batch(Lane& lane, FairQueue::Stream* stream) {
+  std::vector<Task>& batch = lane.runner->batch;
+  const std::size_t most_hits = lane.runner->device->batch_hits();
+  std::size_t hits = 0;
+  do {
+    hits += batch.emplace_back(std::move(stream->tasks.front())).hits.size() + 1;
+    stream->tasks.pop_front();
+  } while (hits < most_hits && (stream = queue_.next(false)) != nullptr &&
+           stream->tasks.front().plan == batch.front().plan);
+}
+
+void Node::borrow_lanes(Runner& borrower) {
+  const std::size_t wanted = std::min(borrower.batch.front().hits.size() / kHitsPerHelper, kMostHelpers);
+  if (wanted == 0 || !borrower.lane->is_cpu() || !has_core_for_each_ || borrower.lane->opener.cores > 1 ||
+      queue_.next(true) != nullptr)
+    return;
+  for (Lane& lane : lanes_) {
+    if (borrower.helpers.size() == wanted || !lane.is_free() || !lane.is_cpu()) continue;
     lane.is_lent = true;
-    helpers.push_back(index);
+    borrower.helpers.push_back(&lane);
   }
-  return helpers;
 }
 
-void Node::retire(Lane& lane, const char* cause) {
+void Node::return_lanes(Runner& borrower) {
+  if (borrower.helpers.empty()) return;
+  for (Lane* helper : std::exchange(borrower.helpers, {})) helper->is_lent = false;
+  borrower.device->set_threads(1);
+}
+
+void Node::take_turns(Clock::time_point now) {
+  if (queue_.next(true) == nullptr) return;
+  fill_lanes(now);
+  while (const FairQueue::Stream* waiting = queue_.next(true)) {
+    Lane* const lane = lane_to_pause_for(*waiting, now);
+    if (lane == nullptr) break;
+    if (lane->runner->helpers.empty()) {
+      pause(*lane);
+    } else {
+      return_lanes(*lane->runner);
+    }
+    fill_lanes(now);
+  }
+}
+
+/// That of the stream which is furthest ahead.
+Node::Lane* Node::lane_to_pause_for(const FairQueue::Stream& waiting, Clock::time_point now) {
+  Lane* found = nullptr;
+  double most_used = 0;
+  for (Lane& lane : lanes_) {
+    if (!lane.is_busy() || now - lane.runner->began < kShortEvent || !lane.is_cpu()) continue;
+    // A retired GPU's lane may still have its last batch.
+    const std::vector<Task>& batch = lane.runner->batch;
+    const FairQueue::Stream* running = queue_.find(batch.front().stream);
+    if (batch.size() > 1 || running == nullptr || !FairQueue::must_yield(*running, waiting)) continue;
+    // Paused events take no more memory than running ones may.
+    if (paused_hits_ + hits_kept_by(batch.front()) > lanes_.size() * limits::kHitsPerEvent) continue;
+    if (found == nullptr || running->used > most_used) found = &lane, most_used = running->used;
+  }
+  return found;
+}
+
+void Node::pause(Lane& lane) {
+  Runner& runner = *lane.runner;
+  runner.device->set_paused(true);
+  queue_.find(runner.batch.front().stream)->paused.push_back(runner.number);
+  paused_hits_ += hits_kept_by(runner.batch.front());
+  if (idle_runners_.empty()) idle_runners_.push_back(&add_runner(lane, nullptr));
+  seat(*idle_runners_.back(), lane);
+  idle_runners_.pop_back();
+}
+
+void Node::seat(Runner& runner, Lane& lane) {
+  lane.runner = &runner;
+  if (std::exchange(runner.lane, &lane) != &lane) cores_.bind(lane.cores, runner.thread.native_handle());
+}
+
+void Node::set_aside(Runner& runner) {
+  // One for each lane keeps its memory for the next pause.
+  if (idle_runners_.size() >= lanes_.size()) {
+    Runner& older = **(idle_runners_.end() - std::ssize(lanes_));
+    older.device = older.lane->opener.open();
+  }
+  idle_runners_.push_back(&runner);
+}
+
+void Node::count_time(Runner& runner, Clock::time_point now) {
+  if (runner.batch.empty()) return;
+  const Clock::duration time = now - std::exchange(runner.counted_until, now);
+  runner.lane->work.busy += time;
+  for (Lane* helper : runner.helpers) helper->work.busy += time;
+  const auto cost = std::min<Clock::duration>(time, kLongestStep) * (1 + std::ssize(runner.helpers));
+  std::int64_t all_hits = 0;
+  for (const Task& task : runner.batch) all_hits += std::ssize(task.hits.x) + 1;
+  for (const Task& task : runner.batch) queue_.charge(task.stream, cost * (std::ssize(task.hits.x) + 1) / all_hits);
+}
+
+void Node::finish(Runner& runner, std::vector<Outcome> outcomes, const tracking::Detours& detours) {
+  const auto now = Clock::now();
+  Lane& lane = *runner.lane;
+  const bool was_paused = lane.runner != &runner;  // too near its end to notice, or cancelled since
+  FairQueue::Stream* const first_stream = queue_.find(runner.batch.front().stream);
+  if (!was_paused || first_stream != nullptr) count_time(runner, now);
+  if (detours.batches_split > 0 && lane.work.detours.batches_split == 0)
+    spdlog::warn("{} is short of memory, and takes smaller batches", runner.device->name());
+  lane.work.detours += detours;
+  if (answers_.empty()) first_answer_ = now;
+  for (std::size_t event = 0; event < outcomes.size(); ++event) {
+    const FairQueue::Stream* stream = queue_.find(runner.batch[event].stream);
+    if (stream == nullptr) continue;
+    answers_.push_back({runner.batch[event].id, std::move(outcomes[event])});
+    ++lane.work.events;
+    // Once as many are done as are waiting, the sender needs its credit back to keep the devices fed.
+    if (answers_.size() >= stream->tasks.size() || now - first_answer_ > kLongestHold) answers_are_due_ = true;
+  }
+  if (was_paused) {
+    if (first_stream != nullptr) std::erase(first_stream->paused, runner.number);
+    paused_hits_ -= hits_kept_by(runner.batch.front());
+    runner.device->set_paused(false);
+    runner.batch.clear();
+    return set_aside(runner);
+  }
+  const bool had_helpers = !runner.helpers.empty();
+  return_lanes(runner);
+  runner.batch.clear();
+  fill(lane, now);
+  if (had_helpers) fill_lanes(now);
+}
+
+void Node::retire(Runner& runner, const char* cause) {
   spdlog::error("{}, and its cores take its work: {}",
-                lane.device ? lane.device->name() + " is retired" : "a GPU is left out", cause);
-  std::unique_ptr<tracking::Device> device = std::make_unique<cpu::CpuDevice>();
+                runner.device ? runner.device->name() + " is retired" : "a GPU is left out", cause);
+  const auto open_cpu = [] { return std::make_unique<cpu::CpuDevice>(); };
+  std::unique_ptr<tracking::Device> device = open_cpu();
   const std::scoped_lock lock(mutex_);
-  std::swap(lane.device, device);
+  std::swap(runner.device, device);
+  runner.lane->opener.open = open_cpu;
   ++retired_;
 }
 
-Outcome Node::reconstruct_alone(Lane& lane, const Task& task, tracking::Detours& detours) {
-  for (tracking::Device* device : {lane.device.get(), static_cast<tracking::Device*>(&lane.spare)}) {
+Outcome Node::reconstruct_alone(Runner& runner, const Task& task, tracking::Detours& detours) {
+  for (tracking::Device* device : {runner.device.get(), static_cast<tracking::Device*>(&runner.spare)}) {
     try {
       return std::move(device->reconstruct(task.plan, std::span(&task.hits, 1)).front());
     } catch (const tracking::DeviceError& error) {
-      retire(lane, error.what());
+      retire(runner, error.what());
     } catch (const std::bad_alloc&) {
-      if (is_cpu(*device)) break;
+      if (device->batch_hits() == 0) break;
     }
     ++detours.events_on_cpu;
   }
   return EventError("there is not enough memory for the event");
 }
 
-std::vector<Outcome> Node::reconstruct(int index, const std::vector<Task>& batch, const std::vector<int>& helpers,
-                                       tracking::Detours& detours) {
-  Lane& lane = lanes_[index];
-  const int threads = lane.threads + static_cast<int>(helpers.size());
+std::vector<Outcome> Node::reconstruct(Runner& runner, const std::vector<Lane*>& helpers, tracking::Detours& detours) {
   if (!helpers.empty()) {
     // OpenMP's threads inherit this one's core, so they are moved to the borrowed ones.
-#pragma omp parallel num_threads(threads)
-    if (omp_get_thread_num() > 0) cores_.bind(lanes_[helpers[omp_get_thread_num() - 1]].cores);
+#pragma omp parallel num_threads(1 + static_cast<int>(helpers.size()))
+    if (omp_get_thread_num() > 0) cores_.bind(helpers[omp_get_thread_num() - 1]->cores);
   }
-  lane.device->set_threads(threads);
+  const std::vector<Task>& batch = runner.batch;
   if (batch.size() > 1) {
     std::vector<HitColumns> events(batch.size());
     std::ranges::transform(batch, events.begin(), &Task::hits);
     try {
-      return lane.device->reconstruct(batch.front().plan, events);
+      return runner.device->reconstruct(batch.front().plan, events);
     } catch (const tracking::DeviceError& error) {
-      retire(lane, error.what());
+      retire(runner, error.what());
       detours.events_on_cpu += batch.size();
     } catch (const std::bad_alloc&) {
       ++detours.batches_split;
@@ -198,52 +344,38 @@ std::vector<Outcome> Node::reconstruct(int index, const std::vector<Task>& batch
   }
   std::vector<Outcome> outcomes(batch.size());
   std::ranges::transform(batch, outcomes.begin(),
-                         [&](const Task& task) { return reconstruct_alone(lane, task, detours); });
+                         [&](const Task& task) { return reconstruct_alone(runner, task, detours); });
   return outcomes;
 }
 
-void Node::serve(int index, const DeviceOpener& opener, std::latch& opened) {
-  Lane& lane = lanes_[index];
-  cores_.bind(lane.cores);
-  try {
-    lane.device = opener.open();
-  } catch (const tracking::DeviceError& error) {
-    retire(lane, error.what());
-  }
-  opened.count_down();
-
+void Node::serve(Runner& runner, std::latch* opened) {
   std::unique_lock lock(mutex_);
-  while (true) {
-    lane.has_work.wait(lock, [&] { return is_closing_ || (queued_ > 0 && !lane.is_lent); });
-    if (is_closing_) return;
-    std::vector<Task> batch = take_batch(lane);
-    lane.is_busy = true;
-    lane.time_spent = {};
-    lane.set_out_of_time(false);
-    const std::vector<int> helpers = borrow_lanes(lane, batch);
+  const Lane& first_lane = *runner.lane;
+  // With OMP_PROC_BIND, OpenMP moves a thread and its team at the start of their first parallel region.
+#pragma omp parallel num_threads(first_lane.opener.cores)
+  cores_.bind(first_lane.cores);
+  if (opened != nullptr) {
     lock.unlock();
-    const auto began = Clock::now();
-    tracking::Detours detours;
-    std::vector<Outcome> outcomes = reconstruct(index, batch, helpers, detours);
-    detours += lane.device->take_detours();
-    const auto took = Clock::now() - began;
-    lock.lock();
-    if (detours.batches_split > 0 && lane.work.detours.batches_split == 0)
-      spdlog::warn("{} is short of memory, and takes smaller batches", lane.device->name());
-    lane.work.events += batch.size();
-    lane.work.busy += took;
-    lane.work.detours += detours;
-    lane.is_busy = false;
-    for (const int helper : helpers) {
-      lanes_[helper].is_lent = false;
-      lanes_[helper].work.busy += took;
+    try {
+      runner.device = first_lane.opener.open();
+    } catch (const tracking::DeviceError& error) {
+      retire(runner, error.what());
     }
-    if (!helpers.empty()) wake_idle_lanes();
-    if (answers_.empty()) first_answer_ = Clock::now();
-    for (std::size_t event = 0; event < batch.size(); ++event)
-      answers_.push_back({batch[event].id, std::move(outcomes[event])});
-    if (!has_rung_ && answers_are_due()) {
-      has_rung_ = true;
+    opened->count_down();
+    lock.lock();
+  }
+  while (true) {
+    runner.has_work.wait(lock, [&] { return is_closing_ || !runner.batch.empty(); });
+    if (is_closing_) return;
+    const std::vector<Lane*> helpers = runner.helpers;
+    lock.unlock();
+    tracking::Detours detours;
+    std::vector<Outcome> outcomes = reconstruct(runner, helpers, detours);
+    detours += runner.device->take_detours();
+    lock.lock();
+    const bool has_rung = answers_are_due_;
+    finish(runner, std::move(outcomes), detours);
+    if (answers_are_due_ && !has_rung) {
       lock.unlock();
       wakeup_.ring();
       lock.lock();

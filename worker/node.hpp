@@ -13,15 +13,9 @@
 #include "worker/cores.hpp"
 #include "worker/cpu/cpu_device.hpp"
 #include "worker/device_choice.hpp"
+#include "worker/fair_queue.hpp"
 
 namespace sagitta::worker {
-
-struct Task {
-  std::uint64_t id;
-  std::shared_ptr<const tracking::Plan> plan;
-  HitColumns hits;
-  std::shared_ptr<const void> owner;  ///< keeps the hits alive
-};
 
 struct DeviceWork {
   std::uint64_t events = 0;
@@ -29,10 +23,11 @@ struct DeviceWork {
   tracking::Detours detours;
 };
 
-/// The devices of one machine, each with a bound thread and a queue, and the first stage of the gather.
+/// The devices of one machine, each with a bound thread, and the first stage of the gather.
 ///
-/// A device that runs out of work takes from the longest queue, so a slow one holds no fast one up. One that fails
-/// is retired, and its core takes its place. A large event that finds cores idle borrows them.
+/// A device that is free takes the events whose turn it is, so a slow one holds no fast one up. One that fails is
+/// retired, and its core takes its place. A large event that finds cores idle borrows them. A long event pauses while
+/// its core is owed to another stream.
 class Node {
  public:
   /// Rings `wakeup` when answers are due. The cores and the wakeup must outlive the node.
@@ -43,7 +38,7 @@ class Node {
   Node& operator=(Node&&) = delete;
   ~Node();
 
-  /// Enough that each device's next events are here while it works on these.
+  /// Enough of one stream that each device's next events are here while it works on these.
   [[nodiscard]] Load credit() const;
   [[nodiscard]] std::vector<std::string> device_names() const;
   [[nodiscard]] int devices_retired() const;
@@ -51,52 +46,84 @@ class Node {
   [[nodiscard]] std::vector<DeviceWork> device_work() const;
 
   void submit(std::vector<Task> tasks);
+  /// Drops the stream's waiting events and stops those that have begun. Those that are not done get no answer.
+  void cancel(std::uint64_t stream);
   /// The answers of all devices together. They are held back for a moment while the devices have plenty to do.
   std::vector<Answer> gather();
 
-  /// Charges `elapsed` to the events being worked on, and stops those that pass `budget`.
+  /// Charges `elapsed` to the events being worked on, and stops those that pass `budget`; a pause costs none of it.
+  /// Streams take turns on a core no more often than this is called.
   /// Returns the longest that any device has been on its events.
   Clock::duration charge_time(Clock::duration elapsed, Clock::duration budget);
 
  private:
-  struct Lane {
+  struct Lane;
+
+  /// A thread and its device. That of a paused event keeps the event's state, and its lane gets another.
+  struct Runner {
+    int number = 0;
     std::unique_ptr<tracking::Device> device;
-    cpu::CpuDevice spare;  ///< for what a GPU cannot do
-    std::vector<int> cores;
-    int threads = 1;
-    std::deque<Task> queue;
+    cpu::CpuDevice spare;     ///< for what a GPU cannot do
+    Lane* lane = nullptr;     ///< that it runs on, or last ran on
+    std::vector<Task> batch;  ///< empty while it is idle
+    std::vector<Lane*> helpers;
     std::condition_variable has_work;
     Clock::duration time_spent{};
-    DeviceWork work;
-    bool is_busy = false;
-    bool is_lent = false;  ///< its core helps another lane
+    Clock::time_point began, counted_until;
     std::jthread thread;
 
     void set_out_of_time(bool is_out) { device->set_out_of_time(is_out), spare.set_out_of_time(is_out); }
   };
 
-  void serve(int index, const DeviceOpener& opener, std::latch& opened);
-  std::vector<Task> take_batch(Lane& lane);
-  std::vector<int> borrow_lanes(const Lane& borrower, const std::vector<Task>& batch);
-  std::vector<Outcome> reconstruct(int index, const std::vector<Task>& batch, const std::vector<int>& helpers,
-                                   tracking::Detours& detours);
-  Outcome reconstruct_alone(Lane& lane, const Task& task, tracking::Detours& detours);
-  void retire(Lane& lane, const char* cause);
-  void wake_idle_lanes();
-  [[nodiscard]] bool answers_are_due() const;
+  /// A GPU with its cores, or a core.
+  struct Lane {
+    DeviceOpener opener;
+    std::vector<int> cores;
+    Runner* runner = nullptr;
+    DeviceWork work;
+    bool is_lent = false;  ///< its core helps another lane
+
+    [[nodiscard]] bool is_busy() const { return !runner->batch.empty(); }
+    [[nodiscard]] bool is_free() const { return !is_busy() && !is_lent; }
+    [[nodiscard]] bool is_cpu() const { return runner->device->batch_hits() == 0; }
+  };
+
+  // These need the mutex.
+  Runner& add_runner(Lane& lane, std::shared_ptr<std::latch> opened);
+  void fill_lanes(Clock::time_point now);
+  void fill(Lane& lane, Clock::time_point now);
+  void take_batch(Lane& lane, FairQueue::Stream* stream);
+  void borrow_lanes(Runner& borrower);
+  static void return_lanes(Runner& borrower);
+  void take_turns(Clock::time_point now);
+  Lane* lane_to_pause_for(const FairQueue::Stream& waiting, Clock::time_point now);
+  void pause(Lane& lane);
+  void seat(Runner& runner, Lane& lane);
+  void set_aside(Runner& runner);
+  void count_time(Runner& runner, Clock::time_point now);
+  void finish(Runner& runner, std::vector<Outcome> outcomes, const tracking::Detours& detours);
+
+  // These run on a runner's thread.
+  void serve(Runner& runner, std::latch* opened);
+  std::vector<Outcome> reconstruct(Runner& runner, const std::vector<Lane*>& helpers, tracking::Detours& detours);
+  Outcome reconstruct_alone(Runner& runner, const Task& task, tracking::Detours& detours);
+  void retire(Runner& runner, const char* cause);
 
   const Cores& cores_;
   const Wakeup& wakeup_;
   mutable std::mutex mutex_;
-  std::size_t queued_ = 0;
+  FairQueue queue_;
+  std::size_t paused_hits_ = 0;
   std::vector<Answer> answers_;
   Clock::time_point first_answer_;
-  bool has_rung_ = false;
+  bool answers_are_due_ = false;
   int retired_ = 0;
 
   bool has_core_for_each_ = false;
   bool is_closing_ = false;
   std::vector<Lane> lanes_;
+  std::deque<Runner> runners_;
+  std::vector<Runner*> idle_runners_;  ///< that have no lane
 };
 
 }  // namespace sagitta::worker

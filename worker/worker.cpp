@@ -14,6 +14,7 @@
 #include "common/wire/convert.hpp"
 #include "common/wire/order.hpp"
 #include "worker/node.hpp"
+#include "worker/planner.hpp"
 #include "worker/track_histograms.hpp"
 
 namespace sagitta::worker {
@@ -29,18 +30,9 @@ constexpr auto kHungDevice = 10s;
 /// About 2 MB. A GPU's whole batch in one message would fit no cache, and its pages would be fresh each time.
 constexpr std::size_t kTracksPerReport = 15'000;
 
-using PlanOrError = std::variant<std::shared_ptr<const tracking::Plan>, EventError>;
-
-PlanOrError make_plan(const std::string& serialised) {
-  proto::Settings settings;
-  settings.ParseFromString(serialised);
-  try {
-    auto [detector, search] = resolve(settings);
-    return std::make_shared<const tracking::Plan>(std::move(detector), search);
-  } catch (const SettingsError& error) {
-    return EventError(error.what());
-  }
-}
+/// How often streams may take turns on a core, and new plans are looked for.
+constexpr auto kShortWait = 2ms;
+constexpr auto kLongWait = 20ms;
 
 class Worker {
  public:
@@ -69,9 +61,10 @@ class Worker {
         if (order.quit()) return order.all_alive() ? Ending::kAllAlive : Ending::kSomeLost;
         last_heard = now;
         if (order.has_events()) last_traffic = now;
-        obey(order, bytes, watchdog);
+        obey(order, bytes);
       }
       if (link_.is_broken(0) || now - last_heard > kMasterSilence) return Ending::kMasterLost;
+      if (planner_.is_busy()) tend_plans();
       if (node_) tend_devices(*node_, now - before);
       if (report_.results_size() > 0 || link_.is_transferring()) last_traffic = now;
       if (report_.results_size() > 0 || now - last_sent >= kHeartbeat) {
@@ -79,11 +72,18 @@ class Worker {
         send_report();
         last_sent = now;
       }
-      link_.wakeup().wait(link_.needs_polling() ? poll_interval(now - last_traffic) : 20ms);
+      const auto wait = streams_.size() > 1 || planner_.is_busy() ? kShortWait : kLongWait;
+      link_.wakeup().wait(link_.needs_polling() ? poll_interval(now - last_traffic) : wait);
     }
   }
 
  private:
+  struct Stream {
+    std::shared_ptr<const Planner::Request> plan;
+    int priority;
+    std::vector<Task> unplanned;
+  };
+
   void send_report() {
     report_.set_wants_drain(stop_requested());
     link_.send(0, report_.SerializeAsString());
@@ -91,30 +91,46 @@ class Worker {
     reported_tracks_ = 0;
   }
 
-  void obey(const proto::Order& order, const std::shared_ptr<const std::string>& bytes, Watchdog& watchdog) {
-    for (const auto& [stream, settings] : order.new_streams()) {
-      // Feeders come and go with the same settings, and a GPU batches only events of one plan.
-      if (settings != last_settings_) last_plan_ = make_plan(last_settings_ = settings);
-      plans_.insert_or_assign(stream, last_plan_);
-      link_.send(0, "");  // a heartbeat, since many large plans take long
-      watchdog.feed();
-    }
+  void obey(const proto::Order& order, const std::shared_ptr<const std::string>& bytes) {
+    for (const auto& [id, stream] : order.new_streams())
+      streams_.insert_or_assign(id, Stream{planner_.request(stream.settings()), static_cast<int>(stream.priority())});
     const proto::Events& events = order.events();
-
     std::vector<Task> tasks;
     std::string_view rest = *bytes;
-    for (int event = 0; event < order.events().ids_size(); ++event) {
+    for (int event = 0; event < events.ids_size(); ++event) {
       const std::string_view hits = rest.substr(0, events.hit_counts(event) * kBytesPerHit);
       rest.remove_prefix(hits.size());
-      const PlanOrError& plan = plans_.at(order.streams(event));
-      if (const auto* error = std::get_if<EventError>(&plan)) {
-        put(Answer{events.ids(event), *error}, *report_.add_results());
-      } else {
-        tasks.push_back({events.ids(event), std::get<0>(plan), columns_in(hits), bytes});
-      }
+      Stream& stream = streams_.at(order.streams(event));
+      take({events.ids(event), nullptr, columns_in(hits), bytes, order.streams(event), stream.priority}, stream, tasks);
     }
     if (node_) node_->submit(std::move(tasks));
-    for (const std::uint64_t stream : order.closed_streams()) plans_.erase(stream);
+    for (const std::uint64_t id : order.closed_streams()) {
+      streams_.erase(id);
+      if (node_) node_->cancel(id);
+    }
+    if (order.closed_streams_size() > 0) tend_plans();
+  }
+
+  /// Adds the task to `planned` if its stream has a plan.
+  void take(Task task, Stream& stream, std::vector<Task>& planned) {
+    if (!stream.plan->outcome) {
+      stream.unplanned.push_back(std::move(task));
+    } else if (const auto* error = std::get_if<EventError>(&*stream.plan->outcome)) {
+      put(Answer{task.id, *error}, *report_.add_results());
+    } else {
+      task.plan = std::get<0>(*stream.plan->outcome);
+      planned.push_back(std::move(task));
+    }
+  }
+
+  void tend_plans() {
+    planner_.advance();
+    std::vector<Task> tasks;
+    for (auto& [id, stream] : streams_) {
+      if (!stream.plan->outcome) continue;
+      for (Task& task : std::exchange(stream.unplanned, {})) take(std::move(task), stream, tasks);
+    }
+    if (node_) node_->submit(std::move(tasks));
   }
 
   void tend_devices(Node& node, Clock::duration elapsed) {
@@ -164,9 +180,8 @@ class Worker {
   int retired_ = -1;
   proto::Report report_;
   std::size_t reported_tracks_ = 0;
-  std::unordered_map<std::uint64_t, PlanOrError> plans_;
-  std::string last_settings_;
-  PlanOrError last_plan_ = EventError("the settings name no detector");
+  Planner planner_;
+  std::unordered_map<std::uint64_t, Stream> streams_;
 };
 
 }  // namespace

@@ -31,7 +31,7 @@ class Cluster {
  public:
   /// A node's devices have 0.5, 1 and 2 times the measured speed in turn. `slowness` multiplies the work.
   Cluster(int nodes, int devices, int events, double slowness) : nodes_(nodes), events_(events) {
-    scheduler_.open(1, 1);
+    scheduler_.open(1);
     for (int node = 0; node < nodes; ++node) {
       for (int device = 0; device < devices; ++device) {
         nodes_[node].idle.push_back(slowness * kEventWork * std::array{1.0, 2.0, 0.5}[(node + device) % 3]);

@@ -13,6 +13,7 @@ class Coordinator : public ::testing::Test, public Rig {
  protected:
   void tell(const std::string& peer, const proto::Request& request, bool may_stop = false) {
     coordinator.on_request({peer, request.SerializeAsString(), false, may_stop}, now);
+    finish_openings();
   }
   std::optional<Cause::Cause> refusal_of(const std::string& peer) {
     const proto::Reply& last = replies[peer].back();
@@ -65,6 +66,29 @@ TEST_F(Coordinator, IdleStreamExpiresUnlessItPings) {
   for (int turn = 0; turn < 70; ++turn) tell("pinging", ping), pass(1s);
   EXPECT_EQ(status().streams_size(), 1);
   EXPECT_EQ(refusal_of("pinging"), std::nullopt);
+}
+
+TEST_F(Coordinator, EventsThatFollowAnOpenAtOnceAreAnsweredAfterIt) {
+  for (const proto::Request& request : {opening(), submission(2)})
+    coordinator.on_request({"hasty", request.SerializeAsString()}, now);
+  EXPECT_TRUE(replies["hasty"].empty());  // its settings are read on another thread
+  pass(1ms);
+  ASSERT_EQ(replies["hasty"].size(), 2);
+  EXPECT_TRUE(replies["hasty"][0].has_opened());
+  EXPECT_EQ(replies["hasty"][1].results().results_size(), 2);
+}
+
+TEST_F(Coordinator, ClosedStreamIsCancelledOnItsWorkerAtOnceAndCountsNothing) {
+  tell("a", opening());
+  tell("a", submission(3));
+  coordinator.advance(now);
+  proto::Request closing = opening();
+  closing.mutable_close();
+  tell("a", closing);
+  EXPECT_EQ(status().events_waiting(), 0);
+  pass(1ms);
+  EXPECT_EQ(cancelled_streams, 1);
+  EXPECT_EQ(status().events_done() + status().events_failed(), 0);
 }
 
 TEST_F(Coordinator, DrainAnswersWhatWasTakenAndHandsBackTheRest) {

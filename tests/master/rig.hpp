@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <thread>
 
 #include "common/wire/convert.hpp"
 #include "common/wire/order.hpp"
@@ -23,12 +24,19 @@ class Rig : public master::ClientPort {
     return delivery[peer];
   }
 
+  /// Answers each `open`.
+  void finish_openings() {
+    for (; coordinator.is_opening(); std::this_thread::yield()) coordinator.advance(now);
+  }
+
   /// Lets time pass, in which the worker answers all that it has been given.
   std::optional<master::Ending> pass(Clock::duration time) {
+    finish_openings();
     coordinator.advance(now);
     proto::Report report;
     while (const auto packet = links_.worker().receive()) {
       const proto::Order order = order_in(packet->bytes);
+      cancelled_streams += order.closed_streams_size();
       for (const std::uint64_t ticket : order.events().ids())
         put(Answer{ticket, Reconstruction{}}, *report.add_results());
     }
@@ -41,6 +49,7 @@ class Rig : public master::ClientPort {
 
  public:
   Clock::time_point now;
+  int cancelled_streams = 0;
   std::map<master::Peer, master::Delivery> delivery;
   std::map<master::Peer, std::vector<proto::Reply>> replies;
   master::Coordinator coordinator{*this, links_.master(), now};

@@ -10,27 +10,40 @@ namespace {
 
 constexpr std::size_t kWeight = 1024;
 
-TEST(Scheduler, StreamsShareByPriorityHoweverMuchTheyQueue) {
+TEST(Scheduler, StreamThatFillsAWorkerKeepsNoOtherOut) {
+  Scheduler scheduler;
+  scheduler.set_ready(0, {3, 1});
+  for (const StreamId stream : {1, 2}) {
+    scheduler.open(stream);
+    for (Ticket ticket = 0; ticket < 50; ++ticket) scheduler.submit(stream, 100 * stream + ticket, kWeight);
+    EXPECT_EQ(scheduler.assign().size(), 3);
+  }
+  EXPECT_EQ(scheduler.close(1).size(), 50);
+  EXPECT_EQ(scheduler.events_held(0), 3);
+  EXPECT_FALSE(scheduler.finish(0, 100));
+  EXPECT_TRUE(scheduler.assign().empty());
+}
+
+TEST(Scheduler, SuspectsTakeTurnsWithOtherStreams) {
   Scheduler scheduler;
   scheduler.set_ready(0, {1, 1});
-  scheduler.open(1, 10);
-  scheduler.open(2, 30);
-  for (Ticket ticket = 0; ticket < 5000; ++ticket) scheduler.submit(1, ticket, kWeight);
-  for (Ticket ticket = 5000; ticket < 5400; ++ticket) scheduler.submit(2, ticket, kWeight);
-  int urgent = 0;
-  for (int turn = 0; turn < 400; ++turn) {
-    const auto assignment = scheduler.assign().at(0);
-    urgent += assignment.ticket >= 5000 ? 1 : 0;
-    scheduler.finish(0, assignment.ticket);
+  for (const StreamId stream : {0, 1}) scheduler.open(stream);
+  for (Ticket ticket = 0; ticket < 100; ++ticket) scheduler.submit(ticket % 2, ticket, kWeight, ticket % 2 == 1);
+  Ticket suspects = 0;
+  for (int turn = 0; turn < 40; ++turn) {
+    const auto assignments = scheduler.assign();
+    ASSERT_EQ(assignments.size(), 1);
+    suspects += assignments[0].ticket % 2;
+    scheduler.finish(0, assignments[0].ticket);
   }
-  EXPECT_NEAR(urgent, 300, 1);
+  EXPECT_EQ(suspects, 20);
 }
 
 TEST(Scheduler, EventThatKillsWorkersFailsAndItsNeighboursDoNot) {
   constexpr Ticket kPoison = 3;
   Scheduler scheduler;
   for (int worker = 0; worker < 6; ++worker) scheduler.set_ready(worker, {4, 1});
-  scheduler.open(1, 10);
+  scheduler.open(1);
   for (Ticket ticket = 0; ticket < 100; ++ticket) scheduler.submit(1, ticket, kWeight);
   std::vector<Ticket> failed;
   int done = 0;
@@ -53,10 +66,11 @@ TEST(Scheduler, WhateverHappensEachEventEndsOnceAndCreditsHold) {
     constexpr int kWorkers = 3;
     constexpr std::size_t kCredit = 2;
     Scheduler scheduler;
-    for (StreamId stream = 0; stream < 2; ++stream) scheduler.open(stream, 10);
+    for (StreamId stream = 0; stream < 2; ++stream) scheduler.open(stream);
     std::array<std::set<Ticket>, kWorkers> held;
     std::multiset<Ticket> ended;
     Ticket submitted = 0;
+    std::map<Ticket, int> stream_of;
     const auto finish_one = [&](int worker) {
       if (held[worker].empty()) return;
       RC_ASSERT(scheduler.finish(worker, *held[worker].begin()));
@@ -64,11 +78,16 @@ TEST(Scheduler, WhateverHappensEachEventEndsOnceAndCreditsHold) {
       ended.insert(held[worker].extract(held[worker].begin()).value());
     };
     const auto assign = [&] {
-      for (const auto& [worker, ticket] : scheduler.assign())
-        RC_ASSERT(held[worker].insert(ticket).second && held[worker].size() <= kCredit);
+      for (const auto& [worker, ticket] : scheduler.assign()) {
+        RC_ASSERT(held[worker].insert(ticket).second);
+        const int stream = stream_of[ticket];
+        const auto is_of_stream = [&](Ticket other) { return stream_of[other] == stream; };
+        RC_ASSERT(static_cast<std::size_t>(std::ranges::count_if(held[worker], is_of_stream)) <= kCredit);
+      }
     };
     for (const int move : moves) {
       const int worker = move / 5 % kWorkers;
+      if (move % 5 < 2) stream_of[submitted] = move % 5;
       if (move % 5 < 2) scheduler.submit(move % 5, submitted++, kWeight * (1 + move / 16 % 9), move % 7 == 0);
       if (move % 5 == 2) finish_one(worker);
       if (move % 5 == 3) scheduler.set_ready(worker, {kCredit, 1});

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+
+#include "common/system/wakeup.hpp"
+#include "worker/tracking/plan.hpp"
+
+namespace sagitta::worker {
+
+struct Task {
+  std::uint64_t id;
+  std::shared_ptr<const tracking::Plan> plan;
+  HitColumns hits;
+  std::shared_ptr<const void> owner;  ///< keeps the hits alive
+  std::uint64_t stream = 0;
+  int priority = 1;  ///< the same for all of a stream
+};
+
+/// Decides whose turn it is on a node: that of the stream with the least device time for its priority.
+/// It has no threads and no clock.
+class FairQueue {
+ public:
+  struct Stream {
+    int priority = 1;
+    double used = 0;  ///< seconds of the whole node, divided by the priority
+    std::deque<Task> tasks;
+    std::deque<int> paused;  ///< the node's numbers for events that have begun
+
+    [[nodiscard]] bool is_waiting() const { return !tasks.empty() || !paused.empty(); }
+  };
+
+  explicit FairQueue(int devices) : devices_(devices) {}
+
+  void push(Task task);
+  /// Null if none is waiting. Paused events count only for a device that `can_resume` them.
+  Stream* next(bool can_resume);
+  /// Null once it is closed.
+  Stream* find(std::uint64_t stream);
+  void close(std::uint64_t stream) { streams_.erase(stream); }
+
+  /// Counts time that one device has spent on the stream.
+  void charge(std::uint64_t stream, Clock::duration time);
+  /// Whether `running` is so far ahead that its event should pause for `waiting`.
+  static bool must_yield(const Stream& running, const Stream& waiting);
+
+ private:
+  /// Where a stream starts that has had nothing waiting.
+  [[nodiscard]] double starting_point() const;
+
+  int devices_;
+  std::map<std::uint64_t, Stream> streams_;
+};
+
+}  // namespace sagitta::worker

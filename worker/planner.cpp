@@ -1,0 +1,50 @@
+#include "worker/planner.hpp"
+
+#include <algorithm>
+
+#include "common/model/limits.hpp"
+#include "common/system/detached.hpp"
+#include "common/wire/convert.hpp"
+
+namespace sagitta::worker {
+namespace {
+
+Planner::PlanOrError make_plan(const std::string& serialised) try {
+  proto::Settings settings;
+  settings.ParseFromString(serialised);
+  auto [detector, search] = resolve(settings);
+  return std::make_shared<const tracking::Plan>(std::move(detector), search);
+} catch (const SettingsError& error) {
+  return EventError(error.what());
+} catch (const std::bad_alloc&) {
+  return EventError("there is not enough memory for the stream's settings");
+}
+
+}  // namespace
+
+std::shared_ptr<const Planner::Request> Planner::request(const std::string& settings) {
+  const auto known = std::ranges::find(requests_, settings, &Request::settings);
+  latest_ = known != requests_.end() ? *known : requests_.emplace_back(std::make_shared<Request>(Request{settings}));
+  return latest_;
+}
+
+void Planner::advance() {
+  std::size_t running = 0;
+  for (const auto& request : requests_) {
+    if (request->running.valid() && has_finished(request->running)) request->outcome = request->running.get();
+    running += request->running.valid() ? 1 : 0;
+  }
+  std::erase_if(requests_, [](const auto& request) { return request.use_count() == 1 && !request->running.valid(); });
+  // The plans of closed streams cannot be stopped, and must not pile up.
+  for (const auto& request : requests_) {
+    if (request->outcome || request->running.valid() || running >= limits::kStreams) continue;
+    request->running = start_detached([settings = request->settings] { return make_plan(settings); });
+    ++running;
+  }
+}
+
+bool Planner::is_busy() const {
+  return std::ranges::any_of(requests_, [](const auto& request) { return !request->outcome; });
+}
+
+}  // namespace sagitta::worker
