@@ -17,8 +17,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kWedged = 4s;    // the master speaks twenty times a second
-constexpr auto kStartUp = 60s;  // ssh to many hosts, and MPI_Init
+constexpr auto kWedged = 4s;                      // the master speaks twenty times a second
+constexpr Clock::duration kLongestStartUp = 60s;  // ssh to many hosts, and MPI_Init
+constexpr Clock::duration kShortestStartUp = 10s;
 
 struct Launch : ServeOptions {
   int workers = 0;
@@ -27,7 +28,8 @@ struct Launch : ServeOptions {
 
 enum class Fate : std::uint8_t { kStopped, kInterrupted, kCannotStart, kNeverServed, kFell };
 
-Fate watch_one_job(JobShape shape) {
+/// Updates `start_up`, the time that a job gets to start, from how this one did.
+Fate watch_one_job(JobShape shape, Clock::duration& start_up) {
   const SupervisionListener listener;
   shape.serve_arguments.push_back("--supervisor=" + listener.path().string());
   MpiJob job(shape, listener.folder());
@@ -36,7 +38,12 @@ Fate watch_one_job(JobShape shape) {
   bool has_served = false;
   for (auto last_heard = clock.now(); interrupts() < 2; std::this_thread::sleep_for(20ms)) {
     const bool has_exited = job.has_exited();
-    if (!line.exists()) line = listener.accept();
+    if (!line.exists() && (line = listener.accept()).exists()) {
+      // A host that dies just after its trial must not hold up the next start for longer than feeders wait.
+      constexpr int kMargin = 4;
+      start_up = std::clamp(kMargin * (clock.now() - last_heard), kShortestStartUp, kLongestStartUp);
+      last_heard = clock.now();
+    }
     const std::string words = line.hear();
     const auto has_said = [&](Word word) { return words.find(static_cast<char>(word)) != std::string::npos; };
     if (has_said(Word::kCannotStart) || has_said(Word::kDrained)) {
@@ -47,7 +54,8 @@ Fate watch_one_job(JobShape shape) {
     if (!words.empty()) last_heard = clock.now();
     if (stop_requested() && !line.exists()) return Fate::kStopped;
     if (stop_requested()) line.say(Word::kPleaseDrain);
-    if (line.has_hung_up() || has_exited || clock.now() - last_heard > (line.exists() ? kWedged : kStartUp)) {
+    if (line.has_hung_up() || has_exited || clock.now() - last_heard > (line.exists() ? kWedged : start_up)) {
+      if (!line.exists()) start_up = std::min(2 * start_up, kLongestStartUp);
       spdlog::error("the master {}", line.has_hung_up() || has_exited ? "has ended" : "does not answer");
       job.wait_for_exit(100ms);  // for its last words
       return has_served ? Fate::kFell : Fate::kNeverServed;
@@ -56,17 +64,15 @@ Fate watch_one_job(JobShape shape) {
   return Fate::kInterrupted;
 }
 
-/// One dead host would keep the whole job from starting. If all seem dead, all are tried.
-std::vector<std::string> usable_hosts(const std::vector<std::string>& all, const std::vector<std::string>& trusted) {
-  std::vector<std::string> usable;
+/// One dead host would keep the whole job from starting.
+std::vector<std::string> usable_hosts(const std::vector<std::string>& all) {
+  const SupervisionListener scratch;
+  std::vector<std::string> usable = MpiJob::reachable(all, scratch.folder());
   for (const std::string& host : all) {
-    if (stop_requested() || std::ranges::count(trusted, host) > 0 || MpiJob::can_start_on(host)) {
-      usable.push_back(host);
-    } else {
-      spdlog::warn("{} cannot be reached, and is left out until the next start", host);
-    }
+    if (!stop_requested() && std::ranges::count(usable, host) == 0)
+      spdlog::warn("{} cannot be reached or lacks this program, and is left out until the next start", host);
   }
-  return usable.empty() ? all : usable;
+  return usable;
 }
 
 int launch(const Launch& options, std::vector<std::string> serve_arguments) {
@@ -81,15 +87,19 @@ int launch(const Launch& options, std::vector<std::string> serve_arguments) {
   catch_stop_signals(false);
   // A job that has never worked is set up wrongly. One that has is started again for as long as it takes.
   bool has_ever_served = false;
+  Clock::duration start_up = kLongestStartUp;
   for (auto pause = 0ms;;) {
-    const Fate fate = watch_one_job(shape);
+    // Slurm has just vouched for the nodes of its job.
+    if (!all_hosts.empty() && (has_ever_served || secure_getenv("SLURM_JOB_ID") == nullptr))
+      shape.hosts = usable_hosts(all_hosts);
+    const bool has_workers = shape.local_workers > 0 || !shape.hosts.empty();
+    const Fate fate = has_workers && !stop_requested() ? watch_one_job(shape, start_up) : Fate::kNeverServed;
     if (fate == Fate::kInterrupted) return 128 + SIGINT;
     if (fate == Fate::kStopped || stop_requested()) return kAllDone;
     has_ever_served = has_ever_served || fate == Fate::kFell;
     if (!has_ever_served) throw SettingsError("the service could not start; the cause is above");
     pause = fate == Fate::kFell ? 0ms : std::min<std::chrono::milliseconds>(2 * pause + 250ms, 10s);
     spdlog::warn("starting the service again");
-    shape.hosts = usable_hosts(all_hosts, fate == Fate::kFell ? shape.hosts : std::vector<std::string>{});
     for (auto slept = 0ms; slept < pause && !stop_requested(); slept += 50ms) std::this_thread::sleep_for(50ms);
   }
 }

@@ -9,11 +9,15 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstring>
 #include <fstream>
+#include <memory>
 #include <sstream>
 #include <thread>
+#include <utility>
 
 #include "common/model/errors.hpp"
+#include "common/system/patience.hpp"
 #include "common/system/signals.hpp"
 #include "common/wire/mpi_link.hpp"
 
@@ -22,6 +26,8 @@ namespace {
 
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
+
+std::string this_program() { return fs::read_symlink("/proc/self/exe"); }
 
 Words command_line(const JobShape& shape, const fs::path& scratch) {
   // The master sleeps most of the time and needs no slot or core of its own; workers bind their own threads.
@@ -46,7 +52,7 @@ Words command_line(const JobShape& shape, const fs::path& scratch) {
     // Over ssh it would be lost, and workers would take every card. Slurm sets it on each host itself.
     if (secure_getenv("CUDA_VISIBLE_DEVICES") != nullptr && secure_getenv("SLURM_JOB_ID") == nullptr)
       add({"-x", "CUDA_VISIBLE_DEVICES"});
-    add({fs::read_symlink("/proc/self/exe").string(), "serve"});
+    add({this_program(), "serve"});
     add(shape.serve_arguments);
   };
   add_ranks({"-np", std::to_string(1 + shape.local_workers), "--host", "localhost"});
@@ -84,18 +90,55 @@ std::vector<std::string> read_hostfile(const fs::path& path) {
   return hosts;
 }
 
-bool MpiJob::can_start_on(const std::string& host) {
-  MpiJob probe(Words{"mpirun", "--allow-run-as-root", "-np", "1", "--host", host, "true"});
-  probe.wait_for_exit(std::chrono::seconds(15));
-  return probe.has_exited() && probe.status_ == 0;
+Words MpiJob::reachable(const Words& hosts, const fs::path& scratch) {
+  using namespace std::chrono_literals;
+  constexpr std::size_t kAtOnce = 64;  // each mpirun takes some 20 MB and a tenth of a second of a core
+  constexpr Clock::duration kUsualWait = 4s;
+  constexpr Clock::duration kWaitForAny = 15s;
+  Words found;
+  for (std::size_t first = 0; first < hosts.size() && !stop_requested(); first += kAtOnce) {
+    std::vector<std::unique_ptr<MpiJob>> trials;
+    for (std::size_t host = first; host < std::min(first + kAtOnce, hosts.size()); ++host) {
+      // Each mpirun makes and removes a folder of the same name in TMPDIR.
+      const fs::path folder = scratch / std::to_string(host);
+      fs::create_directory(folder);
+      trials.emplace_back(new MpiJob(Words{"mpirun", "--allow-run-as-root", "--bind-to", "none", "-np", "1", "--host",
+                                           hosts[host], "test", "-x", this_program()},
+                                     {"TMPDIR=" + folder.string()}));
+    }
+    const auto has_ended = [](const auto& trial) { return trial->has_exited(); };
+    const auto has_worked = [](const auto& trial) { return trial->has_exited() && trial->status_ == 0; };
+    // Where logging in is slow, or this host is busy, the others get twice as long as the latest answer took.
+    AwakeClock clock;
+    const auto began = clock.now();
+    std::ptrdiff_t answers = 0;
+    for (auto patience = kWaitForAny;
+         clock.now() - began < patience && !std::ranges::all_of(trials, has_ended) && !stop_requested();
+         std::this_thread::sleep_for(10ms)) {
+      if (const auto count = std::ranges::count_if(trials, has_worked); count > std::exchange(answers, count))
+        patience = std::clamp(2 * (clock.now() - began), kUsualWait, kWaitForAny);
+    }
+    for (std::size_t index = 0; index < trials.size(); ++index) {
+      if (has_worked(trials[index])) found.push_back(hosts[first + index]);
+    }
+  }
+  return found;
 }
 
-MpiJob::MpiJob(const JobShape& shape, const fs::path& scratch) : MpiJob(command_line(shape, scratch)) {}
+MpiJob::MpiJob(const JobShape& shape, const fs::path& scratch) : MpiJob(command_line(shape, scratch), Words{}) {}
 
-MpiJob::MpiJob(Words words) {
+MpiJob::MpiJob(Words words, Words variables) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);  // ranks that outlive mpirun become this process's children
   std::vector<char*> arguments(words.size() + 1);
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+  std::vector<char*> environment(variables.size());
+  std::ranges::transform(variables, environment.begin(), [](std::string& variable) { return variable.data(); });
+  for (char** inherited = environ; *inherited != nullptr; ++inherited) {
+    const std::string_view name(*inherited, std::strcspn(*inherited, "=") + 1);
+    if (std::ranges::none_of(variables, [&](const std::string& own) { return own.starts_with(name); }))
+      environment.push_back(*inherited);
+  }
+  environment.push_back(nullptr);
   // In a session of its own the job does not get the terminal's Ctrl-C, on which mpirun would kill it undrained.
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
@@ -103,7 +146,7 @@ MpiJob::MpiJob(Words words) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  const int error = posix_spawnp(&mpirun_, "mpirun", &actions, &attributes, arguments.data(), environ);
+  const int error = posix_spawnp(&mpirun_, "mpirun", &actions, &attributes, arguments.data(), environment.data());
   posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
   if (error != 0)

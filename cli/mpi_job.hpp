@@ -30,14 +30,16 @@ class MpiJob {
   /// Kills every process of the job on this host. Ranks elsewhere end with their daemon, or when they miss the master.
   ~MpiJob();
 
-  /// Tries a job that does nothing. No other job may be running.
-  static bool can_start_on(const std::string& host);
+  /// The hosts on which a trial job finds this program within a few seconds. No other job may be running.
+  static std::vector<std::string> reachable(const std::vector<std::string>& hosts,
+                                            const std::filesystem::path& scratch);
 
   bool has_exited();
   void wait_for_exit(std::chrono::milliseconds patience);
 
  private:
-  explicit MpiJob(std::vector<std::string> words);
+  /// The variables are NAME=VALUE, and replace those of the environment.
+  MpiJob(std::vector<std::string> words, std::vector<std::string> variables);
 
   pid_t mpirun_ = 0;
   int status_ = 0;

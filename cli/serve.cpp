@@ -28,11 +28,11 @@ worker::WorkerConfig worker_config(const Serve& options, Share cores, Share gpus
   return {cores, choose, seconds(options.devices.event_budget), !options.http.empty()};
 }
 
-std::unique_ptr<master::Monitor> start_monitor(const master::HttpAddress& address) {
+std::unique_ptr<master::Monitor> start_monitor(const master::HttpAddress& address, const master::LocalUsers& users) {
   const auto draw = [](const std::string& title, const Hits& hits, const Reconstruction& found) {
     return analysis::scene_json(title, hits, analysis::result_of(hits, found));
   };
-  auto monitor = std::make_unique<master::Monitor>(address, master::LivePage{analysis::live_page(), draw});
+  auto monitor = std::make_unique<master::Monitor>(address, users, master::LivePage{analysis::live_page(), draw});
   spdlog::info("the monitor is at {}", monitor->url());
   if (!address.is_local()) spdlog::warn("the monitor has no keys: whoever can reach it sees names and sampled events");
   return monitor;
@@ -49,8 +49,9 @@ Exit be_master(const Serve& options, Link& link, Link* embedded) {
   std::optional<master::Gate> gate;
   std::unique_ptr<master::Monitor> monitor;
   try {
-    gate.emplace(options.gate_config());
-    if (!options.http.empty()) monitor = start_monitor(master::HttpAddress::parse(options.http));
+    const master::GateConfig config = options.gate_config();
+    gate.emplace(config);
+    if (!options.http.empty()) monitor = start_monitor(master::HttpAddress::parse(options.http), config.users);
   } catch (const SettingsError& error) {
     spdlog::error("{}", error.what());
     line.say(Word::kCannotStart);

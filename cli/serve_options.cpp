@@ -11,14 +11,16 @@ void ServeOptions::add_to(const Command& command) {
   command.option("--key", "FILE", key, "the service's secret key, from 'keygen'");
   command.option("--clients", "FILE", clients, "the public keys that may feed and ask for the status");
   command.option("--operators", "FILE", operators, "the public keys that may also stop the service");
-  command.flag("--insecure", insecure, "let anyone who can reach the endpoint feed, without keys");
+  command.option("--users", "NAME,...", users,
+                 "other users of this host who may feed without keys, ask for the status and see the monitor");
+  command.flag("--insecure", insecure, "let anyone who can reach the service do so, on this host or another");
   command
       .option("--http", "[HOST:]PORT", http,
               "if given, serve metrics, health checks and a live page; without HOST on loopback")
       .alone_means("9555");
   command.option("--log-format", "text|json", log_format, "how the log on standard error is written")
       .one_of({"text", "json"});
-  command.flag("--verbose", verbose, "log each stream and each refused key");
+  command.flag("--verbose", verbose, "log each stream, and each refused key or user");
 }
 
 void ServeOptions::settle(const Command& command) {
@@ -27,7 +29,9 @@ void ServeOptions::settle(const Command& command) {
 }
 
 master::GateConfig ServeOptions::gate_config() const {
-  master::GateConfig gate{.endpoint = listen, .insecure = insecure};
+  master::GateConfig gate{.endpoint = listen, .users = {master::LocalUsers::parse(users), insecure}};
+  if (!key.empty() && !users.empty() && http.empty())
+    throw SettingsError("with --key everyone needs a key, and --users concerns only --http; use --clients");
   if (!key.empty()) gate.keys = read_secret_key(key);
   if (!clients.empty()) gate.clients = read_public_keys(clients);
   if (!operators.empty()) gate.operators = read_public_keys(operators);

@@ -11,6 +11,7 @@ struct ServeOptions {
   std::string listen = kDefaultEndpoint;
   DeviceOptions devices;
   std::string key, clients, operators;
+  std::string users;
   bool insecure = false;
   std::string http;
   std::string log_format = "text";
@@ -19,7 +20,7 @@ struct ServeOptions {
   void add_to(const Command& command);
   /// Takes what the command line has left out from --config, and starts the log. Throws SettingsError.
   void settle(const Command& command);
-  /// Reads the keys. Throws SettingsError.
+  /// Reads the keys and looks up the users. Throws SettingsError.
   [[nodiscard]] master::GateConfig gate_config() const;
 };
 

@@ -1,6 +1,8 @@
 #include "client/connection.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cstring>
@@ -11,6 +13,21 @@
 #include "common/wire/frames.hpp"
 
 namespace sagitta::client {
+namespace {
+
+/// ZeroMQ would try again for ever, without a word.
+void check_permission(const std::string& endpoint) {
+  constexpr std::string_view kIpc = "ipc://";
+  if (endpoint.starts_with(kIpc) && faccessat(AT_FDCWD, &endpoint[kIpc.size()], W_OK, AT_EACCESS) != 0 &&
+      errno == EACCES) {
+    throw SettingsError(
+        fmt::format("{} belongs to another user, and you have no permission to open it; its operator can admit you "
+                    "with --users {}, in a folder that you may enter",
+                    endpoint, geteuid()));
+  }
+}
+
+}  // namespace
 
 std::optional<Credentials> read_credentials(const std::string& key_file, const std::string& server_key_file) {
   if (key_file.empty() != server_key_file.empty()) throw SettingsError("--key and --server-key go together");
@@ -22,6 +39,7 @@ Connection::Connection(zmq::context_t& context, std::string endpoint, const std:
     : endpoint_(std::move(endpoint)),
       socket_(context, zmq::socket_type::dealer),
       monitor_(context, zmq::socket_type::pair) {
+  check_permission(endpoint_);
   socket_.set(zmq::sockopt::linger, 0);
   // Credits bound both ways.
   socket_.set(zmq::sockopt::sndhwm, 0);
@@ -112,6 +130,7 @@ proto::Reply ask(const std::string& endpoint, const std::optional<Credentials>& 
       throw ServiceError(fmt::format("the service at {} went away before it answered", endpoint));
     if (!connection.has_input()) never.wait(std::chrono::milliseconds(100), connection.descriptors());
   }
+  check_permission(endpoint);
   throw ServiceError(
       fmt::format("no service answers at {} within {:g} s", endpoint, std::chrono::duration<double>(patience).count()));
 }

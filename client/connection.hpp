@@ -25,7 +25,7 @@ std::optional<Credentials> read_credentials(const std::string& key_file, const s
 /// One connection to a service. No call waits.
 class Connection {
  public:
-  /// Throws SettingsError for an endpoint that ZeroMQ cannot parse.
+  /// Throws SettingsError for an endpoint that ZeroMQ cannot parse, or that this user may not open.
   Connection(zmq::context_t& context, std::string endpoint, const std::optional<Credentials>& credentials);
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;

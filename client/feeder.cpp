@@ -18,6 +18,7 @@ using namespace std::chrono_literals;
 constexpr auto kPing = 1s;
 constexpr auto kLongestSilence = 40s;
 constexpr auto kRetry = 100ms;
+constexpr auto kRetryAfterFault = 5s;
 constexpr std::size_t kLargestBatch = std::size_t{256} << 10;
 /// After two strikes an event goes alone, so that the next three are surely its own.
 constexpr int kStrikesToSuspect = 2;
@@ -28,10 +29,8 @@ constexpr int kStrikesToFail = 5;
 Feeder::Feeder(FeederConfig config) : config_(std::move(config)) {
   if (config_.endpoints.empty()) config_.endpoints = {kDefaultEndpoint};
   if (config_.stream.name().empty()) config_.stream.set_name(fmt::format("{}:{}", host_name(), getpid()));
-  for (const std::string& endpoint : config_.endpoints) {
-    services_.emplace_back().endpoint = endpoint;
-    tend(services_.back(), clock_.now());
-  }
+  for (const std::string& endpoint : config_.endpoints) services_.emplace_back().endpoint = endpoint;
+  tend_all(clock_.now());
 }
 
 Feeder::~Feeder() {
@@ -77,7 +76,7 @@ std::vector<Answer> Feeder::collect(std::chrono::milliseconds timeout) {
 
 void Feeder::exchange() {
   const auto now = clock_.now();
-  for (Service& service : services_) tend(service, now);
+  tend_all(now);
   send_waiting(now);
   if (std::ranges::any_of(services_,
                           [](const Service& service) { return service.takes_events || !service.sent.empty(); }))
@@ -89,12 +88,36 @@ void Feeder::exchange() {
   }
 }
 
+void Feeder::tend_all(Clock::time_point now) {
+  for (Service& service : services_) {
+    try {
+      tend(service, now);
+    } catch (const SettingsError& error) {
+      leave_out(service, error.what(), now);
+    }
+  }
+}
+
+void Feeder::leave_out(Service& service, const std::string& fault, Clock::time_point now) {
+  const bool is_news = std::exchange(service.fault, fault).empty();
+  const proto::Refusal blames_no_event;
+  disconnect(service, &blames_no_event);
+  service.retry_at = now + kRetryAfterFault;
+  last_trouble_ = fault;
+  std::vector<std::string> faults;
+  for (const Service& each : services_) {
+    if (!each.fault.empty()) faults.push_back(each.fault);
+  }
+  if (faults.size() == services_.size()) throw SettingsError(fmt::format("{}", fmt::join(faults, "; ")));
+  if (is_news) config_.notify(fault + "; going on with the other endpoints");
+}
+
 void Feeder::tend(Service& service, Clock::time_point now) {
   proto::Request request;
   if (!service.connection) {
     if (now < service.retry_at) return;
     *request.mutable_open() = config_.stream;
-    service.connection.emplace(context_, service.endpoint, config_.credentials).send(request);
+    service.connection.emplace(service.context, service.endpoint, config_.credentials).send(request);
     if (service.has_ever_opened) service.connection->trust_keys();
     service.last_heard = service.last_sent = now;
   }
@@ -109,6 +132,8 @@ void Feeder::tend(Service& service, Clock::time_point now) {
     // On a slow link one large message looks like silence.
     if (service.connection->has_shaken_hands() && !service.connection->has_dropped())
       service.silence = std::min<Clock::duration>(2 * service.silence, kLongestSilence);
+    if (services_.size() > 1 && !service.has_ever_opened && !std::exchange(service.was_reported, true))
+      config_.notify(fmt::format("no service answers at {} yet", service.endpoint));
     give_up_on(service, service.credit.events > 0 ? "it does not answer" : last_trouble_, nullptr, now);
   } else if (service.credit.events > 0 && now - service.last_sent > kPing) {
     request.mutable_ping();
@@ -123,6 +148,7 @@ void Feeder::take_reply(Service& service, const proto::Reply& reply, Clock::time
   if (reply.has_opened()) {
     service.credit = load_of(reply.opened());
     service.takes_events = service.has_ever_opened = true;
+    service.fault.clear();
   }
   for (const proto::Result& result : reply.results().results()) {
     auto entry = service.sent.extract(result.id());
@@ -152,6 +178,11 @@ void Feeder::give_up_on(Service& service, const std::string& why, const proto::R
   if (service.credit.events > 0)
     config_.notify(
         fmt::format("lost {} ({}); {} events will be sent again", service.endpoint, why, service.sent.size()));
+  disconnect(service, notice);
+  service.retry_at = now + kRetry;
+}
+
+void Feeder::disconnect(Service& service, const proto::Refusal* notice) {
   std::vector<Event> events;
   events.reserve(service.sent.size());
   for (auto& [id, event] : service.sent) events.push_back(std::move(event));
@@ -172,7 +203,6 @@ void Feeder::give_up_on(Service& service, const std::string& why, const proto::R
   service.sent.clear();
   service.credit = service.load = {};
   service.takes_events = service.has_suspect = false;
-  service.retry_at = now + kRetry;
 }
 
 Feeder::Service* Feeder::service_for(const Event& event) {

@@ -1,5 +1,7 @@
 sagitta_library(sagitta_master
-  SOURCES coordinator.cpp gate.cpp idle_connections.cpp master.cpp roster.cpp scheduler.cpp sessions.cpp statistics.cpp
+  SOURCES
+    connections.cpp coordinator.cpp gate.cpp local_users.cpp master.cpp roster.cpp scheduler.cpp sessions.cpp
+    statistics.cpp
   PUBLIC sagitta_wire
   PRIVATE spdlog::spdlog)
 add_subdirectory(monitor)

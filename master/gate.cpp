@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <charconv>
 #include <filesystem>
 
 #include "common/model/errors.hpp"
@@ -18,6 +19,7 @@ namespace sagitta::master {
 namespace {
 
 constexpr std::string_view kOperator = "operator";
+constexpr std::string_view kIpc = "ipc://";
 
 /// ZeroMQ binds to addresses, not to host names.
 std::string bindable(const std::string& endpoint) {
@@ -35,7 +37,6 @@ bool is_local(const std::string& endpoint) {
 
 /// ZeroMQ would remove whatever has an ipc endpoint's name.
 void check_vacant(const std::string& endpoint) {
-  constexpr std::string_view kIpc = "ipc://";
   sockaddr_un address{.sun_family = AF_UNIX};
   std::error_code ignored;
   if (!endpoint.starts_with(kIpc) || !std::filesystem::exists(endpoint.substr(kIpc.size()), ignored)) return;
@@ -49,6 +50,14 @@ void check_vacant(const std::string& endpoint) {
   if (!is_stale) throw SettingsError(fmt::format("cannot listen on {}: it is in use", endpoint));
 }
 
+/// Only those who may write to a socket's file can connect to it.
+void open_to_all_users(const std::string& endpoint) {
+  if (!endpoint.starts_with(kIpc) || endpoint[kIpc.size()] == '@') return;
+  using std::filesystem::perms;
+  std::filesystem::permissions(endpoint.substr(kIpc.size()), perms::group_write | perms::others_write,
+                               std::filesystem::perm_options::add);
+}
+
 }  // namespace
 
 void GateConfig::check() const {
@@ -60,7 +69,7 @@ void GateConfig::check() const {
   if (keys && !has_lists)
     throw SettingsError("--key needs the public keys that may connect, in --clients or --operators");
   if (!keys && has_lists) throw SettingsError("--clients and --operators need the service's own --key");
-  if (!keys && !insecure && !is_local(bindable(endpoint))) {
+  if (!keys && !users.everyone && !is_local(bindable(endpoint))) {
     throw SettingsError(
         fmt::format("other hosts can reach {}, so it needs --key and --clients (see 'sagitta keygen'). "
                     "On a network where everyone is trusted, --insecure does without",
@@ -93,14 +102,17 @@ Gate::Gate(GateConfig config) : config_(std::move(config)) {
   } catch (const zmq::error_t& error) {
     throw SettingsError(fmt::format("cannot listen on {}: {}", config_.endpoint, error.what()));
   }
+  if (!config_.keys && (config_.users.everyone || !config_.users.named.empty())) open_to_all_users(endpoint());
   descriptors_ = {router_.get(zmq::sockopt::fd), admissions_.get(zmq::sockopt::fd)};
 }
 
 /// A request's frames are: version, id, domain, address, routing id, mechanism and, for CURVE, the key (ZeroMQ RFC 27).
-std::optional<std::string> Gate::role_of(const std::vector<std::string>& request) const {
+std::optional<std::string> Gate::label_for(const std::vector<std::string>& request) {
   const std::string& address = request.at(3);
+  // The request does not name its socket, so the user is looked up for each message. For a peer that has no address
+  // libzmq does not record the descriptor, and would pass on one that the peer claims.
   if (!config_.keys)
-    return std::string(is_local(bindable(config_.endpoint)) || is_loopback(address) ? kOperator : "client");
+    return address.empty() ? std::nullopt : std::optional(std::to_string(connections_.count_accepted()));
   std::array<char, 41> key{};
   if (request.size() != 7 || request[6].size() != 32) return std::nullopt;
   zmq_z85_encode(key.data(), reinterpret_cast<const std::uint8_t*>(request[6].data()), request[6].size());
@@ -116,8 +128,8 @@ void Gate::answer_admissions() {
   while (try_receive(admissions_, frame)) {
     std::vector<std::string> request{frame.to_string()};
     while (frame.more() && try_receive(admissions_, frame)) request.push_back(frame.to_string());
-    const auto role = role_of(request);
-    const std::array<std::string, 6> reply{"1.0", request.at(1), role ? "200" : "400", "", role.value_or(""), ""};
+    const auto label = label_for(request);
+    const std::array<std::string, 6> reply{"1.0", request.at(1), label ? "200" : "400", "", label.value_or(""), ""};
     for (const std::string& part : reply) try_send(admissions_, zmq::message_t(part), &part != &reply.back());
   }
 }
@@ -130,18 +142,39 @@ bool Gate::has_input() {
 std::optional<Incoming> Gate::receive() {
   zmq::message_t frame;
   if (!try_receive(router_, frame) || !try_receive(router_, body_)) return std::nullopt;
-  const char* role = zmq_msg_gets(body_.handle(), "User-Id");
-  Incoming incoming{frame.to_string(), body_.to_string_view(), body_.more(), role != nullptr && role == kOperator};
-  idle_.note_request(incoming.peer, body_);
+  Incoming incoming{frame.to_string(), body_.to_string_view(), body_.more()};
   for (bool more = body_.more(); more;) more = try_receive(router_, frame) && frame.more();
+  const char* property = zmq_msg_gets(body_.handle(), "User-Id");
+  const std::string_view label = property != nullptr ? property : "";
+  if (config_.keys) {
+    incoming.may_stop = label == kOperator;
+  } else {
+    std::uint64_t accepted = 0;
+    std::from_chars(label.begin(), label.end(), accepted);
+    const std::optional<uid_t> user = connections_.sender_of(body_, accepted);
+    if (!config_.users.admits(user)) {
+      refuse(incoming.peer, user);
+      return std::nullopt;
+    }
+    incoming.may_stop = is_owner(user);
+  }
+  connections_.note_request(incoming.peer, body_);
   return incoming;
+}
+
+void Gate::refuse(const Peer& peer, std::optional<uid_t> user) {
+  if (user) spdlog::debug("refused the user {}", *user);
+  proto::Reply reply = new_reply();
+  reply.mutable_refusal()->set_cause(proto::Refusal::FORBIDDEN);
+  reply.mutable_refusal()->set_message(LocalUsers::refusal_of(user));
+  send(peer, reply);
 }
 
 Delivery Gate::send(const Peer& peer, const proto::Reply& reply) {
   try {
     if (!try_send(router_, zmq::message_t(peer), true)) return Delivery::kFull;
     try_send(router_, frame_of(reply));
-    idle_.note_reply(peer);
+    connections_.note_reply(peer);
     return Delivery::kSent;
   } catch (const zmq::error_t& error) {
     if (error.num() != EHOSTUNREACH) throw;

@@ -8,7 +8,7 @@
 
 #include "common/wire/keys.hpp"
 #include "master/client_port.hpp"
-#include "master/idle_connections.hpp"
+#include "master/connections.hpp"
 
 namespace sagitta::master {
 
@@ -17,7 +17,7 @@ struct GateConfig {
   std::optional<KeyPair> keys;         ///< turns CURVE on
   std::vector<std::string> clients;    ///< public keys that may feed and ask for the status
   std::vector<std::string> operators;  ///< and those that may stop the service too
-  bool insecure = false;               ///< lets anyone in, on any endpoint
+  LocalUsers users;  ///< who may feed and ask for the status without keys; `everyone` allows any endpoint
 
   /// Throws SettingsError if strangers could reach the service without the operator's say.
   void check() const;
@@ -30,10 +30,10 @@ class Gate : public ClientPort {
   explicit Gate(GateConfig config);
 
   [[nodiscard]] std::string endpoint() const { return router_.get(zmq::sockopt::last_endpoint); }
-  /// The message's bytes last until the next call.
+  /// The message's bytes last until the next call. That of a user who is not admitted is refused here.
   std::optional<Incoming> receive();
   Delivery send(const Peer& peer, const proto::Reply& reply) override;
-  void close_idle_connections(Clock::time_point now) { idle_.close_expired(now); }
+  void close_idle_connections(Clock::time_point now) { connections_.close_expired(now); }
 
   /// If this is false, the descriptors tell when it may have changed.
   bool has_input();
@@ -41,13 +41,15 @@ class Gate : public ClientPort {
 
  private:
   void answer_admissions();
-  [[nodiscard]] std::optional<std::string> role_of(const std::vector<std::string>& request) const;
+  /// The label that all messages of the connection will carry, or nothing to turn it away.
+  std::optional<std::string> label_for(const std::vector<std::string>& request);
+  void refuse(const Peer& peer, std::optional<uid_t> user);
 
   GateConfig config_;
   zmq::context_t context_;
   zmq::socket_t admissions_{context_, zmq::socket_type::rep};
   zmq::socket_t router_{context_, zmq::socket_type::router};
-  IdleConnections idle_{context_, router_};
+  Connections connections_{context_, router_, config_.keys ? LocalUsers{.everyone = true} : config_.users};
   std::array<int, 2> descriptors_{};
   zmq::message_t body_;
 };

@@ -49,13 +49,16 @@ add_executable(sagitta-unit-tests
   common/user_files_test.cpp
   master/coordinator_test.cpp
   master/gate_test.cpp
+  master/local_users_test.cpp
   master/scheduler_test.cpp
+  worker/cpu_quota_test.cpp
   worker/devices_test.cpp
   worker/displaced_test.cpp
   worker/finding_test.cpp
   worker/fit_test.cpp
   worker/gpus_test.cpp
   worker/planes_test.cpp
+  worker/sharing_test.cpp
   worker/reference_fit.cpp)
 target_link_libraries(sagitta-unit-tests PRIVATE
   sagitta_samples sagitta_client sagitta_master sagitta_pictures sagitta_worker sagitta_emulated_gpus
@@ -65,6 +68,7 @@ string(COMPARE NOTEQUAL "${SAGITTA_SANITIZE}" "" sanitized)
 add_executable(sagitta-service-tests
   service/results_test.cpp
   service/commands_test.cpp service/faults_test.cpp service/hosts_test.cpp service/soak_test.cpp service/strangers_test.cpp)
+target_sources(sagitta-service-tests PRIVATE service/neighbours_test.cpp service/users_test.cpp)
 target_link_libraries(sagitta-service-tests PRIVATE sagitta_samples sagitta_client nlohmann_json::nlohmann_json GTest::gtest_main)
 target_compile_definitions(sagitta-service-tests PRIVATE
   SAGITTA_PROGRAM="$<TARGET_FILE:sagitta>"

@@ -11,6 +11,7 @@
 
 #include "common/files/printable.hpp"
 #include "common/model/errors.hpp"
+#include "master/local_users.hpp"
 #include "master/loopback.hpp"
 
 namespace sagitta::master {
@@ -102,7 +103,8 @@ HttpAnswer HttpServer::answer(MHD_Connection* connection, std::string_view metho
   const char* host = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host");
   if (asked_.is_local() && (host == nullptr || !HttpAddress{host_in(host)}.is_local()))
     return {403, "ask for localhost or 127.0.0.1\n"};
-  return pages_(path);
+  return pages_(path,
+                user_connected_to(MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd));
 } catch (const std::exception& error) {  // it cannot pass through the library's C
   return {500, fmt::format("{}\n", error.what())};
 }

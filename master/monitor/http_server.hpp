@@ -1,7 +1,10 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -35,7 +38,8 @@ struct HttpAnswer {
 /// Answers GET and HEAD on threads of its own. Connections are limited in number and memory, and no body is read.
 class HttpServer {
  public:
-  using Pages = std::function<HttpAnswer(std::string_view path)>;
+  /// The visitor is known if it is a user of this host.
+  using Pages = std::function<HttpAnswer(std::string_view path, std::optional<uid_t> visitor)>;
 
   /// Throws SettingsError.
   HttpServer(HttpAddress address, Pages pages);

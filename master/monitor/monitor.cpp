@@ -16,8 +16,10 @@ constexpr const char* kJson = "application/json; charset=utf-8";
 
 }  // namespace
 
-Monitor::Monitor(const HttpAddress& address, LivePage page)
-    : page_(std::move(page)), server_(address, [this](std::string_view path) { return answer(path); }) {}
+Monitor::Monitor(const HttpAddress& address, const LocalUsers& users, LivePage page)
+    : users_{users.named, users.everyone || !address.is_local()},
+      page_(std::move(page)),
+      server_(address, std::bind_front(&Monitor::answer, this)) {}
 
 std::string Monitor::url() const { return fmt::format("http://{}/", server_.address().text()); }
 
@@ -28,12 +30,13 @@ void Monitor::publish(Overview overview) {
   published_ = Clock::now();
 }
 
-HttpAnswer Monitor::answer(std::string_view path) {
-  if (path == "/") return {200, page_.html, "text/html; charset=utf-8"};
-  if (path == "/metrics") return {200, metrics_text(*latest()), "text/plain; version=0.0.4; charset=utf-8"};
+HttpAnswer Monitor::answer(std::string_view path, std::optional<uid_t> visitor) {
   if (path == "/healthz") return is_alive() ? HttpAnswer{200, "alive\n"} : HttpAnswer{503, "the master is stuck\n"};
   if (path == "/readyz")
     return is_alive() && latest()->is_ready ? HttpAnswer{200, "ready\n"} : HttpAnswer{503, "not ready\n"};
+  if (!users_.admits(visitor)) return {403, fmt::format("the monitor refuses: {}\n", LocalUsers::refusal_of(visitor))};
+  if (path == "/") return {200, page_.html, "text/html; charset=utf-8"};
+  if (path == "/metrics") return {200, metrics_text(*latest()), "text/plain; version=0.0.4; charset=utf-8"};
   if (path == "/overview.json") return {200, overview_json(*latest()), kJson};
   if (path == "/event.json") return {200, sample_json(), kJson};
   return {404, "there is no such page\n"};

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "common/model/event.hpp"
+#include "master/local_users.hpp"
 #include "master/monitor/http_server.hpp"
 #include "master/statistics.hpp"
 
@@ -21,19 +22,20 @@ struct LivePage {
 /// Answers HTTP requests on threads of its own, from the latest overview alone, so no visitor can hold the master up.
 class Monitor {
  public:
-  /// Throws SettingsError.
-  Monitor(const HttpAddress& address, LivePage page);
+  /// On loopback it shows others than `users` only its health. Throws SettingsError.
+  Monitor(const HttpAddress& address, const LocalUsers& users, LivePage page);
 
   [[nodiscard]] std::string url() const;
   /// The service counts as alive while this keeps being called.
   void publish(Overview overview);
 
  private:
-  HttpAnswer answer(std::string_view path);
+  HttpAnswer answer(std::string_view path, std::optional<uid_t> visitor);
   [[nodiscard]] std::shared_ptr<const Overview> latest() const;
   [[nodiscard]] bool is_alive() const;
   std::shared_ptr<const std::string> sample_json();
 
+  LocalUsers users_;
   LivePage page_;
   mutable std::mutex mutex_;
   std::shared_ptr<const Overview> latest_ = std::make_shared<const Overview>();

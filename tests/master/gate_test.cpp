@@ -81,10 +81,10 @@ TEST_P(IdleConnections, StayUntilTheirTimeAndWorkAgainAfterIt) {
   client::Connection patient(context_, gate_.endpoint(), {});
   const master::Peer first = speak(patient);
   pass(0s);
-  pass(master::IdleConnections::kExpiry);
+  pass(master::Connections::kExpiry);
   EXPECT_EQ(speak(patient), first);
   pass(0s);
-  pass(master::IdleConnections::kExpiry + 1s);
+  pass(master::Connections::kExpiry + 1s);
   EXPECT_TRUE(eventually([&] { return has_dropped(patient); }));
   EXPECT_NE(speak(patient), first);
 }

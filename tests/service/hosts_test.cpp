@@ -35,6 +35,7 @@ class Hosts : public ServiceTest {
     // Stands in for ssh.
     const std::string agent = folder_.write("agent", fmt::format(R"(#!/bin/sh
 name=sagitta{}-$((${{1##*.}} - 1)); shift
+[ -e "$0-$name-is-silent" ] && exec sleep 100
 exec ip netns exec "$name" unshare --uts sh -c "hostname $name; $*"
 )",
                                                                  getpid()));
@@ -51,6 +52,18 @@ exec ip netns exec "$name" unshare --uts sh -c "hostname $name; $*"
     }
   }
 
+  void launch_on_hosts() {
+    start({"ip", "netns", "exec", host(0), "env", "OMPI_MCA_plm_rsh_agent=" + folder_ / "agent",
+           "PRTE_MCA_plm_ssh_agent=" + folder_ / "agent", kSagitta, "launch", "--hostfile", folder_ / "hosts",
+           "--threads", "1", "--device", "cpu"});
+  }
+
+  /// Logging in to it hangs from now on.
+  void silence(int index) const {
+    folder_.write(fmt::format("agent-{}-is-silent", host(index)), "");
+    kill_all_on(index);
+  }
+
   /// Only this test's job has processes there.
   static void kill_all_on(int index) {
     std::istringstream pids(run({"ip", "netns", "pids", host(index)}).output);
@@ -60,9 +73,7 @@ exec ip netns exec "$name" unshare --uts sh -c "hostname $name; $*"
 
 TEST_F(Hosts, ServiceOutlivesACutLinkAndARemovedHost) {
   simulate(30, 300);
-  start({"ip", "netns", "exec", host(0), "env", "OMPI_MCA_plm_rsh_agent=" + folder_ / "agent",
-         "PRTE_MCA_plm_ssh_agent=" + folder_ / "agent", kSagitta, "launch", "--hostfile", folder_ / "hosts",
-         "--threads", "1", "--device", "cpu"});
+  launch_on_hosts();
   ASSERT_EQ(status()["workers"].size(), 3);
   EXPECT_EQ(status()["workers"][2]["host"], host(3));
 
@@ -86,6 +97,20 @@ TEST_F(Hosts, ServiceOutlivesACutLinkAndARemovedHost) {
   Process third(feed("restarted") + Words{"--timeout", "120"});
   expect_success(third, "restarted");
   EXPECT_EQ(status()["workers"].size(), 2);
+}
+
+TEST_F(Hosts, SilentHostsAreLeftOutSoonerThanAFeederGivesUp) {
+  simulate(3, 100);
+  silence(1);
+  launch_on_hosts();
+  EXPECT_TRUE(has(service_->output(), "10.77.0.2 cannot be reached"));
+  ASSERT_EQ(status()["workers"].size(), 2);
+  const int master = status()["pid"];
+  silence(2);
+  kill(master, SIGKILL);
+  Process feeder(feed("fed"));
+  expect_success(feeder, "fed");
+  EXPECT_EQ(status()["workers"].size(), 1);
 }
 
 }  // namespace

@@ -1,0 +1,97 @@
+#include "master/connections.hpp"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <utility>
+#include <vector>
+
+#include "common/wire/frames.hpp"
+
+namespace sagitta::master {
+
+Connections::Connections(zmq::context_t& context, zmq::socket_t& router, LocalUsers users)
+    : router_(router), monitor_(context, zmq::socket_type::pair), users_(std::move(users)) {
+  constexpr const char* kAddress = "inproc://connections";
+  if (zmq_socket_monitor(router_.handle(), kAddress, ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_DISCONNECTED) != 0)
+    throw zmq::error_t();
+  monitor_.set(zmq::sockopt::linger, 0);
+  monitor_.set(zmq::sockopt::rcvhwm, 0);  // ZeroMQ's thread would block on a full monitor
+  monitor_.connect(kAddress);
+}
+
+Connections::~Connections() { zmq_socket_monitor(router_.handle(), nullptr, 0); }
+
+std::uint64_t Connections::count_accepted() {
+  read_events();
+  return accepted_;
+}
+
+std::optional<uid_t> Connections::sender_of(const zmq::message_t& frame, std::uint64_t accepted) const {
+  // A message can outlive its connection. One that has taken the descriptor since was accepted after that handshake.
+  const auto entry = sockets_.find(zmq_msg_get(frame.handle(), ZMQ_SRCFD));
+  return entry != sockets_.end() && entry->second.number <= accepted ? entry->second.user : std::nullopt;
+}
+
+void Connections::note_request(const Peer& peer, const zmq::message_t& frame) {
+  talkers_[peer] = {zmq_msg_get(frame.handle(), ZMQ_SRCFD), true};
+}
+
+void Connections::note_reply(const Peer& peer) {
+  if (const auto talker = talkers_.find(peer); talker != talkers_.end()) talker->second.has_news = true;
+}
+
+/// An event is a frame of its 16-bit kind and the 32-bit descriptor, and a frame with the endpoint.
+void Connections::read_events() {
+  for (zmq::message_t frame; try_receive(monitor_, frame);) {
+    std::uint16_t kind = 0;
+    std::int32_t descriptor = 0;
+    std::memcpy(&kind, frame.data(), sizeof kind);
+    std::memcpy(&descriptor, frame.data<char>() + sizeof kind, sizeof descriptor);
+    try_receive(monitor_, frame);
+    if (kind == ZMQ_EVENT_ACCEPTED) {
+      // If the descriptor is another's by now, this connection has ended before its handshake and sent nothing.
+      sockets_[descriptor] = {++accepted_, user_connected_to(descriptor), true};
+    } else {
+      sockets_[descriptor].is_open = false;
+    }
+  }
+}
+
+bool Connections::has_expired(const Socket& socket, Clock::time_point now) const {
+  return socket.is_open &&
+         now - socket.last_used.value_or(now) > (users_.admits(socket.user) ? kExpiry : kTimeForRefusal);
+}
+
+void Connections::hang_up(int descriptor, Clock::time_point now) {
+  // The number may pass to another socket at any moment. libzmq reports a connection's end before it closes it, so
+  // a copy that was made before a look that finds no such report is of the right one.
+  const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+  read_events();
+  if (Socket& socket = sockets_[descriptor]; has_expired(socket, now)) {
+    // Without a descriptor to spare, which is when this matters most, the moment's risk is taken.
+    shutdown(copy >= 0 ? copy : descriptor, SHUT_RDWR);
+    socket.is_open = false;
+  }
+  if (copy >= 0) close(copy);
+}
+
+void Connections::close_expired(Clock::time_point now) {
+  read_events();
+  for (auto& [peer, talker] : talkers_) {
+    if (!std::exchange(talker.has_news, false)) continue;
+    talker.last_used = now;
+    if (Socket& socket = sockets_[talker.descriptor]; users_.admits(socket.user)) socket.last_used = now;
+  }
+  std::erase_if(talkers_, [&](const auto& entry) { return now - entry.second.last_used > kExpiry; });
+  std::vector<int> expired;
+  for (auto& [descriptor, socket] : sockets_) {
+    if (!socket.last_used) socket.last_used = now;
+    if (has_expired(socket, now)) expired.push_back(descriptor);
+  }
+  for (const int descriptor : expired) hang_up(descriptor, now);
+}
+
+}  // namespace sagitta::master

@@ -1,0 +1,145 @@
+// What one stream, one endpoint or the job's environment can do to the rest.
+#include <fmt/core.h>
+#include <sched.h>
+
+#include <csignal>
+#include <set>
+#include <zmq.hpp>
+
+#include "tests/service/fixture.hpp"
+
+namespace sagitta::testing {
+namespace {
+
+class Neighbours : public ServiceTest {
+ protected:
+  void SetUp() override { simulate(3, 100); }
+
+  /// Returns once the service has its event. It would not end by itself.
+  std::unique_ptr<Process> start_feeder(const Words& simulation, const Words& settings) {
+    EXPECT_EQ(run(Words{kSagitta, "simulate", "--events", "1", "--out", folder_ / "other"} + simulation).status, 0);
+    auto feeder = std::make_unique<Process>(Words{kSagitta, "feed", folder_ / "other", "--to", endpoint_, "--out",
+                                                  folder_ / "unused", "--repeat", "1000000"} +
+                                            settings);
+    EXPECT_TRUE(eventually([&] { return status().value("events_waiting", 0) > 0; }, std::chrono::seconds(200)));
+    return feeder;
+  }
+
+  std::unique_ptr<Process> start_costly_feeder() {
+    return start_feeder({"--detector", "trackml", "--tracks", "50000", "--collisions", "200", "--min-pt", "0.15"},
+                        {"--detector", "trackml", "--min-pt", "0.05", "--displaced", "--priority", "1"});
+  }
+
+  /// Its events are done before any of the other stream's.
+  void expect_to_overtake() {
+    Process feeder(feed("fed") + Words{"--priority", "100"});
+    expect_success(feeder, "fed");
+    const auto now = status();
+    EXPECT_EQ(now["events_done"], 3);
+    EXPECT_EQ(now["events_failed"], 0);
+    EXPECT_EQ(now["events_resent"], 0);
+  }
+
+  static bool has_a_thread_running(pid_t pid) {
+    return std::ranges::any_of(
+        std::filesystem::directory_iterator(fmt::format("/proc/{}/task", pid)),
+        [](const auto& thread) { return text_of(thread.path() / "stat").find(") R ") != std::string::npos; });
+  }
+};
+
+TEST_F(Neighbours, CostlyEventYieldsItsCoreAndEndsWithItsFeeder) {
+  start({kSagitta, "serve", "--threads", "1", "--device", "cpu"});
+  const auto costly = start_costly_feeder();
+  expect_to_overtake();
+  costly->signal(SIGKILL);
+  EXPECT_TRUE(eventually([&] { return status()["events_waiting"] == 0 && !has_a_thread_running(service_->pid()); }));
+  EXPECT_EQ(status()["events_done"], 3);
+}
+
+TEST_F(Neighbours, SlowPlanHoldsUpNoOtherStream) {
+  std::string text = "[field]\ntesla = 1.2\ndipole_z = 900\ndipole_width = 500\n[target]\n[[plane]]\nz = [";
+  for (int plane = 0; plane < 240; ++plane) text += fmt::format("{},", 150 + 7 * plane);
+  const std::string detector =
+      folder_.write("many.toml", text + "]\nr = [4, 450]\nresolution = { x = 0.03, y = 0.03 }\nmaterial = 0.001\n");
+  launch(1, {"--threads", "1"});
+  const auto slow = start_feeder({"--detector", detector, "--tracks", "3"},
+                                 {"--detector", detector, "--min-pt", "0.05", "--displaced"});
+  expect_to_overtake();
+}
+
+TEST_F(Neighbours, BadEndpointsEndAFeedOnlyIfAllAreBad) {
+  zmq::context_t context;
+  zmq::socket_t stranger(context, zmq::socket_type::router);
+  stranger.set(zmq::sockopt::linger, 0);
+  stranger.set(zmq::sockopt::rcvtimeo, 60'000);
+  stranger.bind("ipc://" + folder_ / "stranger");
+  ASSERT_EQ(run({kSagitta, "keygen", folder_ / "server"}).status, 0);
+  const Process keyed({kSagitta, "serve", "--threads", "1", "--listen", "ipc://" + folder_ / "keyed", "--key",
+                       folder_ / "server.key", "--clients", folder_ / "server.pub"});
+  const Words bad{"--to", "tcp://no-port", "--to", "ipc://" + folder_ / "keyed"};
+  // The good one starts last, so that the feeder meets every fault.
+  Process feeder(feed("fed") + bad + Words{"--to", "ipc://" + folder_ / "stranger", "--to", free_endpoint()});
+  zmq::message_t name;
+  ASSERT_TRUE(stranger.recv(name));
+  stranger.send(name, zmq::send_flags::sndmore);
+  stranger.send(zmq::str_buffer("\xFF\xFF"));
+  for (const char* fault : {"is not an endpoint", "handshake", "is not a Sagitta service"})
+    EXPECT_TRUE(eventually([&] { return feeder.has_ended() || has(feeder.output(), fault); })) << fault;
+  start({kSagitta, "serve", "--threads", "1"});
+  expect_success(feeder, "fed");
+
+  endpoint_ = "nonsense";
+  const Finished hopeless = run(feed("none") + bad);
+  EXPECT_EQ(hopeless.status, 2);
+  for (const char* fault : {"'nonsense' is not", "'tcp://no-port' is not", "handshake"})
+    EXPECT_TRUE(has(hopeless.output, fault));
+}
+
+class Threads : public ServiceTest {
+ protected:
+  void SetUp() override {
+    cpu_set_t mask{};
+    sched_getaffinity(0, sizeof mask, &mask);
+    for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+      if (CPU_ISSET(cpu, &mask)) cpus_.push_back(std::to_string(cpu));
+    }
+    if ((usual_ = of({}, "serve")) == 1) GTEST_SKIP() << "there is only one core";
+  }
+
+  /// The threads of a worker that is started under these words.
+  std::size_t of(const Words& starter, const std::string& command) {
+    service_.reset();
+    start(starter + Words{kSagitta, command, "--device", "cpu"});
+    return status()["workers"][0]["devices"].size();
+  }
+
+  /// The different affinity masks of the service's threads.
+  [[nodiscard]] std::set<std::string> masks() const {
+    std::set<std::string> found;
+    for (const auto& thread : std::filesystem::directory_iterator(fmt::format("/proc/{}/task", service_->pid()))) {
+      const std::string text = text_of(thread.path() / "status");
+      std::string mask;
+      std::istringstream(text.substr(text.find("Cpus_allowed_list:"))) >> mask >> mask;
+      found.insert(mask);
+    }
+    return found;
+  }
+
+  Words cpus_;
+  std::size_t usual_ = 0;
+};
+
+TEST_F(Threads, OpenMpVariablesChangeNothingButTasksetDoes) {
+  const auto usual_masks = masks();
+  for (const std::string& variable :
+       Words{"OMP_PROC_BIND=spread", "OMP_PLACES={" + cpus_[0] + "}", "GOMP_CPU_AFFINITY=" + cpus_[0]}) {
+    EXPECT_EQ(of({"env", variable}, "serve"), usual_) << variable;
+    EXPECT_EQ(masks(), usual_masks) << variable;
+  }
+  EXPECT_EQ(of({"env", "OMP_PROC_BIND=true"}, "launch"), usual_);
+  EXPECT_EQ(of({"taskset", "-c", cpus_[1], "env", "GOMP_CPU_AFFINITY=" + cpus_[0] + "," + cpus_[1]}, "serve"), 1);
+  EXPECT_EQ(masks(), std::set{cpus_[1]});
+}
+
+}  // namespace
+}  // namespace sagitta::testing
