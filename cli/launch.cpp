@@ -87,11 +87,12 @@ int launch(const Launch& options, std::vector<std::string> serve_arguments) {
   catch_stop_signals(false);
   // A job that has never worked is set up wrongly. One that has is started again for as long as it takes.
   bool has_ever_served = false;
+  const bool is_in_slurm = secure_getenv("SLURM_JOB_ID") != nullptr;
   Clock::duration start_up = kLongestStartUp;
   for (auto pause = 0ms;;) {
-    // Slurm has just vouched for the nodes of its job.
-    if (!all_hosts.empty() && (has_ever_served || secure_getenv("SLURM_JOB_ID") == nullptr))
-      shape.hosts = usable_hosts(all_hosts);
+    // Slurm vouches for the nodes of its job: at first they need no trial, and they are never all gone.
+    if (!all_hosts.empty() && (has_ever_served || !is_in_slurm)) shape.hosts = usable_hosts(all_hosts);
+    if (is_in_slurm && shape.hosts.empty()) shape.hosts = all_hosts;
     const bool has_workers = shape.local_workers > 0 || !shape.hosts.empty();
     const Fate fate = has_workers && !stop_requested() ? watch_one_job(shape, start_up) : Fate::kNeverServed;
     if (fate == Fate::kInterrupted) return 128 + SIGINT;

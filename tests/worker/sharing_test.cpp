@@ -8,6 +8,7 @@
 #include "tests/support/samples.hpp"
 #include "worker/node.hpp"
 #include "worker/planner.hpp"
+#include "worker/tracking/vertexing/vertices.hpp"
 
 namespace sagitta::testing {
 namespace {
@@ -164,6 +165,20 @@ TEST(PausedEvents, GiveTheSameBits) {
     }
     return answers == kStreams;
   }));
+}
+
+TEST(GivingUp, EndsTheSearchForDisplacedVertices) {
+  const Detector toy = detector_named("toy");
+  const auto plan = plan_for(toy, {.displaced = true});
+  const Hits hits = analysis::simulate(toy, {.tracks = 10, .displaced_jets = 3}, 1).hits;
+  const Reconstruction found = cpu::CpuDevice().reconstruct(plan, hits.columns());
+  tracking::RunControl control;
+  for (const bool is_given_up : {false, true}) {
+    Reconstruction tracks = found;
+    for (Track& track : tracks.tracks) track.vertex = 0;
+    control.set_given_up(is_given_up);
+    EXPECT_EQ(tracking::find_displaced_vertices(*plan, hits.columns(), tracks, control).empty(), is_given_up);
+  }
 }
 
 TEST(Planner, EqualSettingsShareAPlanAndWrongOnesGiveAnError) {

@@ -1,5 +1,8 @@
 // Compiled once for each vector width; SAGITTA_TARGET names the constant that the build defines.
+#include <omp.h>
+
 #include <algorithm>
+#include <atomic>
 
 #include "worker/cpu/pipeline_targets.hpp"
 #include "worker/tracking/pipeline.hpp"
@@ -34,8 +37,10 @@ class LoopRunner {
     if (threads == 1 || size <= chunk || kScatters<Stage>) {
       run_range<Stage>(alone_, step, 0, size);
     } else {
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-      for (int first = 0; first < size; first += chunk)
+      // A stage can take seconds, so a thread whose core is wanted back leaves after its chunk.
+      std::atomic<int> next = 0;
+#pragma omp parallel num_threads(threads)
+      for (int first = 0; omp_get_thread_num() < control_->threads() && (first = next.fetch_add(chunk)) < size;)
         run_range<Stage>(job_, step, first, std::min(first + chunk, size));
     }
     if (profile_ != nullptr) profile_->end(typeid(Stage), size);

@@ -59,8 +59,9 @@ Reconstruction arrange(const Tables& tables, const RawTracks& raw) {
   return result;
 }
 
-void add_vertices(const Plan& plan, HitColumns hits, Reconstruction& found) {
-  const auto displaced = plan.search().displaced ? find_displaced_vertices(plan, hits, found) : std::vector<Vertex>{};
+void add_vertices(const Plan& plan, HitColumns hits, Reconstruction& found, const RunControl& control) {
+  const auto displaced =
+      plan.search().displaced ? find_displaced_vertices(plan, hits, found, control) : std::vector<Vertex>{};
   add_primary_vertices(plan, found);
   for (Track& track : found.tracks) {
     if (track.vertex < 0) track.vertex = static_cast<int>(found.vertices.size()) - track.vertex;
@@ -70,10 +71,10 @@ void add_vertices(const Plan& plan, HitColumns hits, Reconstruction& found) {
 
 }  // namespace
 
-Reconstruction conclude(const Plan& plan, HitColumns hits, const RawTracks& raw) {
+Reconstruction conclude(const Plan& plan, HitColumns hits, const RawTracks& raw, const RunControl& control) {
   const Search& search = plan.search();
   Reconstruction found = arrange(plan.tables(), raw);
-  add_vertices(plan, hits, found);
+  add_vertices(plan, hits, found, control);
   plan.frame().take_to_lab(found);
   found.fired = decide(search.menu, plan.detector(), hits, found);
   if (search.keep == Keep::kAll || (search.keep == Keep::kAccepted && found.fired != 0)) return found;

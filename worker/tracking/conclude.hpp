@@ -6,6 +6,7 @@
 namespace sagitta::tracking {
 
 /// The host's part of an event, the same after every device: order, vertices and the trigger.
-Reconstruction conclude(const Plan& plan, HitColumns hits, const RawTracks& raw);
+/// The result is unfinished if the control gives up meanwhile.
+Reconstruction conclude(const Plan& plan, HitColumns hits, const RawTracks& raw, const RunControl& control);
 
 }  // namespace sagitta::tracking

@@ -65,7 +65,7 @@ std::vector<Outcome> Device::reconstruct(const std::shared_ptr<const Plan>& plan
     attempt(event, [&] {
       check_hits(*plan, events[event]);
       if (events[event].size() > 0) return waiting.push_back(event);
-      outcomes[event] = conclude(*plan, events[event], {});
+      outcomes[event] = conclude(*plan, events[event], {}, control_);
     });
   }
   constexpr int kGrowthStep = 4;
@@ -85,7 +85,8 @@ std::vector<Outcome> Device::reconstruct(const std::shared_ptr<const Plan>& plan
       attempt(batch[place], [&] {
         check_fit(*plan, hits[place], raw.tally);
         is_full[place] = (raw.tally.trouble & kListFull) != 0 ? 1 : 0;
-        if (is_full[place] == 0) outcomes[batch[place]] = conclude(*plan, hits[place], raw);
+        if (is_full[place] == 0) outcomes[batch[place]] = conclude(*plan, hits[place], raw, control_);
+        if (out_of_time()) throw EventError(kPastBudget);
       });
     });
     for (std::size_t place = 0; place < batch.size(); ++place) {

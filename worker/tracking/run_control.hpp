@@ -9,7 +9,7 @@ class RunControl {
  public:
   void set_given_up(bool is_given_up) { set(kGivenUp, is_given_up); }
   void set_paused(bool is_paused) { set(kPaused, is_paused); }
-  /// A CPU follows it from its next stage on.
+  /// A CPU gives up threads within a stage, and takes more at the next.
   void set_threads(int threads) { threads_.store(threads, std::memory_order_relaxed); }
 
   [[nodiscard]] int threads() const { return threads_.load(std::memory_order_relaxed); }

@@ -61,8 +61,8 @@ bool is_in_material(const Frame& frame, const FittedVertex& vertex) {
 
 class VertexFinder {
  public:
-  VertexFinder(const Plan& plan, HitColumns hits, Reconstruction& found)
-      : plan_(plan), detector_(plan.detector()), found_(found) {
+  VertexFinder(const Plan& plan, HitColumns hits, Reconstruction& found, const RunControl& control)
+      : plan_(plan), detector_(plan.detector()), found_(found), control_(control) {
     auto first_hit = found.track_hits.begin();
     for (int index = 0; index < std::ssize(found.tracks); first_hit += found.tracks[index++].hit_count) {
       const Track& track = found.tracks[index];
@@ -78,13 +78,14 @@ class VertexFinder {
   std::vector<Vertex> find() {
     std::vector<Group> groups = seed_pairs();
     for (Group& group : groups) {
+      if (control_.gives_up()) return {};
       for (const int member : {group.members[0], group.members[1]}) gather(group, strays_[member].partners);
     }
     // A group is refined when its turn comes, and goes back in line if that has made it smaller.
     const auto is_worse = [](const Group& a, const Group& b) { return a.rank() < b.rank(); };
     std::ranges::make_heap(groups, is_worse);
     std::vector<Vertex> vertices;
-    while (!groups.empty()) {
+    while (!groups.empty() && !control_.gives_up()) {
       std::ranges::pop_heap(groups, is_worse);
       Group group = std::move(groups.back());
       groups.pop_back();
@@ -143,7 +144,7 @@ class VertexFinder {
 
   std::vector<Group> seed_pairs() {
     std::vector<Group> groups;
-    for (int a = 0; a < std::ssize(strays_); ++a) {
+    for (int a = 0; a < std::ssize(strays_) && !control_.gives_up(); ++a) {
       for (int b = a + 1; b < std::ssize(strays_); ++b) {
         const auto [fewer, more] = std::minmax({strays_[a].partners.size(), strays_[b].partners.size()});
         if (fewer >= kEnoughPartners || more >= 3 * kEnoughPartners) continue;
@@ -260,13 +261,15 @@ class VertexFinder {
   const Plan& plan_;
   const Detector& detector_;
   Reconstruction& found_;
+  const RunControl& control_;
   std::vector<Member> strays_;
 };
 
 }  // namespace
 
-std::vector<Vertex> find_displaced_vertices(const Plan& plan, HitColumns hits, Reconstruction& found) {
-  return VertexFinder(plan, hits, found).find();
+std::vector<Vertex> find_displaced_vertices(const Plan& plan, HitColumns hits, Reconstruction& found,
+                                            const RunControl& control) {
+  return VertexFinder(plan, hits, found, control).find();
 }
 
 }  // namespace sagitta::tracking

@@ -6,6 +6,7 @@
 
 #include "common/model/event.hpp"
 #include "worker/tracking/plan.hpp"
+#include "worker/tracking/run_control.hpp"
 
 namespace sagitta::tracking {
 
@@ -37,6 +38,8 @@ void add_primary_vertices(const Plan& plan, Reconstruction& found);
 
 /// Decays away from the beam, those with most tracks first. They may take tracks from the primary vertices' tails,
 /// so they are found first and listed last; until then their tracks count them from -1 down.
-std::vector<Vertex> find_displaced_vertices(const Plan& plan, HitColumns hits, Reconstruction& found);
+/// It can take seconds, and leaves the list unfinished if the control gives up.
+std::vector<Vertex> find_displaced_vertices(const Plan& plan, HitColumns hits, Reconstruction& found,
+                                            const RunControl& control);
 
 }  // namespace sagitta::tracking
