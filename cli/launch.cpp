@@ -38,7 +38,9 @@ Fate watch_one_job(JobShape shape, Clock::duration& start_up) {
   bool has_served = false;
   for (auto last_heard = clock.now(); interrupts() < 2; std::this_thread::sleep_for(20ms)) {
     const bool has_exited = job.has_exited();
-    if (!line.exists() && (line = listener.accept()).exists()) {
+    const bool had_started = line.exists();
+    if (!had_started) line = listener.accept();
+    if (!had_started && line.exists()) {
       // A host that dies just after its trial must not hold up the next start for longer than feeders wait.
       constexpr int kMargin = 4;
       start_up = std::clamp(kMargin * (clock.now() - last_heard), kShortestStartUp, kLongestStartUp);

@@ -14,7 +14,8 @@ namespace {
 // With OMP_PROC_BIND and its kin, OpenMP binds this thread to one core as it is loaded, and all threads and child
 // processes would inherit that. A program's .preinit_array runs before any library does, even a sanitizer's.
 cpu_set_t mask_at_start;
-[[gnu::no_sanitize("address", "thread", "undefined")]] void note_mask(int /*argc*/, char** /*argv*/, char** /*envp*/) {
+__attribute__((no_sanitize("address", "thread", "undefined"))) void note_mask(int /*argc*/, char** /*argv*/,
+                                                                              char** /*envp*/) {
   syscall(SYS_sched_getaffinity, 0, sizeof mask_at_start, &mask_at_start);
 }
 [[gnu::used, gnu::section(".preinit_array")]] const auto kNoteMask = &note_mask;

@@ -103,7 +103,8 @@ class Threads : public ServiceTest {
     for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
       if (CPU_ISSET(cpu, &mask)) cpus_.push_back(std::to_string(cpu));
     }
-    if ((usual_ = of({}, "serve")) == 1) GTEST_SKIP() << "there is only one core";
+    usual_ = of({}, "serve");
+    if (usual_ == 1) GTEST_SKIP() << "there is only one core";
   }
 
   /// The threads of a worker that is started under these words.
