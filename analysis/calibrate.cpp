@@ -8,13 +8,13 @@
 #include <cmath>
 #include <tuple>
 
+#include "checks/track_path.hpp"
 #include "common/model/material.hpp"
 #include "common/model/units.hpp"
 
 namespace sagitta::analysis {
 namespace {
 
-constexpr int kFewestHits = 6;
 constexpr float kNominalMaterial = 0.02F;
 constexpr float kMostMaterial = 0.2F;
 
@@ -49,14 +49,6 @@ int kind_of(const Detector& detector, int layer) {
 constexpr int kMaterial = 0;
 constexpr int across(int kind) { return 1 + 2 * kind; }
 constexpr int along(int kind) { return 2 + 2 * kind; }
-
-int nearest_layer(const Detector& detector, double r, double z) {
-  const auto distance = [&](const Layer& layer) {
-    const double v = layer.is_disc() ? r : z;
-    return std::abs((layer.is_disc() ? z : r) - layer.position) + std::max({layer.low - v, v - layer.high, 0.0});
-  };
-  return static_cast<int>(std::ranges::min_element(detector.layers, {}, distance) - detector.layers.begin());
-}
 
 void add_residuals(const Detector& detector, const Track& track, float assumed_pt, std::span<const PlacedHit, 3> hits,
                    std::vector<Residual>& residuals) {
@@ -136,6 +128,10 @@ void rescale(std::vector<double>& variances, const std::vector<Residual>& residu
   }
 }
 
+bool has_no_hole(const std::vector<checks::Crossing>& path) {
+  return !path.empty() && std::ranges::count(path, checks::Crossing::Kind::kHole, &checks::Crossing::kind) == 0;
+}
+
 float median_of(std::vector<float> values) {
   const auto middle = values.begin() + std::ssize(values) / 2;
   std::ranges::nth_element(values, middle);
@@ -162,7 +158,8 @@ void measure_beam(Detector& detector, const std::vector<const Track*>& tracks) {
   beam.sigma_xy = 0.05F;
   if (!detector.measures_z) return;
   std::vector<float> reach(tracks.size());
-  std::ranges::transform(tracks, reach.begin(), [](const Track* track) { return std::abs(track->parameters[kZ0]); });
+  std::ranges::transform(tracks, reach.begin(),
+                         [&](const Track* track) { return std::abs(track->parameters[kZ0] - beam.z); });
   std::ranges::sort(reach);
   beam.sigma_z = std::max(kUsualLength, reach[reach.size() * 98 / 100] / 3);
 }
@@ -173,22 +170,24 @@ std::size_t calibrate(Detector& detector, std::span<const Hits> events, std::spa
                       float assumed_pt) {
   std::vector<Residual> residuals;
   std::vector<const Track*> tracks;
+  const LayerIndex index(detector.layers);
   for (std::size_t event = 0; event < events.size(); ++event) {
     const Hits& hits = events[event];
-    std::vector<std::vector<PlacedHit>> paths(found[event].tracks.size());
-    found[event].for_each_hit([&](int hit, int track) {
-      const int layer = nearest_layer(detector, std::hypot(hits.x[hit], hits.y[hit]), hits.z[hit]);
-      if (paths[track].empty() || paths[track].back().layer != layer)
-        paths[track].push_back({hits.x[hit], hits.y[hit], hits.z[hit], layer});
-    });
-    for (std::size_t track = 0; track < paths.size(); ++track) {
-      if (std::ssize(paths[track]) < std::min<std::ptrdiff_t>(kFewestHits, std::ssize(detector.layers))) continue;
-      tracks.push_back(&found[event].tracks[track]);
-      for (std::size_t first = 0; first + 3 <= paths[track].size(); ++first) {
-        add_residuals(detector, *tracks.back(), assumed_pt, std::span(paths[track]).subspan(first).first<3>(),
-                      residuals);
+    checks::for_some_tracks(found[event], SIZE_MAX, [&](const Track& track, std::span<const std::int32_t> own) {
+      std::vector<PlacedHit> path;
+      for (const std::int32_t hit : own) {
+        const int layer = index.layer_at({std::hypot(hits.x[hit], hits.y[hit]), hits.z[hit]});
+        if (layer != LayerIndex::kNone && (path.empty() || path.back().layer != layer))
+          path.push_back({hits.x[hit], hits.y[hit], hits.z[hit], layer});
       }
-    }
+      // Short tracks are often chance, but where a detector has few layers those without a hole are all there is.
+      constexpr std::size_t kSureLayers = 6;
+      if (path.size() < kSureLayers && !has_no_hole(checks::path_of(detector, index, hits.columns(), own, true)))
+        return;
+      tracks.push_back(&track);
+      for (std::size_t first = 0; first + 3 <= path.size(); ++first)
+        add_residuals(detector, track, assumed_pt, std::span(path).subspan(first).first<3>(), residuals);
+    });
   }
   constexpr std::size_t kFewestTracks = 20;
   if (tracks.size() < kFewestTracks) return 0;
@@ -200,13 +199,13 @@ std::size_t calibrate(Detector& detector, std::span<const Hits> events, std::spa
   undo_shrinking(residuals, variances);
   for (int iteration = 0; iteration < 12; ++iteration) rescale(variances, residuals);
   constexpr float kFinest = 0.01F;  // mm
-  for (int index = 0; index < std::ssize(detector.layers); ++index) {
-    Layer& layer = detector.layers[index];
+  for (int number = 0; number < std::ssize(detector.layers); ++number) {
+    Layer& layer = detector.layers[number];
     const auto sigma = [&](int unknown) {
       return std::max(static_cast<float>(std::sqrt(variances[unknown])), kFinest);
     };
-    layer.sigma_rphi = sigma(across(kind_of(detector, index)));
-    (layer.is_disc() ? layer.sigma_r : layer.sigma_z) = sigma(along(kind_of(detector, index)));
+    layer.sigma_rphi = sigma(across(kind_of(detector, number)));
+    (layer.is_disc() ? layer.sigma_r : layer.sigma_z) = sigma(along(kind_of(detector, number)));
     layer.material = material_of(variances[kMaterial]);
   }
   measure_beam(detector, tracks);

@@ -33,15 +33,21 @@ std::string layer_text(const Layer& layer, bool measures_z, bool explain) {
 
 }  // namespace
 
-std::string detector_text(const Detector& detector) {
+std::string detector_text(const Detector& detector, const std::optional<Coil>& coil) {
+  const std::string shape =
+      coil
+          ? fmt::format(
+                "solenoid_half_length = {:.0f}  # of a coil whose fall-off fits the tracks\nsolenoid_radius = {:.0f}\n",
+                coil->half_length, coil->radius)
+          : "";
   const BeamSpot& beam = detector.beam;
   std::string text = fmt::format(
       "format = {}\nname = \"{}\"\ndimensions = {}  # 2 uses the transverse plane alone\n\n"
-      "[field]\ntesla = {:.4f}  # along +z\n\n"
+      "[field]\ntesla = {:.4f}  # along +z\n{}\n"
       "[beam]  # collisions are looked for within four sigma_z\nx = {:.3f}\ny = {:.3f}\nz = {:.1f}\nsigma_xy = "
       "{:.3f}\nsigma_z = {:.1f}\n",
-      kDetectorFormat, detector.name, detector.measures_z ? 3 : 2, detector.field.at(0, 0).bz, beam.x, beam.y, beam.z,
-      beam.sigma_xy, beam.sigma_z);
+      kDetectorFormat, detector.name, detector.measures_z ? 3 : 2, detector.field.at(0, 0).bz, shape, beam.x, beam.y,
+      beam.z, beam.sigma_xy, beam.sigma_z);
   for (const Layer& layer : detector.layers) {
     const bool is_first_of_shape = &layer == detector.layers.data() || (&layer - 1)->shape != layer.shape;
     text += layer_text(layer, detector.measures_z, is_first_of_shape);

@@ -7,8 +7,12 @@
 #include <complex>
 
 #include "analysis/calibrate.hpp"
+#include "analysis/detector_text.hpp"
+#include "analysis/infer_advice.hpp"
 #include "analysis/infer_layers.hpp"
+#include "checks/settings_check.hpp"
 #include "common/model/errors.hpp"
+#include "common/model/layer_index.hpp"
 
 namespace sagitta::analysis {
 namespace {
@@ -58,22 +62,73 @@ void refuse_fixed_target(const Field& field, std::span<const Hits> events, const
                 : fmt::format("only {:.0f}% of them are on tracks from a beam", 100 * share)));
 }
 
+/// Collisions are looked for around z = 0, unless the hits of the innermost barrel are clearly centred elsewhere.
+BeamSpot first_beam(const Detector& detector, std::span<const Hits> events) {
+  constexpr float kLength = 80;  // mm; longer than any collider's
+  BeamSpot beam{.sigma_xy = detector.measures_z ? 1.0F : 0, .sigma_z = kLength};
+  const Layer& innermost = detector.layers.front();
+  std::vector<float> heights;
+  for (const Hits& hits : events) {
+    for (std::size_t hit = 0; hit < hits.size() && !innermost.is_disc(); ++hit) {
+      if (std::abs(std::hypot(hits.x[hit], hits.y[hit]) - innermost.position) < half_depth(innermost))
+        heights.push_back(hits.z[hit]);
+    }
+  }
+  if (heights.empty()) return beam;
+  const auto middle = heights.begin() + std::ssize(heights) / 2;
+  std::ranges::nth_element(heights, middle);
+  if (std::abs(*middle) > 3 * kLength) beam.z = *middle;
+  return beam;
+}
+
+std::size_t tracks_wanted(std::span<const Hits> events) {
+  constexpr std::size_t kEnoughTracks = 100;
+  constexpr std::size_t kMostHitsPerTrack = 300;  // collisions have a stiff track for every 100 hits or so
+  std::size_t hits = 0;
+  for (const Hits& event : events) hits += event.size();
+  return std::clamp<std::size_t>(hits / kMostHitsPerTrack, 1, kEnoughTracks);
+}
+
+std::optional<checks::Contradiction> contradiction_of(const Detector& detector, std::span<const Hits> events,
+                                                      const FoundTracks& found, float min_pt) {
+  checks::SettingsCheck check(detector, {min_pt});
+  for (std::size_t event = 0; event < events.size() && !check.has_full_sample(); ++event)
+    check.add(events[event].columns(), found.events[event]);
+  return check.judge();
+}
+
 }  // namespace
 
-/// Layers come from where the hits lie. Then tracks are found with loose guesses, which their residuals sharpen.
+/// Layers come from where the hits lie. Then tracks are found with loose guesses, which their residuals sharpen, and
+/// their bending gives the field's fall-off.
 Inference infer_detector(std::span<const Hits> events, float tesla, const TrackFinder& find) {
   constexpr float kSoft = 0.15F;  // GeV; most of a collision's tracks are above it
-  Detector detector = infer_layers(events);
+  Inference inferred{infer_layers(events)};
+  Detector& detector = inferred.detector;
+  if (!explains_hits(detector, events)) throw SettingsError(why_no_detector(detector, events));
   detector.field = Field(tesla);
-  detector.beam = {.sigma_xy = detector.measures_z ? 1.0F : 0, .sigma_z = 80};
-  std::size_t tracks = 0;
-  for (const float min_pt : {1.5F, 1.5F, 1.0F, 1.0F}) {
-    const FoundTracks found = find(detector, min_pt);
-    tracks = calibrate(detector, events, found.events, found.softest);
+  detector.beam = first_beam(detector, events);
+  const auto find_with = [&](float min_pt) { return find(detector_text(detector, inferred.coil), min_pt); };
+  const auto refine = [&](float min_pt) {
+    const FoundTracks found = find_with(min_pt);
+    inferred.tracks = calibrate(detector, events, found.events, found.softest);
+    if (inferred.tracks == 0) return;
+    inferred.coil = fit_coil(detector, events, found.events);
+    detector.field =
+        inferred.coil ? Field::solenoid(tesla, inferred.coil->half_length, inferred.coil->radius) : Field(tesla);
+  };
+  // Stiff tracks show the resolutions best, and are the easiest to find with guesses. Without enough, softer ones do.
+  constexpr float kSofter = 0.4F;
+  const std::size_t wanted = tracks_wanted(events);
+  float min_pt = INFINITY;
+  for (const float usual : {1.5F, 1.5F, 1.0F, 1.0F, 1.0F}) {
+    min_pt = std::min(min_pt, usual);
+    for (refine(min_pt); inferred.tracks < wanted && min_pt * kSofter > kSoft; refine(min_pt)) min_pt *= kSofter;
   }
   if (std::ranges::all_of(detector.layers, &Layer::is_disc))
-    refuse_fixed_target(detector.field, events, find(detector, kSoft));
-  return {std::move(detector), tracks};
+    refuse_fixed_target(detector.field, events, find_with(kSoft));
+  inferred.contradiction = contradiction_of(detector, events, find_with(min_pt), min_pt);
+  return inferred;
 }
 
 }  // namespace sagitta::analysis

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "analysis/coil_fit.hpp"
+#include "checks/contradiction.hpp"
 #include "common/model/detector.hpp"
 #include "common/model/event.hpp"
 
@@ -16,14 +18,16 @@ struct FoundTracks {
 };
 
 /// Reconstructs the events from which the detector is inferred.
-using TrackFinder = std::function<FoundTracks(const Detector&, float min_pt)>;
+using TrackFinder = std::function<FoundTracks(const std::string& detector_text, float min_pt)>;
 
 struct Inference {
   Detector detector;
-  std::size_t tracks;  ///< that measured its resolutions and material; with 0 those are guesses
+  std::optional<Coil> coil;  ///< that gives its field; none for a uniform one
+  std::size_t tracks = 0;    ///< that measured its resolutions and material; with 0 those are guesses
+  std::optional<checks::Contradiction> contradiction;  ///< what the events still say against it
 };
 
-/// Describes the collider detector that made the hits, in a uniform field along z.
+/// Describes the collider detector that made the hits, in a field along z that has `tesla` at its centre.
 /// Throws SettingsError if they show no such detector.
 Inference infer_detector(std::span<const Hits> events, float tesla, const TrackFinder& find);
 

@@ -232,8 +232,6 @@ Detector infer_layers(std::span<const Hits> events) {
     if (bands.empty()) outline_discs(discs, events);
     std::ranges::copy(discs, std::back_inserter(detector.layers));
   }
-  if (detector.layers.size() < 3)
-    throw SettingsError("the hits do not show three layers; give more events, with positions in mm");
   return detector;
 }
 

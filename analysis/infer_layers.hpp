@@ -9,7 +9,7 @@
 namespace sagitta::analysis {
 
 /// Finds the barrels and discs that the hits lie on, from their positions alone. Resolutions are loose first guesses,
-/// and discs with the same extent are one kind of sensor. Throws SettingsError if there are no layers to see.
+/// and discs with the same extent are one kind of sensor.
 Detector infer_layers(std::span<const Hits> events);
 
 }  // namespace sagitta::analysis

@@ -27,27 +27,59 @@ std::vector<Hits> read_sample(const std::vector<std::string>& inputs) {
   return events;
 }
 
+/// An event that fails, such as one past a limit, gives no tracks and leaves the others theirs.
+analysis::FoundTracks find_tracks(cpu::CpuDevice& device, std::span<const Hits> events, const std::string& text,
+                                  float min_pt) {
+  std::shared_ptr<const tracking::Plan> plan;
+  try {
+    plan = std::make_shared<const tracking::Plan>(parse_detector({"the inferred detector", text}), Search{min_pt});
+  } catch (const SettingsError& error) {
+    throw SettingsError(
+        fmt::format("the layers that the hits show make no usable detector ({}). Write its file by hand, "
+                    "starting from 'sagitta detector show trackml'",
+                    error.what()));
+  }
+  analysis::FoundTracks found{.softest = 1 / plan->tables().max_q_over_pt};
+  for (const Hits& hits : events) {
+    const HitColumns columns = hits.columns();
+    Outcome outcome = std::move(device.reconstruct(plan, std::span(&columns, 1)).front());
+    auto* tracks = std::get_if<Reconstruction>(&outcome);
+    found.events.push_back(tracks != nullptr ? std::move(*tracks) : Reconstruction{});
+  }
+  return found;
+}
+
+const char* advice_for(checks::Contradiction::Kind kind) {
+  using enum checks::Contradiction::Kind;
+  if (kind == kFieldShape) return "No coil fits it, so give 'find' its map with --field";
+  if (kind == kFieldStrength) return "Give --field as the tesla at the centre, or 0 if it was off, and the hits in mm";
+  if (kind == kLayer) return "Correct that layer in the file, or give it efficiency = 0";
+  return "Check --field, and that each file holds one whole event whose particles cross four layers";
+}
+
 int infer(const InferOptions& options) {
   const std::vector<Hits> events = read_sample(options.inputs);
   cpu::CpuDevice device;
-  const auto find = [&](const Detector& guess, float min_pt) {
-    // Going through the text checks that what is printed can be read.
-    const auto plan = std::make_shared<const tracking::Plan>(
-        parse_detector({"the inferred detector", analysis::detector_text(guess)}), Search{min_pt});
-    analysis::FoundTracks found{.softest = 1 / plan->tables().max_q_over_pt};
-    for (const Hits& hits : events) found.events.push_back(device.reconstruct(plan, hits.columns()));
-    return found;
-  };
-  const auto [detector, tracks] = analysis::infer_detector(events, static_cast<float>(options.tesla), find);
+  const auto find = [&](const std::string& text, float min_pt) { return find_tracks(device, events, text, min_pt); };
+  const auto [detector, coil, tracks, contradiction] =
+      analysis::infer_detector(events, static_cast<float>(options.tesla), find);
   const std::string method =
-      tracks > 0 ? fmt::format("Resolutions, material and the beam's position are measured from {} tracks.", tracks)
-                 : "Too few tracks were found to measure resolutions and material: they are guesses. Check --field.";
-  if (tracks == 0) fmt::print(stderr, "sagitta: {}\n", method);
+      tracks > 0
+          ? fmt::format("Resolutions, material, the field's shape and the beam's position are measured from {} tracks.",
+                        tracks)
+          : "Too few tracks were found to measure resolutions and material: they are guesses.";
   fmt::print(
       "# Inferred from the hits of {} events; lengths are in mm. Extents reach only as far as hits were seen.\n# "
       "{}\n{}",
-      events.size(), method, analysis::detector_text(detector));
-  return kAllDone;
+      events.size(), method, analysis::detector_text(detector, coil));
+  if (!contradiction) {
+    if (tracks == 0) fmt::print(stderr, "sagitta: {} Give more events, and check --field\n", method);
+    return kAllDone;
+  }
+  fmt::print(stderr, "sagitta: the events contradict this file: {}. {}\n", contradiction->finding,
+             advice_for(contradiction->kind));
+  // With the field's map the rest of the file serves as it is.
+  return contradiction->kind == checks::Contradiction::Kind::kFieldShape ? kAllDone : kSomeFailed;
 }
 
 }  // namespace
@@ -76,7 +108,7 @@ void add_detector(const Command& program) {
                                            "sagitta detector infer events --field 2 > mine.toml");
   const auto options = std::make_shared<InferOptions>();
   guess.option("HITS", "PATH", options->inputs, "hits files, or folders of them").required();
-  guess.option("--field", "TESLA", options->tesla, "the field along z")
+  guess.option("--field", "TESLA", options->tesla, "the field along z at the centre; its fall-off is measured")
       .required()
       .within(-limits::kTesla, limits::kTesla);
   guess.on_run([=] { return infer(*options); });

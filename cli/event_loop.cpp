@@ -8,7 +8,7 @@
 namespace sagitta::cli {
 
 void EventLoop::run() {
-  while (!termination_requested()) {
+  while (!termination_requested() && !contradiction_) {
     while (!writing_.empty() && is_ready(writing_.front().second)) settle_write();
     submit();
     const bool has_more = !stop_requested() && (next_file_ < files_.size() || !reading_.empty() || feeding_);
@@ -20,6 +20,18 @@ void EventLoop::run() {
 
 void EventLoop::finish_writing() {
   while (!writing_.empty()) settle_write();
+}
+
+void EventLoop::ask_check() {
+  if (const auto verdict = check_->judge()) contradiction_ = verdict->message();
+}
+
+void EventLoop::judge_settings() {
+  if (check_ != nullptr && !contradiction_) ask_check();
+  if (!contradiction_) return;
+  for (const auto& [file, input] : unjudged_) folder_.note_failed(file->name, input, *contradiction_);
+  report_.note_contradicted(unjudged_.size());
+  throw SettingsError(*contradiction_);
 }
 
 EventLoop::Input EventLoop::read(const EventFile& file) const {
@@ -49,11 +61,16 @@ void EventLoop::submit() {
 
 bool EventLoop::take_next_event() {
   // The signal that asks for a stop may also break off a read, which is then no fault of the file.
-  while (!feeding_ && !reading_.empty() && is_ready(reading_.front().second) && !stop_requested()) {
+  while (!feeding_ && !reading_.empty() && is_ready(reading_.front().second) && !stop_requested() && !contradiction_) {
     auto [file, reading] = std::move(reading_.front());
     reading_.pop_front();
     try {
-      if (Input input = reading.get(); input.has_result) {
+      Input input = reading.get();
+      // The verdict on these hits and settings stands, though the events that are left might be too few to give it.
+      const std::optional<std::string> failure = folder_.failure_to_resume(file->name, input.digest);
+      if (check_ != nullptr && failure && failure->starts_with(checks::Contradiction::kOpening)) {
+        contradiction_ = failure;
+      } else if (input.has_result) {
         report_.note_kept(file->name, folder_.note_kept(file->name));
       } else {
         folder_.note_started(file->name, input.digest);
@@ -77,7 +94,19 @@ void EventLoop::take(Answer& answer) {
     fail(*event->file, event->input.digest, fmt::format("{}: {}", event->file->path.string(), error->what()));
     return;
   }
+  review(*event->input.hits, std::get<Reconstruction>(*event->outcome));
   writing_.emplace_back(event, writers_.start([this, event] { return write(*event); }));
+}
+
+void EventLoop::review(const Hits& hits, Reconstruction& found) {
+  if (check_ != nullptr && !contradiction_) {
+    check_->add(hits.columns(), found);
+    if (check_->has_full_sample()) {
+      ask_check();
+      if (!contradiction_) unjudged_.clear();
+    }
+  }
+  apply_keep(keep_, found);
 }
 
 std::optional<ResultRecord> EventLoop::write(const Event& event) const {
@@ -93,6 +122,7 @@ void EventLoop::settle_write() {
     if (const std::optional<ResultRecord> result = writing.get()) {
       folder_.note_written(event->file->name, *result);
       report_.note_written(event->file->name, *result);
+      if (check_ != nullptr) unjudged_.emplace_back(event->file, event->input.digest);
     }
   } catch (const EventError& error) {
     fail(*event->file, event->input.digest, error.what());

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "checks/settings_check.hpp"
 #include "cli/background.hpp"
 #include "cli/run_report.hpp"
 #include "common/files/event_files.hpp"
@@ -18,15 +19,30 @@ namespace sagitta::cli {
 /// Reads each file and, unless the folder can keep its result, has it reconstructed `repeat` times and writes that.
 class EventLoop {
  public:
-  EventLoop(std::vector<EventFile> files, ResultFolder& folder, int repeat, Reconstructor& reconstructor,
-            RunReport& report)
-      : files_(std::move(files)), folder_(folder), repeat_(repeat), reconstructor_(reconstructor), report_(report) {}
+  struct Config {
+    int repeat;
+    Keep keep;
+    checks::SettingsCheck* check;  ///< none if the user knows better
+  };
 
-  /// Until all events are done or a stop is asked for. After SIGTERM it does not wait for those under way.
-  /// Throws what the reconstructor throws.
+  EventLoop(std::vector<EventFile> files, ResultFolder& folder, const Config& config, Reconstructor& reconstructor,
+            RunReport& report)
+      : files_(std::move(files)),
+        folder_(folder),
+        repeat_(config.repeat),
+        keep_(config.keep),
+        check_(config.check),
+        reconstructor_(reconstructor),
+        report_(report) {}
+
+  /// Until all events are done, a stop is asked for, or they contradict the settings. After SIGTERM it does not wait
+  /// for those under way. Throws what the reconstructor throws.
   void run();
   /// Waits for the results that are being written. It is due after `run`, however that has ended.
   void finish_writing();
+  /// Is due after that. If the events contradict the settings, it records those that were written since the last good
+  /// verdict as failed, and throws SettingsError.
+  void judge_settings();
   /// The destructor waits for a file that is being read, and a pipe may never end.
   [[nodiscard]] bool is_reading() const { return !reading_.empty(); }
 
@@ -55,6 +71,8 @@ class EventLoop {
   void submit();
   bool take_next_event();
   void take(Answer& answer);
+  void ask_check();
+  void review(const Hits& hits, Reconstruction& found);
   [[nodiscard]] std::optional<ResultRecord> write(const Event& event) const;
   void settle_write();
   void fail(const EventFile& file, std::optional<Digest> input, const std::string& error);
@@ -62,6 +80,10 @@ class EventLoop {
   std::vector<EventFile> files_;
   ResultFolder& folder_;
   int repeat_;
+  Keep keep_;
+  checks::SettingsCheck* check_;
+  std::optional<std::string> contradiction_;
+  std::vector<std::pair<const EventFile*, Digest>> unjudged_;
   Reconstructor& reconstructor_;
   RunReport& report_;
   std::size_t file_threads_ = std::clamp(std::thread::hardware_concurrency(), 2U, 32U);

@@ -48,6 +48,7 @@ void RunOptions::add_to(const Command& command) {
   command.option("--repeat", "N", repeat, "do each event so many times, for timing").within(1, 1e9);
   command.flag("--force", force, "overwrite results");
   command.flag("--resume", resume, "keep the whole results of these hits and settings, and do the rest");
+  command.flag("--no-check", no_check, "do not fail if the events contradict the detector or the field");
   command.flag("--submission", submission, "also write each event in the TrackML submission format");
 }
 
@@ -55,11 +56,15 @@ int run_events(const RunOptions& options, const ReconstructorMaker& make_reconst
   exit_at_termination();
   if (options.force && options.resume)
     throw SettingsError("--force does every event again and --resume only the missing ones; choose one");
-  const proto::Settings settings = options.stream.load();
+  proto::Settings settings = options.stream.load();
   const StreamSettings resolved = resolve(settings, options.stream.detector, options.stream.menu);
   auto plan = std::make_shared<const tracking::Plan>(resolved.detector, resolved.search);
   std::vector<EventFile> files = list_events(std::vector<fs::path>(options.inputs.begin(), options.inputs.end()));
   const RunIdentity run{.settings = digest_of(settings.SerializeAsString()), .program = source_digest()};
+  // Whether a run is checked changes no result, and so is no part of its identity.
+  settings.set_send_samples(!options.no_check);
+  std::optional<checks::SettingsCheck> check;
+  if (!options.no_check) check.emplace(resolved.detector, resolved.search);
   RunReport report(run, resolved, files.size(), options.repeat);
   const auto reconstructor = make_reconstructor(settings, std::move(plan), files, report);
   ResultFolder folder({.path = options.out,
@@ -75,7 +80,8 @@ int run_events(const RunOptions& options, const ReconstructorMaker& make_reconst
   catch_stop_signals(kTerminationDeadline);
   folder.begin_run();
   report.write_summary();
-  EventLoop loop(std::move(files), folder, options.repeat, *reconstructor, report);
+  EventLoop loop(std::move(files), folder, {options.repeat, resolved.search.keep, check ? &*check : nullptr},
+                 *reconstructor, report);
   int status = kAllDone;
   const auto attempt = [&](const auto& step) {
     try {
@@ -87,6 +93,7 @@ int run_events(const RunOptions& options, const ReconstructorMaker& make_reconst
   };
   attempt([&] { loop.run(); });
   attempt([&] { loop.finish_writing(); });
+  attempt([&] { loop.judge_settings(); });
   attempt([&] { report.write_summary(); });
   folder.unlock();
   report.print_closing();

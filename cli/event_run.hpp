@@ -20,6 +20,7 @@ struct RunOptions {
   int repeat = 1;
   bool force = false;
   bool resume = false;
+  bool no_check = false;
   bool submission = false;
 
   void add_to(const Command& command);

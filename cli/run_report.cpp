@@ -79,6 +79,12 @@ void RunReport::note_failed(const std::string& error) {
   say(error);
 }
 
+void RunReport::note_contradicted(std::size_t events) {
+  written_ -= events;
+  failed_ += events;
+  is_contradicted_ = true;
+}
+
 void RunReport::say(const std::string& message) {
   unsaid_ += fmt::format("{}sagitta: {}\n", std::exchange(shows_progress_, false) ? "\r\033[K" : "", message);
   if (!termination_requested()) print_to(stderr, std::exchange(unsaid_, {}));
@@ -180,7 +186,7 @@ void RunReport::say_doubts(const FolderContents& contents, const Totals& totals)
                     "--resume with their hits replaces them",
                     others));
   }
-  if (not_reached() > 0)
+  if (not_reached() > 0 && !is_contradicted_)
     say(fmt::format("{} events were not done; the same command with --resume does them", not_reached()));
 }
 

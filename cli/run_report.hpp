@@ -34,6 +34,8 @@ class RunReport {
   void note_kept(const std::string& event, const ResultRecord& result);
   void note_written(const std::string& event, const ResultRecord& result);
   void note_failed(const std::string& error);
+  /// The events contradict the settings, and so many of those that were written have failed after all.
+  void note_contradicted(std::size_t events);
   /// After SIGTERM it waits for the closing lines, so that a blocked pipe cannot keep the summary from being written.
   void say(const std::string& message);
   /// On a terminal, and now and then in the summary. Throws EventError.
@@ -71,6 +73,7 @@ class RunReport {
   Clock::time_point first_submission_, last_answer_, last_shown_, next_summary_;
   std::size_t not_reached_in_summary_ = 0;
   std::string unsaid_;
+  bool is_contradicted_ = false;
   bool is_terminal_;
   bool shows_progress_ = false;
 };

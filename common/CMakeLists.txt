@@ -1,6 +1,6 @@
 sagitta_library(sagitta_model
   SOURCES model/detector.cpp model/field.cpp model/field_checks.cpp model/field_completion.cpp
-    model/hit_order.cpp model/misfit.cpp
+    model/hit_order.cpp model/layer_index.cpp model/misfit.cpp
   PUBLIC fmt::fmt-header-only)
 set_source_files_properties(model/hit_order.cpp PROPERTIES COMPILE_OPTIONS ${SAGITTA_HOT_OPTIONS})
 

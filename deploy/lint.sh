@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-folders=(analysis cli client common examples library master python tests worker)
+folders=(analysis checks cli client common examples library master python tests worker)
 find "${folders[@]}" -regex '.*\.\(cpp\|hpp\|h\|cu\|cuh\)' -print0 | xargs -0 clang-format-19 --dry-run --Werror
 shellcheck --external-sources deploy/*.sh deploy/*.sbatch tests/clients/*.sh .ci/run
 build/venv/bin/ruff format --quiet --check .
@@ -21,10 +21,12 @@ may_include() {
 may_include common/model 'common/model/'
 may_include common 'common/|proto/'
 may_include worker/tracking 'worker/tracking/|common/model/'
-for folder in analysis client master worker; do
+may_include checks 'checks/|worker/tracking/|common/model/'
+may_include analysis 'analysis/|checks/|common/|proto/'
+for folder in client master worker; do
   may_include "$folder" "$folder/|common/|proto/"
 done
-may_include library 'library/|client/|worker/|common/'
+may_include library 'library/|checks/|client/|worker/|common/'
 may_include python 'python/|library/|common/(model|files|system)/'
 
 # A file that several targets compile is checked once. The emulator's build of the kernels stands for kernels.cu.

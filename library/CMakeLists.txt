@@ -1,6 +1,6 @@
 # The Python module takes these objects too, and so needs no libsagitta.
-add_library(sagitta_interface OBJECT client.cpp finder.cpp sorted_event.cpp stream.cpp)
-target_link_libraries(sagitta_interface PUBLIC sagitta_client sagitta_worker sagitta_gpus)
+add_library(sagitta_interface OBJECT client.cpp finder.cpp result_review.cpp sorted_event.cpp stream.cpp)
+target_link_libraries(sagitta_interface PUBLIC sagitta_checks sagitta_client sagitta_worker sagitta_gpus)
 
 add_library(sagitta_shared SHARED)
 target_link_libraries(sagitta_shared PRIVATE sagitta_interface)

@@ -6,6 +6,7 @@
 #include "common/model/limits.hpp"
 #include "common/wire/convert.hpp"
 #include "common/wire/load_settings.hpp"
+#include "library/result_review.hpp"
 
 namespace sagitta {
 namespace {
@@ -21,6 +22,7 @@ client::FeederConfig feeder_config(const Settings& settings, const ServiceOption
                               .notify = service.notify};
 
   *config.stream.mutable_settings() = load_settings(settings);
+  config.stream.mutable_settings()->set_send_samples(settings.check);
   config.stream.set_name(service.name);
   config.stream.set_priority(service.priority);
   return config;
@@ -30,17 +32,21 @@ client::FeederConfig feeder_config(const Settings& settings, const ServiceOption
 
 struct Client::State {
   client::FeederConfig feeder;
-  Menu menu;
+  StreamSettings resolved;
 };
 
 Client::Client(const Settings& settings, const ServiceOptions& service) {
   client::FeederConfig feeder = feeder_config(settings, service);
-  Menu menu = resolve(feeder.stream.settings(), settings.detector, settings.menu).search.menu;
-  state_ = std::make_shared<const State>(State{std::move(feeder), std::move(menu)});
+  StreamSettings resolved = resolve(feeder.stream.settings(), settings.detector, settings.menu);
+  state_ = std::make_shared<const State>(State{std::move(feeder), std::move(resolved)});
 }
 
-Stream Client::stream() const { return Stream(std::make_unique<client::Feeder>(state_->feeder)); }
+Stream Client::stream() const {
+  const auto& [detector, search] = state_->resolved;
+  return Stream(std::make_unique<client::Feeder>(state_->feeder),
+                std::make_shared<ResultReview>(detector, search, search.sends_samples, ResultReview::Events::kOneRun));
+}
 
-const Menu& Client::menu() const { return state_->menu; }
+const Menu& Client::menu() const { return state_->resolved.search.menu; }
 
 }  // namespace sagitta

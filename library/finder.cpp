@@ -6,6 +6,7 @@
 #include "common/wire/convert.hpp"
 #include "common/wire/load_settings.hpp"
 #include "library/impatient_core.hpp"
+#include "library/result_review.hpp"
 #include "library/sorted_event.hpp"
 #include "library/spares.hpp"
 #include "worker/local_reconstructor.hpp"
@@ -40,13 +41,29 @@ struct Finder::State {
     return Result{std::make_shared<const Hits>(), error};
   }
 
-  Stream open_stream() const {
+  Result find_on_other_threads(Hits hits, const std::function<void()>& keep_going) {
+    auto stream = streams.take([&] { return std::make_unique<Stream>(open_stream(nullptr)); });
+    stream->submit(std::move(hits));
+    std::vector<Result> results;
+    while ((results = stream->collect()).empty()) keep_going();
+    streams.give_back(std::move(stream));
+    return std::move(results.front());
+  }
+
+  [[nodiscard]] std::shared_ptr<ResultReview> make_review(ResultReview::Events events) const {
+    return std::make_shared<ResultReview>(plan->detector(), plan->search(), checks, events);
+  }
+
+  Stream open_stream(std::shared_ptr<ResultReview> last_step) const {
     return Stream(std::make_unique<worker::LocalReconstructor>(plan, worker_kind(devices.kind), devices.threads,
-                                                               devices.event_budget));
+                                                               devices.event_budget),
+                  std::move(last_step));
   }
 
   std::shared_ptr<const tracking::Plan> plan;
   Devices devices;
+  bool checks = true;
+  std::shared_ptr<ResultReview> review;  ///< of the single events
   std::atomic<std::size_t> hits_for_other_threads = 0;
   Spares<ImpatientCore> cores;
   Spares<Stream> streams;
@@ -64,6 +81,8 @@ Finder::Finder(const Settings& settings, Devices devices) : state_(std::make_sha
   const StreamSettings resolved = resolve(load_settings(settings), settings.detector, settings.menu);
   state_->plan = std::make_shared<const tracking::Plan>(resolved.detector, resolved.search);
   state_->devices = devices;
+  state_->checks = settings.check;
+  state_->review = state_->make_review(ResultReview::Events::kSingleCalls);
   if (devices.kind == Devices::Kind::kCuda) {
     std::ignore = try_find({});  // no GPU is an error of the settings
   } else if (devices.event_budget >= ImpatientCore::kLongestAttempt.count()) {
@@ -73,15 +92,11 @@ Finder::Finder(const Settings& settings, Devices devices) : state_(std::make_sha
 }
 
 Result Finder::try_find(Hits hits, const std::function<void()>& keep_going) const {
-  if (hits.size() < state_->hits_for_other_threads) {
-    if (std::optional<Result> result = state_->find_on_this_thread(hits)) return *std::move(result);
-  }
-  auto stream = state_->streams.take([&] { return std::make_unique<Stream>(state_->open_stream()); });
-  stream->submit(std::move(hits));
-  std::vector<Result> results;
-  while ((results = stream->collect()).empty()) keep_going();
-  state_->streams.give_back(std::move(stream));
-  return std::move(results.front());
+  std::optional<Result> result;
+  if (hits.size() < state_->hits_for_other_threads) result = state_->find_on_this_thread(hits);
+  if (!result) result = state_->find_on_other_threads(std::move(hits), keep_going);
+  state_->review->apply(*result);
+  return *std::move(result);
 }
 
 Reconstruction Finder::find(Hits hits, const std::function<void()>& keep_going) const {
@@ -90,7 +105,7 @@ Reconstruction Finder::find(Hits hits, const std::function<void()>& keep_going) 
   return std::get<Reconstruction>(std::move(outcome));
 }
 
-Stream Finder::stream() const { return state_->open_stream(); }
+Stream Finder::stream() const { return state_->open_stream(state_->make_review(ResultReview::Events::kOneRun)); }
 
 const Menu& Finder::menu() const { return state_->plan->search().menu; }
 

@@ -37,7 +37,7 @@ class [[gnu::visibility("default")]] Finder {
 
   /// Does one event, and splits a large one among the cores. Ids only settle exact ties; they may be row numbers.
   /// During a long event it calls `keep_going` several times a second, which may throw to abandon it. Throws
-  /// EventError.
+  /// EventError, and SettingsError once the events so far contradict the settings; it then forgets those events.
   [[nodiscard]] Reconstruction find(Hits hits, const std::function<void()>& keep_going = [] {}) const;
   /// The same, with the hits handed back and an EventError as the outcome.
   [[nodiscard]] Result try_find(Hits hits, const std::function<void()>& keep_going = [] {}) const;

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "common/model/credit.hpp"
+#include "library/result_review.hpp"
 #include "library/sorted_event.hpp"
 
 namespace sagitta {
@@ -26,7 +27,8 @@ struct Place {
 struct Stream::State {
   State(const State&) = delete;
   State& operator=(const State&) = delete;
-  explicit State(std::unique_ptr<Reconstructor> devices) : reconstructor(std::move(devices)) {}
+  State(std::unique_ptr<Reconstructor> devices, std::shared_ptr<ResultReview> last_step)
+      : reconstructor(std::move(devices)), review(std::move(last_step)) {}
 
   /// A forked child has none of the threads that ending the reconstructor would wait for.
   ~State() {
@@ -41,14 +43,16 @@ struct Stream::State {
   [[nodiscard]] bool has_result() const { return !places.empty() && places.front().outcome; }
 
   std::unique_ptr<Reconstructor> reconstructor;
+  std::shared_ptr<ResultReview> review;
+  std::optional<SettingsError> contradiction;
   pid_t process = getpid();
   std::deque<Place> places;
   std::uint64_t first_id = 1;
   Load finished;
 };
 
-Stream::Stream(std::unique_ptr<Reconstructor> reconstructor)
-    : state_(std::make_unique<State>(std::move(reconstructor))) {}
+Stream::Stream(std::unique_ptr<Reconstructor> reconstructor, std::shared_ptr<ResultReview> review)
+    : state_(std::make_unique<State>(std::move(reconstructor), std::move(review))) {}
 Stream::Stream(Stream&& other) noexcept = default;
 Stream& Stream::operator=(Stream&& other) noexcept = default;
 Stream::~Stream() = default;
@@ -73,6 +77,7 @@ void Stream::submit_failure(EventError error) { state_->finish(state_->places.em
 
 std::vector<Result> Stream::collect(std::chrono::milliseconds timeout) {
   State& state = *state_;
+  if (state.contradiction) throw SettingsError(*state.contradiction);
   if (state.has_result()) timeout = {};
   for (Answer& answer : state.reconstructor->collect(timeout))
     state.finish(state.places[answer.id - state.first_id], std::move(answer.outcome));
@@ -80,7 +85,15 @@ std::vector<Result> Stream::collect(std::chrono::milliseconds timeout) {
   for (; state.has_result(); state.places.pop_front(), ++state.first_id) {
     Place& place = state.places.front();
     state.finished.remove(place.weight());
-    results.push_back(place.event.result(*std::move(place.outcome)));
+    Result result = place.event.result(*std::move(place.outcome));
+    try {
+      if (state.review) state.review->apply(result);
+    } catch (const SettingsError& error) {
+      state.contradiction = error;
+      if (results.empty()) throw;
+      break;  // the event stays pending, so the caller comes back for the error
+    }
+    results.push_back(std::move(result));
   }
   return results;
 }

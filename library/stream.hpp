@@ -17,6 +17,8 @@
 
 namespace sagitta {
 
+class ResultReview;
+
 /// An event as it was submitted, and its Reconstruction or EventError.
 struct Result {
   std::shared_ptr<const Hits> hits;
@@ -27,7 +29,7 @@ struct Result {
 /// Destroying it abandons the pending events.
 class [[gnu::visibility("default")]] Stream {
  public:
-  explicit Stream(std::unique_ptr<Reconstructor> reconstructor);
+  explicit Stream(std::unique_ptr<Reconstructor> reconstructor, std::shared_ptr<ResultReview> review = {});
   Stream(Stream&& other) noexcept;
   Stream& operator=(Stream&& other) noexcept;
   ~Stream();
@@ -44,6 +46,7 @@ class [[gnu::visibility("default")]] Stream {
 
   /// Returns the next results, which may be none: it also returns when there is room again, and after the timeout.
   /// Throws ServiceError if no service takes events for the client's timeout, and SettingsError if one refuses it.
+  /// Once the events contradict the settings, it returns those before and from then on throws SettingsError.
   std::vector<Result> collect(std::chrono::milliseconds timeout = std::chrono::milliseconds(100));
   /// Makes the `collect` that is waiting, or else the next, return at once. Any thread may call it at any time.
   void wake();

@@ -43,6 +43,8 @@ target_link_libraries(sagitta-gpu-check-emulated PRIVATE sagitta_samples sagitta
 
 add_executable(sagitta-unit-tests
   analysis/score_test.cpp
+  checks/infer_test.cpp
+  checks/settings_check_test.cpp
   common/detector_file_test.cpp
   common/field_map_test.cpp
   common/hits_file_test.cpp

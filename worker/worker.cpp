@@ -13,6 +13,7 @@
 #include "common/system/watchdog.hpp"
 #include "common/wire/convert.hpp"
 #include "common/wire/order.hpp"
+#include "worker/keep_filter.hpp"
 #include "worker/node.hpp"
 #include "worker/planner.hpp"
 #include "worker/track_histograms.hpp"
@@ -106,6 +107,7 @@ class Worker {
     if (node_) node_->submit(std::move(tasks));
     for (const std::uint64_t id : order.closed_streams()) {
       streams_.erase(id);
+      keep_filter_.close(id);
       if (node_) node_->cancel(id);
     }
     if (order.closed_streams_size() > 0) tend_plans();
@@ -119,6 +121,7 @@ class Worker {
       put(Answer{task.id, *error}, *report_.add_results());
     } else {
       task.plan = std::get<0>(*stream.plan->outcome);
+      keep_filter_.expect(task.id, task.hits.size(), task.stream, task.plan->search());
       planned.push_back(std::move(task));
     }
   }
@@ -138,7 +141,8 @@ class Worker {
       spdlog::critical("a device does not return; this worker ends");
       std::_Exit(EXIT_FAILURE);
     }
-    for (const Answer& answer : node.gather()) {
+    for (Answer& answer : node.gather()) {
+      keep_filter_.apply(answer);
       if (reported_tracks_ > kTracksPerReport) send_report();
       put(answer, *report_.add_results());
       if (const auto* found = std::get_if<Reconstruction>(&answer.outcome)) {
@@ -175,6 +179,7 @@ class Worker {
   Clock::duration budget_;
   bool is_monitored_;
   TrackHistograms histograms_;
+  KeepFilter keep_filter_;
   Clock::time_point next_statistics_;
   std::optional<Node> node_;
   int retired_ = -1;

@@ -157,6 +157,12 @@ bool ResultFolder::can_keep(const std::string& event, Digest input) const try {
   return false;
 }
 
+std::optional<std::string> ResultFolder::failure_to_resume(const std::string& event, Digest input) const {
+  const std::optional<FailureRecord>& failure = entries_.at(event).failure;
+  if (!config_.resumes || !failure || failure->input != input || failure->run != config_.run) return std::nullopt;
+  return failure->error;
+}
+
 ResultRecord ResultFolder::write(const std::string& event, Digest input, const Hits& hits,
                                  const Reconstruction& found) {
   const Entry& entry = entries_.at(event);

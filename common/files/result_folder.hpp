@@ -64,6 +64,8 @@ class ResultFolder {
 
   /// Whether the run resumes, and the event has a whole result of this input with these settings.
   [[nodiscard]] bool can_keep(const std::string& event, Digest input) const;
+  /// If the run resumes, and the event has failed with this input and these settings: its error.
+  [[nodiscard]] std::optional<std::string> failure_to_resume(const std::string& event, Digest input) const;
   /// Replaces the event's result once the new one is on the disk. Throws EventError.
   ResultRecord write(const std::string& event, Digest input, const Hits& hits, const Reconstruction& found);
 

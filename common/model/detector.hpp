@@ -89,7 +89,8 @@ struct Search {
   float displaced_radius = 300;  ///< mm; displaced tracks are made within it of the beam, or behind a target
   float displaced_impact = 100;  ///< mm; and pass the beam within this
   Menu menu;
-  Keep keep = Keep::kAll;
+  Keep keep = Keep::kAll;      ///< devices return all; whoever hands their results on applies it
+  bool sends_samples = false;  ///< a service leaves some events whole in spite of `keep`
 
   /// Throws SettingsError.
   void check() const;

@@ -14,6 +14,7 @@ struct Settings {
   double displaced_d0 = 100;      ///< mm; and by how much they may miss the beam
   std::string menu;               ///< a trigger menu's file; empty for the default one
   std::string keep = "all";       ///< which events get their tracks: "all", "accepted" or "decisions"
+  bool check = true;              ///< fail if the events contradict the detector or the field; false is --no-check
 };
 
 }  // namespace sagitta

@@ -64,6 +64,7 @@ StreamSettings resolve(const proto::Settings& settings, std::string_view detecto
       parse_menu(menu_name, settings.menu_toml().empty() ? default_menu_text() : settings.menu_toml());
   if (!proto::Settings::Keep_IsValid(settings.keep())) throw SettingsError("the settings' keep is not known");
   resolved.search.keep = static_cast<Keep>(settings.keep());
+  resolved.search.sends_samples = settings.send_samples();
   resolved.search.check();
   return resolved;
 }

@@ -162,7 +162,8 @@ void bind_options(py::module_& module) {
       .def_readwrite("displaced_radius", &Settings::displaced_radius)
       .def_readwrite("displaced_d0", &Settings::displaced_d0)
       .def_readwrite("menu", &Settings::menu)
-      .def_readwrite("keep", &Settings::keep);
+      .def_readwrite("keep", &Settings::keep)
+      .def_readwrite("check", &Settings::check);
   py::class_<ServiceOptions>(module, "ServiceOptions")
       .def(py::init())
       .def_readwrite("endpoints", &ServiceOptions::endpoints)

@@ -35,6 +35,8 @@ class Settings(TypedDict, total=False):
     """A trigger menu in place of the default one."""
     keep: Literal["all", "accepted", "decisions"]
     """Which events get their tracks; all get a trigger decision."""
+    check: bool
+    """Raise SettingsError once the events contradict the detector or the field (True). False is `--no-check`."""
 
 
 def core_settings(settings: Mapping[str, object]) -> _core.Settings:

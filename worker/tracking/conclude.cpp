@@ -72,13 +72,11 @@ void add_vertices(const Plan& plan, HitColumns hits, Reconstruction& found, cons
 }  // namespace
 
 Reconstruction conclude(const Plan& plan, HitColumns hits, const RawTracks& raw, const RunControl& control) {
-  const Search& search = plan.search();
   Reconstruction found = arrange(plan.tables(), raw);
   add_vertices(plan, hits, found, control);
   plan.frame().take_to_lab(found);
-  found.fired = decide(search.menu, plan.detector(), hits, found);
-  if (search.keep == Keep::kAll || (search.keep == Keep::kAccepted && found.fired != 0)) return found;
-  return {.hits_outside = found.hits_outside, .saturated = found.saturated, .fired = found.fired, .is_kept = false};
+  found.fired = decide(plan.search().menu, plan.detector(), hits, found);
+  return found;
 }
 
 }  // namespace sagitta::tracking

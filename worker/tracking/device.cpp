@@ -38,9 +38,7 @@ void check_hits(const Plan& plan, HitColumns hits) {
 void check_fit(const Plan& plan, HitColumns hits, const Tally& tally) {
   if ((tally.trouble & kOutOfTime) != 0) throw EventError(kPastBudget);
   if ((tally.trouble & kNotFinite) != 0) throw EventError("a hit has a coordinate that is not a finite number");
-  // A few strays are noise. More than a tenth, and more than a handful, are another detector's hits.
-  constexpr int kHandful = 5;
-  if (tally.hits_outside > kHandful && static_cast<std::size_t>(tally.hits_outside) * 10 > hits.size()) {
+  if (is_another_detectors(plan.detector(), hits, tally.hits_outside)) {
     throw EventError(fmt::format("{} of {} hits lie on no layer of detector '{}': {}", tally.hits_outside, hits.size(),
                                  plan.detector().name, explain_misfit(plan.detector(), hits)));
   }

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+
+#include "common/model/detector.hpp"
+#include "common/model/sampling.hpp"
+
+namespace sagitta::worker {
+
+/// Drops from a worker's answers the tracks that their streams do not keep, but for the samples that clients ask for.
+class KeepFilter {
+ public:
+  void expect(std::uint64_t event, std::size_t hits, std::uint64_t stream, const Search& search) {
+    if (search.keep != Keep::kAll) events_[event] = {stream, hits, search.keep, search.sends_samples};
+  }
+
+  void apply(Answer& answer) {
+    const auto entry = events_.extract(answer.id);
+    auto* found = std::get_if<Reconstruction>(&answer.outcome);
+    if (entry.empty() || found == nullptr) return;
+    const Event& event = entry.mapped();
+    if (!event.sends_samples || !samplers_[event.stream].takes(event.hits, *found)) apply_keep(event.keep, *found);
+  }
+
+  void close(std::uint64_t stream) {
+    samplers_.erase(stream);
+    std::erase_if(events_, [&](const auto& entry) { return entry.second.stream == stream; });
+  }
+
+ private:
+  struct Event {
+    std::uint64_t stream;
+    std::size_t hits;
+    Keep keep;
+    bool sends_samples;
+  };
+
+  std::unordered_map<std::uint64_t, Event> events_;
+  std::unordered_map<std::uint64_t, EventSampler> samplers_;
+};
+
+}  // namespace sagitta::worker
