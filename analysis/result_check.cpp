@@ -27,10 +27,11 @@ bool has_hits(const std::filesystem::path& file, Digest digest) try {
   return false;
 }
 
-/// That release kept no records, and read no measurements.
-bool is_of_first_release(const std::filesystem::path& folder) {
+/// Whether results without a record are those of version 0.1, which read no measurements.
+bool has_results_of_first_release(const std::filesystem::path& folder) {
   const auto summary = nlohmann::json::parse(std::ifstream(folder / "summary.json"), nullptr, false);
-  return summary.contains("settings_fingerprint") && !summary.contains("complete");
+  const auto unrecorded = summary.find("events_without_record");
+  return summary.contains("settings_fingerprint") && (unrecorded == summary.end() || *unrecorded != 0);
 }
 
 }  // namespace
@@ -48,7 +49,7 @@ EventFile ResultCheck::input_of(const EventFile& event) const {
   if (event.passed_over.empty()) return event;
   const auto record = records_.events.find(event.name);
   if (record == records_.events.end())
-    return is_measurements(event.path) && is_of_first_release(folder_)
+    return is_measurements(event.path) && has_results_of_first_release(folder_)
                ? EventFile{event.name, event.passed_over.front()}
                : event;
   const std::optional<ResultRecord>& result = record->second.result;

@@ -21,7 +21,9 @@ std::vector<Hits> read_sample(const std::vector<std::string>& inputs) {
   constexpr std::size_t kEnoughHits = 400'000;
   std::vector<Hits> events;
   std::size_t hits = 0;
-  for (const EventFile& file : list_events(std::vector<std::filesystem::path>(inputs.begin(), inputs.end()))) {
+  const std::vector<EventFile> files = list_events(std::vector<std::filesystem::path>(inputs.begin(), inputs.end()));
+  if (const auto doubt = remark_on_unsmeared(files)) remark(*doubt);
+  for (const EventFile& file : files) {
     if (hits < kEnoughHits) hits += events.emplace_back(read_hits(file.path)).size();
   }
   return events;

@@ -1,6 +1,7 @@
 #include "common/files/cell_text.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <limits>
 
@@ -8,10 +9,6 @@ namespace sagitta {
 namespace {
 
 constexpr std::string_view kDigits = "0123456789";
-
-bool has_any(std::string_view text, std::string_view letters) {
-  return text.find_first_of(letters) != std::string_view::npos;
-}
 
 /// Removes a sign, and says whether it was a minus.
 bool take_sign(std::string_view& text) {
@@ -60,8 +57,11 @@ std::optional<std::uint64_t> whole_size(std::string_view text, char decimal_mark
                                   before.size() <= kGroupOfThousands && before != "0";
     if (!text.empty() || may_be_thousands) return std::nullopt;
   }
-  const std::string digits = std::string(before).append(after);
-  // The digits of 1.2e17 end before its units.
+  std::string digits = std::string(before).append(after);
+  // The digits of 1.23e17 end before its units. But R writes 100000 as 1e+05, and no program rounds to so few digits.
+  constexpr std::size_t kMostDigitsOfRound = 2;
+  constexpr std::ptrdiff_t kLongestRound = 9;
+  if (digits.size() <= kMostDigitsOfRound && whole_digits <= kLongestRound) digits.resize(kLongestRound, '0');
   if (whole_digits < 1 || whole_digits > std::ssize(digits) ||
       digits.find_first_not_of('0', whole_digits) != std::string::npos) {
     return std::nullopt;
@@ -83,6 +83,25 @@ std::string canonical_name(std::string_view heading) {
   return name;
 }
 
+bool is_event_name(std::string_view name) {
+  static constexpr std::array<std::string_view, 9> kEndings{"", "id", "n", "nr", "no", "num", "number", "idx", "index"};
+  std::string word(name);
+  std::erase_if(word, [](char letter) { return letter == '_' || letter == '.'; });
+  return std::ranges::any_of(std::array{"event", "evt", "ievent", "ievt", "run"}, [&](std::string_view stem) {
+    return word.starts_with(stem) && std::ranges::count(kEndings, std::string_view(word).substr(stem.size())) > 0;
+  });
+}
+
+std::vector<int> event_columns(std::span<const std::string> header) {
+  // In a table from uproot or Awkward Array, an entry with subentries is an event. Without them it is a row.
+  const bool has_subentries = std::ranges::count(header, "subentry") > 0;
+  std::vector<int> places;
+  for (int place = 0; place < std::ssize(header); ++place) {
+    if (is_event_name(header[place]) || (has_subentries && header[place] == "entry")) places.push_back(place);
+  }
+  return places;
+}
+
 bool looks_like_number(std::string_view text) {
   return has_any(text, kDigits) && text.find_first_not_of("0123456789+-.,eE") == std::string_view::npos;
 }
@@ -99,6 +118,7 @@ bool starts_with_spreadsheet_error(std::span<const std::string_view> cells, std:
   // In every language an error is one word in capitals, and most have a mark: #N/A, #DIV/0!, #NAME?, but #NV.
   // A number too wide for its cell becomes ####.
   const std::string_view word = cells.front().substr(1);
+  if (word.starts_with("N/A")) return true;  // some programs add the reason
   if (word.empty() || has_any(word, " \t") || looks_like_number(word)) return false;
   const auto has = [&](auto is_such) { return std::ranges::any_of(word, is_such); };
   const bool has_small_letter = has([](char letter) { return letter >= 'a' && letter <= 'z'; });

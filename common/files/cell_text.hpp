@@ -6,10 +6,15 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace sagitta {
 
 inline bool is_blank(char letter) { return letter == ' ' || letter == '\t'; }
+
+inline bool has_any(std::string_view text, std::string_view letters) {
+  return text.find_first_of(letters) != std::string_view::npos;
+}
 
 inline std::string_view trimmed(std::string_view text) {
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
@@ -19,6 +24,11 @@ inline std::string_view trimmed(std::string_view text) {
 
 /// "Hit ID" is hit_id, and "X [mm]" is x.
 std::string canonical_name(std::string_view heading);
+
+/// Whether a canonical name is that of an event's or run's number, such as event, evt_no or eventid.
+bool is_event_name(std::string_view name);
+/// The places, among canonical names, of the columns that number events.
+std::vector<int> event_columns(std::span<const std::string> header);
 
 /// Whether it has only a number's signs, with either decimal mark.
 bool looks_like_number(std::string_view text);

@@ -48,10 +48,9 @@ using FilesOfEvent = std::map<Content, std::set<fs::path>>;
 
 EventFile preferred(const std::string& name, const FilesOfEvent& files) {
   auto best = files.begin();
-  if (best->first == Content::kMeasurements && files.contains(Content::kHits) &&
-      std::ranges::all_of(best->second, lacks_global_positions)) {
-    ++best;
-  }
+  const bool replaces_measurements = best->first == Content::kMeasurements && files.contains(Content::kHits) &&
+                                     std::ranges::all_of(best->second, lacks_global_positions);
+  if (replaces_measurements) ++best;
   const std::set<fs::path>& paths = best->second;
   if (paths.size() > 1) {
     throw SettingsError(
@@ -59,7 +58,7 @@ EventFile preferred(const std::string& name, const FilesOfEvent& files) {
                     "give the files by name",
                     paths.begin()->string(), paths.rbegin()->string()));
   }
-  EventFile event{name, *paths.begin()};
+  EventFile event{.name = name, .path = *paths.begin(), .replaces_measurements = replaces_measurements};
   while (++best != files.end()) event.passed_over.push_back(*best->second.begin());
   return event;
 }
@@ -103,6 +102,13 @@ std::vector<EventFile> list_events(std::span<const fs::path> inputs) {
     }
   }
   return events;
+}
+
+std::optional<std::string> remark_on_unsmeared(std::span<const EventFile> events) {
+  const auto count = std::ranges::count_if(events, &EventFile::replaces_measurements);
+  if (count == 0) return std::nullopt;
+  return fmt::format("the unsmeared simulated hits are taken for {} of {} events, so results are too good: {}", count,
+                     events.size(), kNoGlobalPositions);
 }
 
 std::optional<fs::path> find_table(const fs::path& folder, std::string_view name, std::string_view table) {

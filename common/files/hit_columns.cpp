@@ -25,11 +25,8 @@ HitPlaces hit_places(std::span<const std::string> header) {
     for (const std::string_view name : {"hit_id", "measurement_id", "measurement_id_1"}) {
       if (!places.id) places.id = place_of(name);
     }
-    const bool is_measurements = prefix == "global_";
-    places.may_share_ids = !is_measurements && !place_of("hit_id");
-    const auto first = place_of("var_local0");
-    const auto second = place_of("var_local1");
-    if (is_measurements && first && second) places.variances = {*first, *second};
+    places.are_measurements = prefix == "global_" && place_of("local0");
+    places.may_share_ids = prefix != "global_" && !place_of("hit_id");
     return places;
   }
   if (place_of("local0")) throw EventError(std::string(kNoGlobalPositions));

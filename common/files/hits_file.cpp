@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/files/cell_text.hpp"
 #include "common/model/absent_z.hpp"
 #include "common/model/hit_order.hpp"
 #include "common/model/limits.hpp"
@@ -22,16 +23,9 @@ HitPlaces places_in(const TableReader& table) try {
   table.fail(error.what());
 }
 
-/// Spares parsing a number that is not used.
-bool is_zero(std::string_view number) {
-  const auto other =
-      std::ranges::find_if(number, [](char letter) { return letter != '0' && letter != '.' && letter != ','; });
-  return other == number.end() || *other == 'e' || *other == 'E';
-}
-
 /// In place of a position ACTS writes NaN, or leaves zeros.
 bool is_without_position(const TableReader& table, int x, int y) {
-  const auto is_unset = [&](int place) { return table.text(place).ends_with("nan") || is_zero(table.text(place)); };
+  const auto is_unset = [&](int place) { return !has_any(table.text(place), "123456789"); };
   return is_unset(x) && is_unset(y);
 }
 
@@ -51,17 +45,14 @@ class IdSigns {
 
 Hits read_rows(HitsTable file) {
   TableReader& table = file.table;
-  const auto [id, x, y, z, may_share_ids, variances] = file.places;
+  const auto [id, x, y, z, may_share_ids, are_measurements] = file.places;
   Hits hits;
   IdSigns signs;
   std::vector<std::uint32_t> lines;
   while (table.next_row()) {
     if (hits.size() == limits::kHitsPerEvent)
       table.fail(fmt::format("the event has more than the limit of {} hits", limits::kHitsPerEvent));
-    if (variances) {
-      if (hits.size() == 0 && is_without_position(table, x, y)) table.fail(kNoGlobalPositions);
-      if (is_zero(table.text((*variances)[0])) != is_zero(table.text((*variances)[1]))) table.fail(kOneCoordinate);
-    }
+    if (are_measurements && hits.size() == 0 && is_without_position(table, x, y)) table.fail(kNoGlobalPositions);
     // The coordinates come first, since they show the decimal mark.
     const float hit_x = table.number(x);
     const float hit_y = table.number(y);

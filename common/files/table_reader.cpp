@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <utility>
@@ -37,7 +38,7 @@ std::vector<std::string> names_in(const std::vector<std::string_view>& fields) {
 bool is_event_title(std::string_view comment) {
   const std::string_view label = comment.substr(0, comment.find_last_not_of("0123456789") + 1);
   const std::string name = canonical_name(label.substr(0, label.find_last_not_of(" :=#") + 1));
-  return label.size() < comment.size() && std::ranges::count(kEventColumns, name) > 0;
+  return label.size() < comment.size() && is_event_name(name);
 }
 
 }  // namespace
@@ -48,9 +49,8 @@ TableReader::TableReader(const std::filesystem::path& path, std::initializer_lis
 TableReader::TableReader(std::string name, ByteSource source, std::initializer_list<Names> choices, Kind kind)
     : name_(std::move(name)), lines_(std::move(source), plain_row::kOverread), kind_(kind) {
   find_header(choices);
-  for (int place = 0; kind_ == Kind::kEvent && place < std::ssize(header_); ++place) {
-    if (std::ranges::count(kEventColumns, header_[place]) > 0) event_columns_.push_back({place, {}});
-  }
+  if (kind_ != Kind::kEvent) return;
+  for (const int place : event_columns(header_)) event_columns_.push_back({place, {}});
 }
 
 /// A comment that names the columns is the header only if no plain one follows.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <initializer_list>
@@ -12,11 +11,6 @@
 #include "common/files/line_reader.hpp"
 
 namespace sagitta {
-
-/// The columns that number events.
-inline constexpr std::array<std::string_view, 12> kEventColumns{"event_id",    "event_nr", "eventid",   "event",
-                                                                "eventnr",     "event_no", "event_num", "event_number",
-                                                                "eventnumber", "evt",      "evt_id",    "evtid"};
 
 /// Reads a CSV table as people save it. The header is the first row that names the wanted columns, in any case and
 /// order, and the separator is the one between those names. Every error is an EventError that names file and line.

@@ -55,15 +55,18 @@ void check_strength(const Detector& detector, const Field& field) {
   constexpr float kKilogaussPerTesla = 10;
   constexpr float kStrongestMagnet = 9;  // T; trackers have up to 5, and have been planned for 6
   constexpr float kAlike = 0.1F;
+  constexpr float kActsUnitsPerTesla = 2.998e-4F;  // GeV / (e mm), as its getField returns
+  constexpr float kStrengths = 4;                  // the ratio between trackers' magnets
   const float given = nominal_strength(detector, field);
   const float own = nominal_strength(detector, detector.field);
   const bool is_tenfold = std::abs(given / kKilogaussPerTesla - own) < kAlike * own;
-  if (is_tenfold || (given > kStrongestMagnet && given > 2 * own)) {
-    throw SettingsError(
-        fmt::format("the field map seems to be in kilogauss: it has {:.3g} on the beam's line, and detector '{}' has "
-                    "{:.3g} T. Give "
-                    "it in tesla; if it is, put that strength in the detector file too",
-                    given, detector.name, own));
+  const bool is_in_acts_units =
+      given > kActsUnitsPerTesla * own / kStrengths && given < kActsUnitsPerTesla * own * kStrengths;
+  if (is_in_acts_units || is_tenfold || (given > kStrongestMagnet && given > 2 * own)) {
+    throw SettingsError(fmt::format(
+        "the field map seems to be in {}: it has {:.3g} on the beam's line, and detector '{}' has "
+        "{:.3g} T. Give it in tesla; if it is, put that strength in the detector file too",
+        is_in_acts_units ? "ACTS's own unit, 0.0002998 to the tesla" : "kilogauss", given, detector.name, own));
   }
 }
 
@@ -139,11 +142,10 @@ void check_reach(const Detector& detector, const BoxMap& map) {
   // The map of a whole hall covers the planes even so.
   const float first_plane = std::ranges::min(detector.layers, {}, &Layer::position).position;
   if ((share_of_way(profile.end) < kSmall && profile.end < first_plane) || is_a_tenth_as_long(detector, profile)) {
-    throw SettingsError(
-        fmt::format("the field map seems to be in cm: its field is strong only from z = {:.0f} to {:.0f}, and the "
-                    "planes lie from {} "
-                    "to {} mm. Give it in mm; if it is, check its origin and the detector file's own field",
-                    profile.start, profile.end, first_plane, last.position));
+    throw SettingsError(fmt::format(
+        "the field map seems to be in cm: its field is strong only from z = {:.0f} to {:.0f}, and the "
+        "planes lie from {} to {} mm. Give it in mm; if it is, check its origin and the detector file's own field",
+        profile.start, profile.end, first_plane, last.position));
   }
 }
 

@@ -16,6 +16,13 @@ constexpr float kLopsided = 0.5F;
 
 float z_step(const FieldMap& map) { return (map.z_max - map.z_min) / static_cast<float>(map.z_nodes - 1); }
 
+/// Whether Br has one sign everywhere, but for rounding: a minus if the user has reversed an unsigned map.
+bool has_one_sign(const FieldMap& map) {
+  constexpr float kRounding = 1e-4F;  // of the largest Br
+  const auto [least, most] = std::ranges::minmax(map.br);
+  return std::min(-least, most) <= kRounding * std::max(-least, most);
+}
+
 /// By div B = 0, r Br = -d/dz of the integral of r Bz dr from the axis.
 void restore_sign(FieldMap& map) {
   constexpr float kBaseline = 50;  // mm each way; Bz then changes by more than its last digit, and is still smooth
@@ -26,7 +33,9 @@ void restore_sign(FieldMap& map) {
     double flux_gain = 0;
     for (int column = 1; column < map.r_nodes; ++column) {
       const double ring = column * (static_cast<double>(map.bz[after + column]) - map.bz[before + column]);
-      if (flux_gain + ring / 2 > 0) map.br[row * map.r_nodes + column] *= -1;
+      const double gain = flux_gain + ring / 2;
+      float& br = map.br[row * map.r_nodes + column];
+      if (gain != 0) br = gain > 0 ? -std::abs(br) : std::abs(br);
       flux_gain += ring;
     }
   }
@@ -81,7 +90,7 @@ Field mirrored(const Field& field, const Half& half) {
 
 Field completed(const Detector& detector, FieldMap map) {
   constexpr float kMostGap = 1.01F;  // steps between z = 0 and the first node
-  if (std::ranges::min(map.br) >= 0) restore_sign(map);
+  if (has_one_sign(map)) restore_sign(map);
   Field field(std::move(map));
   const FieldMap& given = field.map();
   const TrackedVolume volume(detector);

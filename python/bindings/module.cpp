@@ -143,13 +143,10 @@ py::tuple read_columns(const py::bytes& path) {
 
 /// Makes the fields of sagitta._hits._Places.
 py::tuple places_of(std::vector<std::string> names) {
-  std::vector<int> events;
-  for (int place = 0; place < std::ssize(names); ++place) {
-    names[place] = canonical_name(names[place]);
-    if (std::ranges::count(kEventColumns, names[place]) > 0) events.push_back(place);
-  }
+  std::ranges::transform(names, names.begin(), canonical_name);
   const HitPlaces places = hit_places(names);
-  return py::make_tuple(places.id, places.x, places.y, places.z, places.may_share_ids, places.variances, events);
+  return py::make_tuple(places.id, places.x, places.y, places.z, places.may_share_ids, places.are_measurements,
+                        event_columns(names));
 }
 
 void bind_options(py::module_& module) {
@@ -221,7 +218,6 @@ void bind(py::module_& module) {
   module.attr("detectors") = py::tuple(detectors);
   module.attr("default_event_budget") = kDefaultEventBudget;
   module.attr("no_global_positions") = kNoGlobalPositions;
-  module.attr("one_coordinate") = kOneCoordinate;
   module.attr("version") = SAGITTA_VERSION;
 }
 

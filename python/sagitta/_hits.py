@@ -32,7 +32,7 @@ class _Places(NamedTuple):
     y: int
     z: int | None
     may_share_ids: bool
-    variances: list[int] | None
+    are_measurements: bool
     events: list[int]
 
 
@@ -91,22 +91,20 @@ def _columns_by_position(columns: NDArray[Any] | tuple[ArrayLike, ...]) -> "_cor
 
 
 def _columns_by_name(names: tuple[Any, ...], column: Callable[[int], Any]) -> "_core.Columns":
-    hit, x, y, z, may_share_ids, variances, events = _places_of(names)
+    hit, x, y, z, may_share_ids, are_measurements, events = _places_of(names)
     for place in events:
         numbers = np.ravel(column(place))
         if np.any(numbers != numbers[:1]):
             raise EventError(f"{names[place]} changes within the table; a table holds one event, so split it")
-    if variances:
-        _check_measurements(column(x), column(y), *map(column, variances))
+    if are_measurements and _is_without_position(column(x), column(y)):
+        raise EventError(_core.no_global_positions)
     return None if hit is None else column(hit), column(x), column(y), None if z is None else column(z), may_share_ids
 
 
-def _check_measurements(x: Any, y: Any, var_local0: Any, var_local1: Any) -> None:
+def _is_without_position(x: Any, y: Any) -> bool:
+    """In place of a position ACTS writes NaN, or leaves zeros."""
     first = np.concatenate([np.ravel(x)[:1], np.ravel(y)[:1]])
-    if first.size and first.dtype.kind in "if" and not np.nan_to_num(first).any():
-        raise EventError(_core.no_global_positions)
-    if not np.array_equal(np.asarray(var_local0) == 0, np.asarray(var_local1) == 0):
-        raise EventError(_core.one_coordinate)
+    return first.size > 0 and first.dtype.kind in "if" and not np.nan_to_num(first).any()
 
 
 @functools.lru_cache

@@ -1,6 +1,8 @@
 """A folder as ACTS writes it is found, scored and drawn by its measurements."""
 
 import json
+import shutil
+import subprocess
 
 import pandas as pd
 import program
@@ -43,10 +45,26 @@ def test_a_folder_stands_for_its_measurements(native, tmp_path):
     expect_all_found(native, tmp_path / "all")
 
 
-@pytest.mark.parametrize("is_of_first_release", [False, True])
-def test_a_result_of_the_simulated_hits_is_compared_with_those(native, tmp_path, is_of_first_release):
+def test_a_run_says_once_that_it_takes_the_unsmeared_hits(native, tmp_path):
+    def remarks(out):
+        words = [program.PROGRAM, "find", native, "--detector", "toy", "--device", "cpu", "--out", tmp_path / out]
+        return subprocess.run(words, capture_output=True, text=True, check=True).stderr
+
+    assert "unsmeared" not in remarks("measured")
+    for event in ("event1", "event2"):
+        shutil.copy(native / "event0-hits.csv", native / f"{event}-hits.csv")
+        (native / f"{event}-measurements.csv").write_text("measurement_id,local0,local1\n0,1,2\n")
+    assert remarks("simulated").count("unsmeared simulated hits are taken for 2 of 3 events") == 1
+
+
+@pytest.mark.parametrize(
+    "unrecorded_summary",
+    [None, {"settings_fingerprint": "0"}, {"settings_fingerprint": "0", "complete": False, "events_without_record": 1}],
+    ids=["recorded", "of 0.1", "of 0.1 and partly resumed"],
+)
+def test_a_result_of_the_simulated_hits_is_compared_with_those(native, tmp_path, unrecorded_summary):
     program.find([native / "event0-hits.csv"], out := tmp_path / "out", detector="toy")
-    if is_of_first_release:
+    if unrecorded_summary:
         (out / ".sagitta-records").unlink()
-        (out / "summary.json").write_text('{"format_version": 1, "settings_fingerprint": "0"}')
+        (out / "summary.json").write_text(json.dumps(unrecorded_summary))
     expect_all_found(native, out)

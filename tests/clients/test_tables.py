@@ -18,7 +18,6 @@ ID_FORMS = {
     "nullable": (2**63, lambda ids: pd.array(ids, "UInt64")),
 }
 POINTS = {"x": [100, 200], "y": [0, 0], "z": [1, 2]}
-MEASUREMENTS = {"global_x": [100, 200], "global_y": [0, 0], "global_z": [1, 2], "var_local0": [1, 1]}
 
 
 @pytest.mark.parametrize("form", ID_FORMS)
@@ -44,6 +43,7 @@ def test_the_program_writes_ids_beyond_the_sign_bit_unchanged(files, tmp_path):
 def test_measurements_are_hits(files):
     table = pd.read_csv(files[0])
     measurements = table[["x", "y", "z"]].add_prefix("global_").assign(measurement_id=table.hit_id, tx=0, ty=0)
+    measurements = measurements.assign(local0=0, var_local0=1, var_local1=table.layer_id < 8)  # the rest are strips
     found = [sagitta.find(hits, detector="toy").assignment.tolist() for hits in (table, measurements)]
     assert found[0] == found[1] != []
 
@@ -63,7 +63,8 @@ def test_measurements_are_hits(files):
         (pd.concat([pd.DataFrame(POINTS | {"measurement_id": [0, 1]})] * 2), "one event"),
         ({"x": [100], "y": [0]}, "column z is missing"),
         (np.array([[100.0, 0]]), "column z is missing"),
-        (MEASUREMENTS | {"var_local1": [1, 0]}, "only one coordinate"),
+        ({"local0": [1], "global_x": [np.nan], "global_y": [np.nan], "global_z": [np.nan]}, "no global_x"),
+        (pd.DataFrame(POINTS | {"entry": [1, 2], "subentry": 0}).set_index(["entry", "subentry"]), "entry changes"),
         ({"measurement_id": [0], "local0": [1], "local1": [1]}, "no global_x"),
     ],
 )

@@ -103,6 +103,14 @@ TEST(FieldMaps, BrGetsItsSignBackWhereverTheCoilIsAndPoints) {
   }
 }
 
+TEST(FieldMaps, AnUnsignedMapMayBeReversedOrHaveARoundingError) {
+  EXPECT_TRUE(is_that_of({.tesla = -2}, field_from(Writer{.is_unsigned = true, .tesla = -1}.text({}))));
+  std::string text = Writer{.is_unsigned = true}.text({});
+  const std::string node = "\n500,0,0,";
+  text.replace(text.find(node), node.size(), "\n500,0,-1e-17,");
+  EXPECT_TRUE(is_that_of({}, field_from(text)));
+}
+
 TEST(FieldMaps, EitherHalfOfACentredCoilIsMirrored) {
   for (const float start : {0.0F, 0.001F, 10.0F, 50.0F, 100.0F, -100.0F, -330.0F}) {
     for (const Range& z : {Range{start, start + 3500, 100}, Range{-start - 3500, -start, 100}}) {
@@ -143,6 +151,7 @@ TEST(FieldMaps, OtherUnitsAreRefused) {
   EXPECT_TRUE(has(refusal_of(Writer{.mm = 0.001}.text({})), "in cm or m"));
   EXPECT_TRUE(has(refusal_of(Writer{.tesla = 1e4}.text({})), "gauss"));
   EXPECT_TRUE(has(refusal_of(Writer{.tesla = 10}.text({.tesla = -1.2})), "kilogauss"));
+  EXPECT_TRUE(has(refusal_of(Writer{.tesla = 2.998e-4}.text({.tesla = 3})), "ACTS's own unit"));
   Detector weak = detector_called("trackml");
   weak.set_uniform_field(0.5);
   EXPECT_TRUE(has(refusal_of(Writer{.tesla = 10}.text({.tesla = 0.5}), weak), "kilogauss"));

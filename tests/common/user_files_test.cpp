@@ -42,6 +42,8 @@ TEST(Ids, MayBeWrittenAsFloatingPointNumbers) {
   for (const char* id : {"12.0", "12.", "12.000", "+12", "1.2e1", "1.200E+01", "1.200000000000000000e+01", "120e-1"})
     EXPECT_EQ(id_read_from(id), "12") << id;
   EXPECT_EQ(id_read_from("-3.0e+00"), "-3");
+  EXPECT_EQ(id_read_from("1e+05"), "100000");
+  EXPECT_EQ(id_read_from("1.2e+07"), "12000000");
   EXPECT_EQ(id_read_from("0.000e+00"), "0");
   EXPECT_EQ(id_read_from("9.223372036854775809e+18"), "9223372036854775809");
   EXPECT_EQ(parse("hit_id;x;y;z\n1,20E+01;1,5;2;3\n").id.at(0), 12);
@@ -49,8 +51,9 @@ TEST(Ids, MayBeWrittenAsFloatingPointNumbers) {
 }
 
 TEST(Ids, ThatNameNoSingleIntegerAreRefused) {
-  for (const char* id : {"1.5", "1.25e1", "1e-1", "1.234e+04", "1e5", "9007199254740992.0", "9.007199254740992000e+15",
-                         "18446744073709551616", "-9223372036854775809", "\"1,000\"", "1e", "nan", "0x10", ""}) {
+  for (const char* id :
+       {"1.5", "1.25e1", "1e-1", "1.234e+04", "1.2e+17", "9007199254740992.0", "9.007199254740992000e+15",
+        "18446744073709551616", "-9223372036854775809", "\"1,000\"", "1e", "nan", "0x10", ""}) {
     EXPECT_TRUE(has(error_in(fmt::format("hit_id,x,y,z\n{},1,2,3\n", id)), "f.csv:2: hit_id is")) << id;
   }
   EXPECT_TRUE(has(error_in("hit_id;x;y;z\n1.000;1,5;2;3\n"), "whole number"));
@@ -68,7 +71,7 @@ TEST(Ids, OnBothSidesOfTheSignBitKeepTheirOrderInAResult) {
 
 TEST(Comments, ASpreadsheetsErrorIsABrokenRowInAnyLanguage) {
   for (const char* error : {"#N/A", "#REF!", "#DIV/0!", "#NAME?", "#NV", "#WERT!", "#¡VALOR!", "#Н/Д", "#YOK", "#####",
-                            "#GETTING_DATA", "#Error"}) {
+                            "#GETTING_DATA", "#Error", "#N/A Invalid Field"}) {
     EXPECT_TRUE(has(error_in(fmt::format("hit_id;x;y;z\n1;1;2;3\n{};4;5;6\n", error)),
                     "f.csv:3: the row starts with the spreadsheet"))
         << error;
@@ -92,11 +95,14 @@ TEST(Comments, NameTheColumnsUnlessAHeaderFollows) {
 }
 
 TEST(SeveralEvents, AreToldByAColumnAHeaderOrATitle) {
-  for (const char* name : {"event_id", "event_nr", "eventID", "Event", "EVENT ID"}) {
+  for (const char* name :
+       {"event_id", "event_nr", "eventID", "Event", "EVENT ID", "evtNum", "iEvent", "event.index", "run"}) {
     EXPECT_TRUE(
         has(error_in(fmt::format("x,y,z,{}\n1,2,3,7\n4,5,6,8\n", name)), "from '7' to '8'; a file holds one event"));
     EXPECT_EQ(parse(fmt::format("x,y,z,{}\n1,2,3,7\n4,5,6,7\n", name)).size(), 2);
   }
+  EXPECT_TRUE(has(error_in("entry,subentry,x,y,z\n0,0,1,2,3\n1,0,4,5,6\n"), "entry changes"));
+  EXPECT_EQ(parse("entry,event_time,x,y,z\n0,0,1,2,3\n1,1,4,5,6\n").size(), 2);
   for (const char* between : {"x,y,z", "\xEF\xBB\xBFx,y,z", "# x,y,z", "Z,Y,X", "# Event 2"})
     EXPECT_TRUE(has(error_in(fmt::format("x,y,z\n1,2,3\n{}\n4,5,6\n", between)), "one event")) << between;
   EXPECT_TRUE(has(error_in("# x,y,z\n1 2 3\n# x,y,z\n4 5 6\n"), "f.csv:3: the header comes again"));
@@ -134,8 +140,8 @@ TEST(Measurements, GiveTheirIdsAndGlobalPositions) {
   EXPECT_EQ(hits.z, (std::vector<float>{2, 4}));
 }
 
-TEST(Measurements, OfOneCoordinateAreNoPoints) {
-  EXPECT_TRUE(has(error_in(kTwoMeasurements + "2,7,\x02,0.5,0,0.01,0,800,0,0\n"), "f.csv:4: a strip's measurement"));
+TEST(Measurements, OfOneCoordinateAreHitsAtTheMiddleOfTheirStrips) {
+  EXPECT_EQ(parse(kTwoMeasurements + "2,7,\x02,0.5,0,0.01,0,800,0.5,0\n").x, (std::vector<float>{30, 70, 800}));
 }
 
 TEST(Measurements, ComeBeforeSimulatedHitsIfTheyHavePositions) {
