@@ -27,12 +27,27 @@ double curvature(const Point& a, const Point& b, const Point& c, int axis) {
          (first.length() * second.length() * Chord(a, c, axis).length());
 }
 
-/// Its depth shows as a width to a track at an angle, and few are steeper than 1 in 3.
-double target_width(const BeamSpot& target) { return std::sqrt(square(target.sigma_xy) + square(target.sigma_z / 3)); }
+/// A target's depth shows as a width to a track at an angle, and few are steeper than 1 in 3.
+double width_of_origin(const Detector& detector) {
+  return std::sqrt(square(detector.beam.sigma_xy) + (detector.has_target ? square(detector.beam.sigma_z / 3) : 0));
+}
+
+/// Where a prompt track began, as a hit on no layer. Nothing if the beam or the target is too wide to tell.
+std::optional<Crossing> origin_of(const Detector& detector, const Crossing& first) {
+  constexpr double kNarrow = 0.25;  // mm
+  const BeamSpot& beam = detector.beam;
+  Point at{beam.x, beam.y, beam.z};
+  const auto [x, y, z] = first.heading;
+  const double back =
+      detector.has_target ? (first.at[2] - beam.z) / z : Chord(at, first.at, 2).length() / std::sqrt(x * x + y * y);
+  if (!(back > 0 && std::isfinite(back)) || width_of_origin(detector) > kNarrow) return std::nullopt;
+  if (!detector.has_target) at[2] = first.at[2] - back * z;
+  return Crossing{LayerIndex::kNone, Crossing::Kind::kHit, at, first.path - back};
+}
 
 /// The variance of a hit across the track, which runs along `chord`.
 double variance_across(const Detector& detector, const Crossing& crossing, const Chord& chord, int axis) {
-  if (crossing.layer == LayerIndex::kNone) return square(target_width(detector.beam));
+  if (crossing.layer == LayerIndex::kNone) return square(width_of_origin(detector));
   const Layer& layer = detector.layers[crossing.layer];
   const Point& hit = crossing.at;
   if (axis != 2) return layer.is_plane() ? (axis == 1 ? layer.var_x : layer.var_y) : square(layer.sigma_rphi);
@@ -46,17 +61,15 @@ double variance_across(const Detector& detector, const Crossing& crossing, const
 std::optional<Bending> Bending::of(const Detector& detector, std::span<const Crossing> path, bool is_prompt, int axis) {
   std::vector<const Crossing*> hits;
   hits.reserve(path.size() + 1);
-  // In a wrong dipole the finder keeps only the hits that fit, and the way from the target is what shows the rest.
-  constexpr float kSmallTarget = 0.25F;  // mm
-  const BeamSpot& beam = detector.beam;
-  Crossing target{LayerIndex::kNone, Crossing::Kind::kHit, {beam.x, beam.y, beam.z}};
-  if (detector.has_target && is_prompt && !path.empty() && target_width(beam) < kSmallTarget) {
-    target.path = path.front().path - (path.front().at[2] - beam.z) / path.front().heading[2];
-    if (target.path < path.front().path) hits.push_back(&target);
-  }
   for (const Crossing& crossing : path) {
     if (crossing.kind == Crossing::Kind::kHit) hits.push_back(&crossing);
   }
+  // In a wrong dipole the finder keeps only the hits that fit, and the way from the target is what shows the rest.
+  // Around a beam, where many tracks come from decays, it serves only those that are short without it.
+  constexpr std::size_t kLongTrack = 7;  // hits
+  const bool needs_origin = is_prompt && !hits.empty() && (detector.has_target || hits.size() < kLongTrack);
+  const std::optional<Crossing> origin = needs_origin ? origin_of(detector, *hits.front()) : std::nullopt;
+  if (origin) hits.insert(hits.begin(), &*origin);
   if (hits.size() < kHits) return std::nullopt;
 
   // The first and the last hit, and those that cut the way between them most evenly.
@@ -73,6 +86,7 @@ std::optional<Bending> Bending::of(const Detector& detector, std::span<const Cro
 
   Bending bending;
   bending.axis_ = axis;
+  bending.uses_beam_ = origin && !detector.has_target;
   auto& at = bending.hits_;
   for (int hit = 0; hit < kHits; ++hit) {
     at[hit] = chosen[hit]->at;

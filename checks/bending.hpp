@@ -10,7 +10,7 @@ namespace sagitta::checks {
 /// In the right field both halves give one momentum, but for scattering and the loss of energy.
 class Bending {
  public:
-  /// Nothing for a track with fewer than five hits, of which a small target is one if the track is prompt.
+  /// Nothing for a track with fewer than five hits, of which a narrow beam or target is one if the track is prompt.
   /// The field is along `axis`: 0, 1 or 2.
   static std::optional<Bending> of(const Detector& detector, std::span<const Crossing> path, bool is_prompt, int axis);
 
@@ -21,6 +21,7 @@ class Bending {
   };
   [[nodiscard]] const Curvatures& curvatures() const { return curvatures_; }
 
+  [[nodiscard]] bool uses_beam() const { return uses_beam_; }
   [[nodiscard]] bool crosses_material() const { return scattering_variance_ > 0; }
 
   /// What the halves say of the momentum in some field. The value and its errors are shares of the mean q/p.
@@ -52,6 +53,7 @@ class Bending {
                   const std::array<const Crossing*, kHits>& chosen);
 
   int axis_ = 2;
+  bool uses_beam_ = false;
   std::array<Point, kHits> hits_{};
   std::array<double, kHits - 1> chords_{};  ///< their lengths across the field
   std::uint64_t layers_ = 0;

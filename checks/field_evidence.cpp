@@ -47,13 +47,22 @@ std::string shape_advice(const Detector& detector, bool bend_less) {
 void FieldEvidence::add(std::span<const Crossing> path, bool is_prompt) {
   const Field& field = detector_->field;
   if (field.is_zero()) return add_without_field(path, is_prompt);
-  const std::optional<Bending> bending = Bending::of(*detector_, path, is_prompt, field.main_axis());
+  const auto change_of = [&](const Bending& bending) {
+    constexpr double kMostUneven = 1.2;  // a factor of four, beyond which the weaker half shows little but its errors
+    const std::optional<Bending::Change> change = bending.change_in(field);
+    return change && std::abs(change->expected) < kMostUneven ? change : std::nullopt;
+  };
+  std::optional<Bending> bending = Bending::of(*detector_, path, is_prompt, field.main_axis());
   if (!bending) return;
-  constexpr double kMostUneven = 1.2;  // a factor of four, beyond which the weaker half shows little but its errors
-  if (const auto change = bending->change_in(field); change && std::abs(change->expected) < kMostUneven) {
-    add_to_shape(*bending, *change);
-    add_to_strength(*bending, *change);
+  std::optional<Bending::Change> change = change_of(*bending);
+  if (change) add_to_shape(*bending, *change);
+  // A track from a decay misses the beam, which would pass for scattering.
+  if (bending->uses_beam()) {
+    bending = Bending::of(*detector_, path, false, field.main_axis());
+    if (!bending) return;
+    change = change_of(*bending);
   }
+  if (change) add_to_strength(*bending, *change);
 }
 
 std::optional<Contradiction> FieldEvidence::contradiction(double share_of_hits_on_tracks) const {

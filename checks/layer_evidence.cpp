@@ -8,6 +8,13 @@ namespace sagitta::checks {
 namespace {
 
 constexpr double kSlight = 0.25;  // mm; surveys place sensors better than this
+/// When the other layers lose up to this share of their hits, their misalignment may put a hit this far off its track.
+struct Grade {
+  double lost;
+  double distance;  ///< mm
+};
+constexpr std::array<Grade, 3> kGrades{{{0.06, kSlight}, {0.15, 0.75}, {INFINITY, 2}}};
+
 constexpr const char* kMoveIt = "Move that layer in the detector file";
 constexpr float kMicrons = 1000;  // in a mm
 
@@ -68,15 +75,14 @@ void LayerEvidence::add_hole(const Crossing& hole, HitColumns hits, std::vector<
   };
   const auto nearest = std::ranges::min_element(free_hits, {}, distance2);
   const double distance = nearest != free_hits.end() ? std::sqrt(distance2(*nearest)) : INFINITY;
-  constexpr double kFar = 2;            // mm
   constexpr double kNearby = 10;        // mm of a shift, and
   constexpr double kNearbyTurn = 0.05;  // radians of a turn about the axis
   const bool is_near = distance < kNearby + kNearbyTurn * std::hypot(hole.at[0], hole.at[1]);
   if (is_near) free_hits.erase(nearest);
   Counts& counts = counts_[hole.layer];
   counts.near_hit.add(is_near);
-  counts.off_hit.add(is_near && distance > kSlight);
-  counts.far_hit.add(is_near && distance > kFar);
+  for (std::size_t grade = 0; grade < kGrades.size(); ++grade)
+    counts.off_hit[grade].add(is_near && distance > kGrades[grade].distance);
 }
 
 bool LayerEvidence::lacks_hits(int layer, double most_kept) const {
@@ -101,7 +107,7 @@ std::optional<Contradiction> LayerEvidence::layer_beside_its_hits() const {
 }
 
 /// The finder moves the hits of a layer without thickness onto its surface, so there a fraction of a mm matters.
-std::optional<Contradiction> LayerEvidence::layer_off_its_hits() const {
+std::optional<Contradiction> LayerEvidence::layer_off_its_hits(double share_of_hits_on_tracks) const {
   constexpr std::int64_t kFewestHits = 20;
   constexpr double kSigmas = 5;
   constexpr double kMostKept = 0.8;  // of its hits
@@ -118,7 +124,12 @@ std::optional<Contradiction> LayerEvidence::layer_off_its_hits() const {
         (layer.is_disc() ? layer.sigma_z : layer.sigma_r) / std::sqrt(static_cast<double>(counts.hits));
     sum_of_squares += square(offset);
     ++measured;
-    if (offset > worst_offset && offset > kSigmas * error && lacks_hits(index, kMostKept))
+    // Where tracks need every layer, those that lack its hit are not found at all.
+    constexpr double kFewOnTracks = 0.5;
+    constexpr double kManyResolutions = 20;
+    const bool costs_tracks = share_of_hits_on_tracks < kFewOnTracks &&
+                              offset > std::max(2 * kSlight, kManyResolutions * layer.sigma_along());
+    if (offset > worst_offset && offset > kSigmas * error && (costs_tracks || lacks_hits(index, kMostKept)))
       worst = index, worst_offset = offset;
   }
   // Where the others are off too, it is a misalignment of them all.
@@ -127,18 +138,17 @@ std::optional<Contradiction> LayerEvidence::layer_off_its_hits() const {
     return std::nullopt;
   const Layer& layer = detector_->layers[worst];
   const Counts& counts = counts_[worst];
-  return Contradiction{
-      Contradiction::Kind::kLayer,
-      fmt::format("the hits of the {} lie at {:.2f} mm, and {} of the {} tracks that cross it take none of them",
-                  name_of(layer), layer.position + counts.mean_offset(), counts.holes.holds, counts.holes.cases),
-      kMoveIt};
+  return Contradiction{Contradiction::Kind::kLayer,
+                       fmt::format("the hits of the {} lie at {:.2f} mm, and tracks are lost or pass them by",
+                                   name_of(layer), layer.position + counts.mean_offset()),
+                       kMoveIt};
 }
 
 std::optional<Contradiction> LayerEvidence::layer_off_the_tracks() const {
   constexpr double kMostKept = 0.35;   // of its hits; half of a layer's modules may be dead
   constexpr double kMostNearby = 0.5;  // of its holes; a dead layer has no hit near most of them
   const auto is_off = [&](int layer) {
-    return lacks_hits(layer, kMostKept) && counts_[layer].off_hit.exceeds(kMostNearby);
+    return lacks_hits(layer, kMostKept) && counts_[layer].off_hit.front().exceeds(kMostNearby);
   };
   std::vector<int> off;
   double crossings_of_others = 0;
@@ -156,10 +166,12 @@ std::optional<Contradiction> LayerEvidence::layer_off_the_tracks() const {
     }
   }
   // Where all layers lose hits they are all a little misaligned, and only one that is far off is misplaced.
-  constexpr double kFewLost = 0.06;
   constexpr std::size_t kFewLayers = 2;
-  if (lost_by_others > kFewLost * crossings_of_others || off.size() > kFewLayers)
-    std::erase_if(off, [&](int layer) { return !counts_[layer].far_hit.exceeds(kMostNearby); });
+  std::size_t grade = 0;
+  while (grade + 1 < kGrades.size() &&
+         (off.size() > kFewLayers || lost_by_others > kGrades[grade].lost * crossings_of_others))
+    ++grade;
+  std::erase_if(off, [&](int layer) { return !counts_[layer].off_hit[grade].exceeds(kMostNearby); });
   if (off.empty()) return std::nullopt;
 
   const int worst = std::ranges::max(off, {}, [&](int layer) { return counts_[layer].holes.holds; });

@@ -23,15 +23,16 @@ class LayerEvidence {
   /// If the hits of a layer lie beside it: which, and what to do about it.
   [[nodiscard]] std::optional<Contradiction> layer_beside_its_hits() const;
   /// The same if they lie on it, but to one side, and many tracks pass them by.
-  [[nodiscard]] std::optional<Contradiction> layer_off_its_hits() const;
+  [[nodiscard]] std::optional<Contradiction> layer_off_its_hits(double share_of_hits_on_tracks) const;
   /// The same if they lie near the tracks and are not on them. A wrong field does that too.
   [[nodiscard]] std::optional<Contradiction> layer_off_the_tracks() const;
 
  private:
   struct Counts {
     Share holes;  ///< of the crossings
-    /// Of some holes, those with a free hit nearby: at all, further off than a slight misalignment, and far off.
-    Share near_hit, off_hit, far_hit;
+    /// Of some holes, those with a free hit nearby: at all, and further off than each grade of misalignment.
+    Share near_hit;
+    std::array<Share, 3> off_hit;
     std::int64_t hits = 0;
     std::int64_t offsets = 0;  ///< um; the sum of its hits' distances from its middle, with their signs
 

@@ -72,10 +72,11 @@ void SettingsCheck::add(HitColumns hits, const Reconstruction& found) {
 
 std::optional<Contradiction> SettingsCheck::judge() {
   if (!std::exchange(has_news_, false)) return std::nullopt;
+  const double share_on_tracks = static_cast<double>(hits_on_tracks_) / static_cast<double>(hits_);
   // From the surest sign to the vaguest.
   std::optional<Contradiction> cause = evidence_->layers.layer_beside_its_hits();
-  if (!cause) cause = evidence_->layers.layer_off_its_hits();
-  if (!cause) cause = evidence_->field.contradiction(static_cast<double>(hits_on_tracks_) / static_cast<double>(hits_));
+  if (!cause) cause = evidence_->layers.layer_off_its_hits(share_on_tracks);
+  if (!cause) cause = evidence_->field.contradiction(share_on_tracks);
   if (!cause) cause = evidence_->layers.layer_off_the_tracks();
   if (!cause) cause = lack_of_tracks();
   if (has_full_sample()) {
@@ -116,7 +117,7 @@ std::optional<Contradiction> SettingsCheck::lack_of_tracks() const {
   }
   return Contradiction{Contradiction::Kind::kNoTracks, fmt::format("{} hits make {}", hits_, found),
                        fmt::format("Lower --min-pt from {} GeV if the particles are softer; else check the field, the "
-                                   "place of the {}, and that particles cross four layers",
+                                   "places of the layers and the {}, and that particles cross four layers",
                                    min_pt_, detector_.has_target ? "target" : "beam")};
 }
 

@@ -150,6 +150,14 @@ TEST_F(WrongSettings, LayerWhoseHitsStillFallOnItButJoinNoTrackIsNamed) {
   EXPECT_TRUE(has(complaint(dipole_, shifted), "layer at z = 600 mm seems misplaced"));
 }
 
+TEST_F(WrongSettings, FourLayersShowAShortCoilAndAMisplacedLayer) {
+  std::erase_if(thin_.layers, [](const Layer& layer) { return layer.position < 100 || layer.position > 500; });
+  const Events events = simulated(thin_, {});
+  EXPECT_EQ(complaint(thin_, events), "");
+  EXPECT_TRUE(has(complaint(moved(thin_, 200, 0.9F), events), "layer at r = 200.9"));
+  EXPECT_TRUE(has(complaint(thin_, simulated(with_field(thin_, Field::solenoid(2, 900, 700)), {})), "wrong shape"));
+}
+
 TEST_F(WrongSettings, ManyHitsWithoutTracksFailAndFewDoNot) {
   EXPECT_TRUE(has(complaint(thin_, simulated(thin_, {.tracks = 20, .fixed_pt = 0.3}, 30)), "no track. Lower --min-pt"));
   EXPECT_EQ(complaint(thin_, simulated(thin_, {.tracks = 20, .fixed_pt = 0.3}, 3)), "");
