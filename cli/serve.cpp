@@ -11,6 +11,7 @@
 #include "common/system/watchdog.hpp"
 #include "master/master.hpp"
 #include "master/monitor/monitor.hpp"
+#include "master/peer_user.hpp"
 #include "worker/cores.hpp"
 #include "worker/worker.hpp"
 
@@ -50,6 +51,12 @@ Exit be_master(const Serve& options, Link& link, Link* embedded) {
   std::unique_ptr<master::Monitor> monitor;
   try {
     const master::GateConfig config = options.gate_config();
+    const bool has_keyless_tcp = (!config.keys && config.endpoint.starts_with("tcp://")) || !options.http.empty();
+    if (has_keyless_tcp && !master::can_tell_tcp_users()) {
+      spdlog::warn(
+          "this system does not tell which user holds a TCP connection, so every user of this host counts as the "
+          "service's owner there; to keep them out use --listen ipc://PATH or --key, and no --http");
+    }
     gate.emplace(config);
     if (!options.http.empty()) monitor = start_monitor(master::HttpAddress::parse(options.http), config.users);
   } catch (const SettingsError& error) {

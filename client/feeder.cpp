@@ -20,7 +20,7 @@ constexpr auto kLongestSilence = 40s;
 constexpr auto kRetry = 100ms;
 constexpr auto kRetryAfterFault = 5s;
 constexpr std::size_t kLargestBatch = std::size_t{256} << 10;
-/// After two strikes an event goes alone, so that the next three are surely its own.
+/// After two strikes an event goes alone and is marked, so that no other suspect runs beside it.
 constexpr int kStrikesToSuspect = 2;
 constexpr int kStrikesToFail = 5;
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "common/wire/frames.hpp"
+#include "master/peer_user.hpp"
 
 namespace sagitta::master {
 

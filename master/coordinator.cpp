@@ -17,6 +17,8 @@ using Cause = proto::Refusal;
 
 constexpr auto kHeartbeat = 500ms;
 constexpr auto kPatienceWithDeafClients = 5s;  // when all else has drained
+/// A client expects `opened` first. Only for settings that take this long do heartbeats come before, lest it give up.
+constexpr auto kSilentOpening = 3s;
 constexpr auto kBetweenSamples = 1s;
 constexpr int kUsualPriority = 10;
 
@@ -118,6 +120,7 @@ void Coordinator::open(const Peer& peer, proto::Open& request, Clock::time_point
                   fmt::format("the settings are larger than the limit of {} MiB", limits::kSettingsBytes >> 20));
   }
   Session& session = sessions_.open(peer, now);
+  session.silent_until = now + kSilentOpening;
   session.status.set_name(printable(request.name()));
   session.status.set_priority(request.priority() == 0 ? kUsualPriority : request.priority());
   session.for_workers.set_settings(request.settings().SerializeAsString());
@@ -150,6 +153,7 @@ void Coordinator::confirm(Session& session, StreamSettings resolved) {
     if (totals_.lines_fired().size() < limits::kCountedLines) (*totals_.mutable_lines_fired())[line.name] += 0;
   }
   scheduler_.open(session.id);
+  session.silent_until = {};
   spdlog::debug("stream {} opens for '{}'", session.id, session.status.name());
   proto::Reply reply = new_reply();
   put(session.credit, *reply.mutable_opened());

@@ -8,9 +8,6 @@
 
 namespace sagitta::master {
 
-/// Who holds the other end of a connected Unix or TCP socket. Nothing if that is on another host, or has closed.
-std::optional<uid_t> user_connected_to(int socket);
-
 /// The user of this process, or root.
 bool is_owner(std::optional<uid_t> user);
 

@@ -54,7 +54,7 @@ std::vector<Ticket> Scheduler::close(StreamId stream) {
 }
 
 void Scheduler::submit(StreamId stream, Ticket ticket, std::size_t weight, bool is_suspect) {
-  streams_[stream].waiting.push_back({ticket, stream, weight, is_suspect ? kStrikesToSuspect : 0});
+  streams_[stream].waiting.push_back({ticket, stream, weight, is_suspect ? kStrikesToRunAlone - 1 : 0, is_suspect});
 }
 
 bool Scheduler::finish(int worker, Ticket ticket) {
@@ -64,39 +64,38 @@ bool Scheduler::finish(int worker, Ticket ticket) {
   if (entry.empty()) return false;
   holder.load.remove(entry.mapped().weight);
   holder.stream_loads[entry.mapped().stream].remove(entry.mapped().weight);
-  holder.runs_suspect = false;
+  if (entry.mapped().is_suspect()) holder.suspect.reset();
   return true;
 }
 
-Scheduler::Stream* Scheduler::stream_of_oldest_suspect() {
-  Stream* oldest = nullptr;
-  for (auto& [id, stream] : streams_) {
-    if (!stream.is_open || stream.waiting.empty() || !stream.has_suspect_next()) continue;
-    if (oldest == nullptr || stream.waiting.front().ticket < oldest->waiting.front().ticket) oldest = &stream;
+const Scheduler::Entry* Scheduler::oldest_suspect() const {
+  const Entry* oldest = nullptr;
+  for (const auto& [id, stream] : streams_) {
+    const Entry* next = stream.next();
+    if (next != nullptr && next->is_suspect() && (oldest == nullptr || next->ticket < oldest->ticket)) oldest = next;
   }
   return oldest;
 }
 
-std::optional<int> Scheduler::least_loaded(std::optional<StreamId> stream) {
+std::optional<int> Scheduler::least_loaded(const Entry& entry) {
   std::optional<int> best;
   double least = 0;
   for (int index = 0; index < std::ssize(workers_); ++index) {
     Worker& worker = workers_[index];
-    if (!worker.is_ready || worker.runs_suspect) continue;
+    if (!worker.is_ready || (worker.suspect && (worker.suspect->runs_alone() || entry.is_suspect()))) continue;
     const double use = std::min(static_cast<double>(worker.load.events) / static_cast<double>(worker.credit.events),
                                 static_cast<double>(worker.load.bytes) / static_cast<double>(worker.credit.bytes));
     if (best && use >= least) continue;
-    if (!stream || (index != emptying_ && worker.stream_loads[*stream].is_within(worker.credit)))
+    if (entry.runs_alone() || (index != emptying_ && worker.stream_loads[entry.stream].is_within(worker.credit)))
       best = index, least = use;
   }
   return best;
 }
 
-void Scheduler::hand_over(Stream& stream, int worker, std::vector<Assignment>& assignments) {
-  const Entry entry = stream.waiting.front();
+void Scheduler::hand_over(Entry entry, int worker, std::vector<Assignment>& assignments) {
+  streams_.at(entry.stream).waiting.pop_front();
   Worker& holder = workers_[worker];
-  holder.runs_suspect = stream.has_suspect_next();
-  stream.waiting.pop_front();
+  if (entry.is_suspect()) holder.suspect = entry;
   holder.load.add(entry.weight);
   holder.stream_loads[entry.stream].add(entry.weight);
   holder.held.emplace(entry.ticket, entry);
@@ -105,20 +104,22 @@ void Scheduler::hand_over(Stream& stream, int worker, std::vector<Assignment>& a
 
 std::vector<Scheduler::Assignment> Scheduler::assign() {
   std::vector<Assignment> assignments;
-  if (emptying_ && stream_of_oldest_suspect() == nullptr) emptying_.reset();
+  if (emptying_) {
+    if (const Entry* suspect = oldest_suspect(); suspect == nullptr || !suspect->runs_alone()) emptying_.reset();
+  }
   while (true) {
-    // These go first, so that a stream of suspects cannot keep a worker to itself.
-    for (auto& [id, stream] : streams_) {
-      while (stream.is_open && !stream.waiting.empty() && !stream.has_suspect_next()) {
-        const auto worker = least_loaded(id);
+    // These go first, so that events that run alone cannot keep a worker to themselves.
+    for (const auto& [id, stream] : streams_) {
+      for (const Entry* next = stream.next(); next != nullptr && !next->is_suspect(); next = stream.next()) {
+        const auto worker = least_loaded(*next);
         if (!worker) break;
-        hand_over(stream, *worker, assignments);
+        hand_over(*next, *worker, assignments);
       }
     }
-    Stream* const suspect = stream_of_oldest_suspect();
-    const auto worker = suspect != nullptr ? least_loaded(std::nullopt) : std::nullopt;
+    const Entry* suspect = oldest_suspect();
+    const auto worker = suspect != nullptr ? least_loaded(*suspect) : std::nullopt;
     if (!worker) return assignments;
-    if (workers_[*worker].load.events > 0) {
+    if (suspect->runs_alone() && workers_[*worker].load.events > 0) {
       emptying_ = emptying_.value_or(*worker);
       return assignments;
     }

@@ -18,10 +18,12 @@ using StreamId = std::uint64_t;
 ///
 /// Each stream may fill each worker's credit, and the worker shares its time among them, since only it knows what
 /// their events cost. An event goes to the worker that uses the least of its credit, so fast workers get more.
-/// An event that has been on two lost workers is a suspect and runs alone.
+///
+/// A worker holds one suspect at a time. An event is a suspect if its client says so, or if it has been on two lost
+/// workers. Only then does it also run alone, so no client can take a worker from the others by its word.
 class Scheduler {
  public:
-  static constexpr int kStrikesToSuspect = 2;
+  static constexpr int kStrikesToRunAlone = 2;
   static constexpr int kStrikesToFail = 4;
 
   struct Assignment {
@@ -59,31 +61,36 @@ class Scheduler {
     StreamId stream;
     std::size_t weight;
     int strikes;
+    bool is_flagged;  ///< by its client
+
+    [[nodiscard]] bool runs_alone() const { return strikes >= kStrikesToRunAlone; }
+    [[nodiscard]] bool is_suspect() const { return is_flagged || runs_alone(); }
   };
 
   struct Stream {
     std::deque<Entry> waiting;
     bool is_open = false;
 
-    [[nodiscard]] bool has_suspect_next() const { return waiting.front().strikes >= kStrikesToSuspect; }
+    [[nodiscard]] const Entry* next() const { return is_open && !waiting.empty() ? &waiting.front() : nullptr; }
   };
 
   struct Worker {
     bool is_ready = false;
-    bool runs_suspect = false;
+    std::optional<Entry> suspect;
     Load credit, load;
     std::unordered_map<StreamId, Load> stream_loads;
     std::unordered_map<Ticket, Entry> held;
   };
 
-  /// With a stream, only of those that have room for it.
-  std::optional<int> least_loaded(std::optional<StreamId> stream);
-  Stream* stream_of_oldest_suspect();
-  void hand_over(Stream& stream, int worker, std::vector<Assignment>& assignments);
+  /// Of those that may take it now or, if it runs alone, once they are empty.
+  std::optional<int> least_loaded(const Entry& entry);
+  [[nodiscard]] const Entry* oldest_suspect() const;
+  /// Takes the next event of its stream.
+  void hand_over(Entry entry, int worker, std::vector<Assignment>& assignments);
 
   std::map<StreamId, Stream> streams_;
   std::vector<Worker> workers_;
-  std::optional<int> emptying_;  ///< gets nothing, so that a suspect can have it alone
+  std::optional<int> emptying_;  ///< gets nothing, so that an event can have it alone
 };
 
 }  // namespace sagitta::master

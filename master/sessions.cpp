@@ -31,7 +31,7 @@ std::vector<StreamId> Sessions::flush(const proto::Reply* heartbeat, Clock::time
   constexpr std::chrono::seconds kExpiry{60};
   std::vector<StreamId> ended;
   for (auto& [id, session] : sessions_) {
-    if (session.outbox.empty() && heartbeat == nullptr) continue;
+    if (session.outbox.empty() && (heartbeat == nullptr || now < session.silent_until)) continue;
     Delivery delivery{};
     do {
       delivery = port_.send(session.peer, session.outbox.empty() ? *heartbeat : session.outbox.front().reply);

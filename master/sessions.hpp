@@ -31,6 +31,7 @@ struct Session {
   Load load;  ///< submitted, and not yet answered into the socket
   std::deque<Parcel> outbox;
   Clock::time_point last_heard, last_accepted;
+  Clock::time_point silent_until;  ///< it gets no heartbeat before
 
   /// The event's credit comes back only when the socket takes the result, so a client that does not read stops itself.
   proto::Result& add_result(std::uint64_t event_id, std::size_t weight) {

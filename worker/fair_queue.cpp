@@ -1,7 +1,6 @@
 #include "worker/fair_queue.hpp"
 
 #include <algorithm>
-#include <limits>
 
 namespace sagitta::worker {
 namespace {
@@ -13,24 +12,10 @@ constexpr double kHeadStart = 2 * kSlice;
 
 }  // namespace
 
-double FairQueue::starting_point() const {
-  // A stream that is not waiting may lag only because it wants less than its share, so it is no measure for others.
-  const Stream* next = nullptr;
-  const Stream* foremost = &streams_.begin()->second;
-  for (const auto& [id, stream] : streams_) {
-    if (stream.is_waiting() && (next == nullptr || stream.used < next->used)) next = &stream;
-    if (stream.used > foremost->used) foremost = &stream;
-  }
-  const Stream& measure = next != nullptr ? *next : *foremost;
-  return measure.used - kHeadStart / measure.priority;
-}
-
 void FairQueue::push(Task task) {
-  const auto [entry, is_new] = streams_.try_emplace(task.stream);
-  Stream& stream = entry->second;
+  Stream& stream = streams_[task.stream];
   stream.priority = task.priority;
-  if (is_new && streams_.size() > 1) stream.used = std::numeric_limits<double>::lowest();
-  if (!stream.is_waiting()) stream.used = std::max(stream.used, starting_point());
+  if (!stream.is_waiting()) stream.used = std::max(stream.used, starting_point_);
   stream.tasks.push_back(std::move(task));
 }
 
@@ -49,8 +34,14 @@ FairQueue::Stream* FairQueue::find(std::uint64_t stream) {
 }
 
 void FairQueue::charge(std::uint64_t stream, Clock::duration time) {
-  if (Stream* found = find(stream))
-    found->used += std::chrono::duration<double>(time).count() / (found->priority * devices_);
+  Stream* const charged = find(stream);
+  if (charged == nullptr) return;
+  charged->used += std::chrono::duration<double>(time).count() / (charged->priority * devices_);
+  // An idle stream may lag only because it wants less than its share, so it is no measure for others. Nor is one that
+  // waits because it is ahead: it must keep its debt while those behind it are served.
+  const Stream* waiting = next(true);
+  const Stream& measure = waiting != nullptr && waiting->used < charged->used ? *waiting : *charged;
+  starting_point_ = std::max(starting_point_, measure.used - kHeadStart / measure.priority);
 }
 
 bool FairQueue::must_yield(const Stream& running, const Stream& waiting) {

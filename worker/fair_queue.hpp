@@ -27,7 +27,8 @@ class FairQueue {
     int priority = 1;
     double used = 0;  ///< seconds of the whole node, divided by the priority
     std::deque<Task> tasks;
-    std::deque<int> paused;  ///< the node's numbers for events that have begun
+    std::deque<int> paused;         ///< the node's numbers for events that have begun
+    std::size_t hits_per_turn = 0;  ///< that a GPU does in a turn, as of the stream's last batch
 
     [[nodiscard]] bool is_waiting() const { return !tasks.empty() || !paused.empty(); }
   };
@@ -40,6 +41,7 @@ class FairQueue {
   /// Null once it is closed.
   Stream* find(std::uint64_t stream);
   void close(std::uint64_t stream) { streams_.erase(stream); }
+  [[nodiscard]] bool is_shared() const { return streams_.size() > 1; }
 
   /// Counts time that one device has spent on the stream.
   void charge(std::uint64_t stream, Clock::duration time);
@@ -47,10 +49,8 @@ class FairQueue {
   static bool must_yield(const Stream& running, const Stream& waiting);
 
  private:
-  /// Where a stream starts that has had nothing waiting.
-  [[nodiscard]] double starting_point() const;
-
   int devices_;
+  double starting_point_ = 0;  ///< the least `used` of a stream that has had nothing waiting
   std::map<std::uint64_t, Stream> streams_;
 };
 

@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <system_error>
 #include <utility>
 
 #include "common/model/limits.hpp"
@@ -21,6 +22,12 @@ constexpr auto kLongestHold = 2ms;
 constexpr auto kShortEvent = 2ms;
 /// Time is counted far more often than this. A longer step means that the process was stopped, by no stream's fault.
 constexpr auto kLongestStep = 250ms;
+/// A GPU cannot pause, so a shared one takes no more than it does in this time. It is twice a card's own aim, which
+/// follows the last batches, whoever's they were.
+constexpr std::chrono::duration<double> kGpuTurn = 40ms;
+
+/// An empty event counts too.
+std::size_t hits_of(const Task& task) { return task.hits.size() + 1; }
 
 /// A paused event keeps its memory, and a thread, which counts as so many hits.
 std::size_t hits_kept_by(const Task& paused) {
@@ -94,18 +101,15 @@ std::vector<DeviceWork> Node::device_work() const {
 void Node::submit(std::vector<Task> tasks) {
   if (tasks.empty()) return;
   const std::scoped_lock lock(mutex_);
-  const auto now = Clock::now();
-  for (Lane& lane : lanes_) count_time(*lane.runner, now);
   for (Task& task : tasks) queue_.push(std::move(task));
-  take_turns(now);
+  take_turns(Clock::now());
 }
 
 void Node::cancel(std::uint64_t stream) {
   const std::scoped_lock lock(mutex_);
   queue_.close(stream);
   for (Runner& runner : runners_) {
-    const auto is_wanted = [&](const Task& task) { return queue_.find(task.stream) != nullptr; };
-    if (!runner.batch.empty() && std::ranges::none_of(runner.batch, is_wanted)) runner.set_out_of_time(true);
+    if (!runner.batch.empty() && runner.batch.front().stream == stream) runner.set_out_of_time(true);
   }
 }
 
@@ -160,8 +164,8 @@ void Node::fill(Lane& lane, Clock::time_point now) {
     paused.device->set_paused(false);
     return;
   }
-  take_batch(lane, stream);
   Runner& runner = *lane.runner;
+  take_batch(runner, *stream);
   borrow_lanes(runner);
   runner.device->set_threads(lane.opener.cores + static_cast<int>(runner.helpers.size()));
   runner.time_spent = {};
@@ -170,15 +174,15 @@ void Node::fill(Lane& lane, Clock::time_point now) {
   runner.has_work.notify_one();
 }
 
-void Node::take_batch(Lane& lane, FairQueue::Stream* stream) {
-  std::vector<Task>& batch = lane.runner->batch;
-  const std::size_t most_hits = lane.runner->device->batch_hits();
+/// Streams never share a batch, so that each pays for its own time, and none fails for another's budget.
+void Node::take_batch(Runner& runner, FairQueue::Stream& stream) {
+  std::size_t most_hits = runner.device->batch_hits();
+  if (queue_.is_shared()) most_hits = std::min(most_hits, stream.hits_per_turn);
   std::size_t hits = 0;
   do {
-    hits += batch.emplace_back(std::move(stream->tasks.front())).hits.size() + 1;
-    stream->tasks.pop_front();
-  } while (hits < most_hits && (stream = queue_.next(false)) != nullptr &&
-           stream->tasks.front().plan == batch.front().plan);
+    hits += hits_of(runner.batch.emplace_back(std::move(stream.tasks.front())));
+    stream.tasks.pop_front();
+  } while (hits < most_hits && !stream.tasks.empty() && stream.tasks.front().plan == runner.batch.front().plan);
 }
 
 void Node::borrow_lanes(Runner& borrower) {
@@ -205,10 +209,10 @@ void Node::take_turns(Clock::time_point now) {
   while (const FairQueue::Stream* waiting = queue_.next(true)) {
     Lane* const lane = lane_to_pause_for(*waiting, now);
     if (lane == nullptr) break;
-    if (lane->runner->helpers.empty()) {
-      pause(*lane);
-    } else {
+    if (!lane->runner->helpers.empty()) {
       return_lanes(*lane->runner);
+    } else if (!pause(*lane)) {
+      break;
     }
     fill_lanes(now);
   }
@@ -231,14 +235,20 @@ Node::Lane* Node::lane_to_pause_for(const FairQueue::Stream& waiting, Clock::tim
   return found;
 }
 
-void Node::pause(Lane& lane) {
+bool Node::pause(Lane& lane) {
+  try {
+    if (idle_runners_.empty()) idle_runners_.push_back(&add_runner(lane, nullptr));
+  } catch (const std::system_error&) {
+    runners_.pop_back();
+    return false;
+  }
   Runner& runner = *lane.runner;
   runner.device->set_paused(true);
   queue_.find(runner.batch.front().stream)->paused.push_back(runner.number);
   paused_hits_ += hits_kept_by(runner.batch.front());
-  if (idle_runners_.empty()) idle_runners_.push_back(&add_runner(lane, nullptr));
   seat(*idle_runners_.back(), lane);
   idle_runners_.pop_back();
+  return true;
 }
 
 void Node::seat(Runner& runner, Lane& lane) {
@@ -256,36 +266,36 @@ void Node::set_aside(Runner& runner) {
 }
 
 void Node::count_time(Runner& runner, Clock::time_point now) {
-  if (runner.batch.empty()) return;
   const Clock::duration time = now - std::exchange(runner.counted_until, now);
   runner.lane->work.busy += time;
   for (Lane* helper : runner.helpers) helper->work.busy += time;
   const auto cost = std::min<Clock::duration>(time, kLongestStep) * (1 + std::ssize(runner.helpers));
-  std::int64_t all_hits = 0;
-  for (const Task& task : runner.batch) all_hits += std::ssize(task.hits.x) + 1;
-  for (const Task& task : runner.batch) queue_.charge(task.stream, cost * (std::ssize(task.hits.x) + 1) / all_hits);
+  queue_.charge(runner.batch.front().stream, cost);
 }
 
 void Node::finish(Runner& runner, std::vector<Outcome> outcomes, const tracking::Detours& detours) {
   const auto now = Clock::now();
   Lane& lane = *runner.lane;
   const bool was_paused = lane.runner != &runner;  // too near its end to notice, or cancelled since
-  FairQueue::Stream* const first_stream = queue_.find(runner.batch.front().stream);
-  if (!was_paused || first_stream != nullptr) count_time(runner, now);
+  FairQueue::Stream* const stream = queue_.find(runner.batch.front().stream);
+  if (!was_paused || stream != nullptr) count_time(runner, now);
   if (detours.batches_split > 0 && lane.work.detours.batches_split == 0)
     spdlog::warn("{} is short of memory, and takes smaller batches", runner.device->name());
   lane.work.detours += detours;
-  if (answers_.empty()) first_answer_ = now;
-  for (std::size_t event = 0; event < outcomes.size(); ++event) {
-    const FairQueue::Stream* stream = queue_.find(runner.batch[event].stream);
-    if (stream == nullptr) continue;
-    answers_.push_back({runner.batch[event].id, std::move(outcomes[event])});
-    ++lane.work.events;
+  if (stream != nullptr) {
+    if (answers_.empty()) first_answer_ = now;
+    double hits = 0;
+    for (std::size_t event = 0; event < outcomes.size(); ++event) {
+      answers_.push_back({runner.batch[event].id, std::move(outcomes[event])});
+      hits += static_cast<double>(hits_of(runner.batch[event]));
+    }
+    lane.work.events += outcomes.size();
+    if (!lane.is_cpu()) stream->hits_per_turn = static_cast<std::size_t>(hits * (kGpuTurn / (now - runner.began)));
     // Once as many are done as are waiting, the sender needs its credit back to keep the devices fed.
     if (answers_.size() >= stream->tasks.size() || now - first_answer_ > kLongestHold) answers_are_due_ = true;
   }
   if (was_paused) {
-    if (first_stream != nullptr) std::erase(first_stream->paused, runner.number);
+    if (stream != nullptr) std::erase(stream->paused, runner.number);
     paused_hits_ -= hits_kept_by(runner.batch.front());
     runner.device->set_paused(false);
     runner.batch.clear();

@@ -65,7 +65,7 @@ class Node {
     std::unique_ptr<tracking::Device> device;
     cpu::CpuDevice spare;     ///< for what a GPU cannot do
     Lane* lane = nullptr;     ///< that it runs on, or last ran on
-    std::vector<Task> batch;  ///< empty while it is idle
+    std::vector<Task> batch;  ///< of one stream; empty while it is idle
     std::vector<Lane*> helpers;
     std::condition_variable has_work;
     Clock::duration time_spent{};
@@ -92,12 +92,13 @@ class Node {
   Runner& add_runner(Lane& lane, std::shared_ptr<std::latch> opened);
   void fill_lanes(Clock::time_point now);
   void fill(Lane& lane, Clock::time_point now);
-  void take_batch(Lane& lane, FairQueue::Stream* stream);
+  void take_batch(Runner& runner, FairQueue::Stream& stream);
   void borrow_lanes(Runner& borrower);
   static void return_lanes(Runner& borrower);
   void take_turns(Clock::time_point now);
   Lane* lane_to_pause_for(const FairQueue::Stream& waiting, Clock::time_point now);
-  void pause(Lane& lane);
+  /// False if no thread can be had to take its place.
+  bool pause(Lane& lane);
   void seat(Runner& runner, Lane& lane);
   void set_aside(Runner& runner);
   void count_time(Runner& runner, Clock::time_point now);

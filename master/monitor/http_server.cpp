@@ -11,8 +11,8 @@
 
 #include "common/files/printable.hpp"
 #include "common/model/errors.hpp"
-#include "master/local_users.hpp"
 #include "master/loopback.hpp"
+#include "master/peer_user.hpp"
 
 namespace sagitta::master {
 namespace {

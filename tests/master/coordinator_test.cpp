@@ -78,6 +78,16 @@ TEST_F(Coordinator, EventsThatFollowAnOpenAtOnceAreAnsweredAfterIt) {
   EXPECT_EQ(replies["hasty"][1].results().results_size(), 2);
 }
 
+TEST_F(Coordinator, OpenIsAnsweredBeforeAnyHeartbeat) {
+  for (int client = 0; client < 20; ++client) {
+    coordinator.on_request({std::to_string(client), opening("trackml").SerializeAsString()}, now += 500ms);
+    coordinator.advance(now);
+    finish_openings();
+  }
+  EXPECT_EQ(early_heartbeats, 0);
+  EXPECT_GE(heartbeats, 19);
+}
+
 TEST_F(Coordinator, ClosedStreamIsCancelledOnItsWorkerAtOnceAndCountsNothing) {
   tell("a", opening());
   tell("a", submission(3));

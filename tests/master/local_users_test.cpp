@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/model/errors.hpp"
+#include "master/peer_user.hpp"
 #include "tests/support/files.hpp"
 
 namespace sagitta::testing {

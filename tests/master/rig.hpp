@@ -20,6 +20,7 @@ class Rig : public master::ClientPort {
   }
 
   master::Delivery send(const master::Peer& peer, const proto::Reply& reply) override {
+    if (reply.has_heartbeat()) ++(replies[peer].empty() ? early_heartbeats : heartbeats);
     if (delivery[peer] == master::Delivery::kSent && !reply.has_heartbeat()) replies[peer].push_back(reply);
     return delivery[peer];
   }
@@ -50,6 +51,8 @@ class Rig : public master::ClientPort {
  public:
   Clock::time_point now;
   int cancelled_streams = 0;
+  int heartbeats = 0;
+  int early_heartbeats = 0;  ///< that came before any other reply
   std::map<master::Peer, master::Delivery> delivery;
   std::map<master::Peer, std::vector<proto::Reply>> replies;
   master::Coordinator coordinator{*this, links_.master(), now};

@@ -24,19 +24,39 @@ TEST(Scheduler, StreamThatFillsAWorkerKeepsNoOtherOut) {
   EXPECT_TRUE(scheduler.assign().empty());
 }
 
-TEST(Scheduler, SuspectsTakeTurnsWithOtherStreams) {
+TEST(Scheduler, ClientsSuspectsKeepOutOnlyEachOther) {
   Scheduler scheduler;
-  scheduler.set_ready(0, {1, 1});
-  for (const StreamId stream : {0, 1}) scheduler.open(stream);
-  for (Ticket ticket = 0; ticket < 100; ++ticket) scheduler.submit(ticket % 2, ticket, kWeight, ticket % 2 == 1);
-  Ticket suspects = 0;
-  for (int turn = 0; turn < 40; ++turn) {
+  scheduler.set_ready(0, {2, 1});
+  for (const StreamId stream : {0, 1, 2}) scheduler.open(stream);
+  for (const Ticket ticket : {100, 201, 102}) scheduler.submit(ticket / 100, ticket, kWeight, true);
+  const auto expect_only = [&](Ticket ticket) {
     const auto assignments = scheduler.assign();
     ASSERT_EQ(assignments.size(), 1);
-    suspects += assignments[0].ticket % 2;
-    scheduler.finish(0, assignments[0].ticket);
+    EXPECT_EQ(assignments[0].ticket, ticket);
+  };
+  expect_only(100);
+  for (Ticket ticket = 0; ticket < 10; ++ticket) {
+    scheduler.submit(0, ticket, kWeight);
+    expect_only(ticket);
+    scheduler.finish(0, ticket);
   }
-  EXPECT_EQ(suspects, 20);
+  scheduler.finish(0, 100);
+  expect_only(102);
+}
+
+TEST(Scheduler, ClientsSuspectRunsAloneOnceAWorkerIsLostWithIt) {
+  Scheduler scheduler;
+  scheduler.set_ready(0, {2, 1});
+  for (const StreamId stream : {0, 1}) scheduler.open(stream);
+  scheduler.submit(1, 1, kWeight, true);
+  scheduler.assign();
+  scheduler.lose(0);
+  scheduler.set_ready(0, {2, 1});
+  EXPECT_EQ(scheduler.assign().size(), 1);
+  scheduler.submit(0, 2, kWeight);
+  EXPECT_TRUE(scheduler.assign().empty());
+  scheduler.finish(0, 1);
+  EXPECT_EQ(scheduler.assign().size(), 1);
 }
 
 TEST(Scheduler, EventThatKillsWorkersFailsAndItsNeighboursDoNot) {

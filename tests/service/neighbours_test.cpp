@@ -15,29 +15,23 @@ class Neighbours : public ServiceTest {
  protected:
   void SetUp() override { simulate(3, 100); }
 
-  /// Returns once the service has its event. It would not end by itself.
-  std::unique_ptr<Process> start_feeder(const Words& simulation, const Words& settings) {
-    EXPECT_EQ(run(Words{kSagitta, "simulate", "--events", "1", "--out", folder_ / "other"} + simulation).status, 0);
-    auto feeder = std::make_unique<Process>(Words{kSagitta, "feed", folder_ / "other", "--to", endpoint_, "--out",
-                                                  folder_ / "unused", "--repeat", "1000000"} +
+  /// Returns once the service has an event of it. It would not end by itself.
+  std::unique_ptr<Process> start_feeder(int priority, const Words& simulation, const Words& settings) {
+    const std::string events = folder_ / std::to_string(priority);
+    EXPECT_EQ(run(Words{kSagitta, "simulate", "--events", "1", "--out", events} + simulation).status, 0);
+    auto feeder = std::make_unique<Process>(Words{kSagitta, "feed", events, "--to", endpoint_, "--out", events + "-fed",
+                                                  "--repeat", "1000000", "--priority", std::to_string(priority)} +
                                             settings);
-    EXPECT_TRUE(eventually([&] { return status().value("events_waiting", 0) > 0; }, std::chrono::seconds(200)));
+    EXPECT_TRUE(eventually([&] { return count_of(priority, "events_waiting") > 0; }, std::chrono::seconds(200)));
     return feeder;
   }
 
-  std::unique_ptr<Process> start_costly_feeder() {
-    return start_feeder({"--detector", "trackml", "--tracks", "50000", "--collisions", "200", "--min-pt", "0.15"},
-                        {"--detector", "trackml", "--min-pt", "0.05", "--displaced", "--priority", "1"});
-  }
-
-  /// Its events are done before any of the other stream's.
-  void expect_to_overtake() {
-    Process feeder(feed("fed") + Words{"--priority", "100"});
-    expect_success(feeder, "fed");
-    const auto now = status();
-    EXPECT_EQ(now["events_done"], 3);
-    EXPECT_EQ(now["events_failed"], 0);
-    EXPECT_EQ(now["events_resent"], 0);
+  /// A count in the status of the stream with that priority, or -1.
+  [[nodiscard]] int count_of(int priority, const std::string& name) const {
+    for (const auto& stream : status().value("streams", nlohmann::json::array())) {
+      if (stream["priority"] == priority) return stream[name];
+    }
+    return -1;
   }
 
   static bool has_a_thread_running(pid_t pid) {
@@ -47,13 +41,20 @@ class Neighbours : public ServiceTest {
   }
 };
 
+// The costly event has a hundredth of the core, so it outlasts thousands of the others on a machine of any speed.
 TEST_F(Neighbours, CostlyEventYieldsItsCoreAndEndsWithItsFeeder) {
   start({kSagitta, "serve", "--threads", "1", "--device", "cpu"});
-  const auto costly = start_costly_feeder();
-  expect_to_overtake();
+  const auto urgent = start_feeder(100, {"--tracks", "10000"}, {"--detector", "toy"});
+  const auto costly =
+      start_feeder(1, {"--detector", "trackml", "--tracks", "30000", "--collisions", "200", "--min-pt", "0.15"},
+                   {"--detector", "trackml", "--min-pt", "0.05", "--displaced"});
+  const int at_first = count_of(100, "events_done");
+  EXPECT_TRUE(eventually([&] { return count_of(100, "events_done") > at_first + 30; }));
+  EXPECT_EQ(count_of(1, "events_done"), 0);
   costly->signal(SIGKILL);
+  urgent->signal(SIGKILL);
   EXPECT_TRUE(eventually([&] { return status()["events_waiting"] == 0 && !has_a_thread_running(service_->pid()); }));
-  EXPECT_EQ(status()["events_done"], 3);
+  EXPECT_EQ(status()["events_failed"], 0);
 }
 
 TEST_F(Neighbours, SlowPlanHoldsUpNoOtherStream) {
@@ -62,9 +63,12 @@ TEST_F(Neighbours, SlowPlanHoldsUpNoOtherStream) {
   const std::string detector =
       folder_.write("many.toml", text + "]\nr = [4, 450]\nresolution = { x = 0.03, y = 0.03 }\nmaterial = 0.001\n");
   launch(1, {"--threads", "1"});
-  const auto slow = start_feeder({"--detector", detector, "--tracks", "3"},
+  const auto slow = start_feeder(1, {"--detector", detector, "--tracks", "3"},
                                  {"--detector", detector, "--min-pt", "0.05", "--displaced"});
-  expect_to_overtake();
+  Process feeder(feed("fed"));
+  expect_success(feeder, "fed");
+  EXPECT_EQ(count_of(1, "events_done"), 0);
+  EXPECT_EQ(status()["events_resent"], 0);
 }
 
 TEST_F(Neighbours, BadEndpointsEndAFeedOnlyIfAllAreBad) {

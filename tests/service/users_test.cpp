@@ -1,4 +1,11 @@
+#include <linux/filter.h>
+#include <linux/netlink.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+#include <thread>
 
 #include "tests/service/fixture.hpp"
 
@@ -32,6 +39,24 @@ class Users : public ServiceTest, public ::testing::WithParamInterface<std::stri
   }
 
   void serve(const Words& more) { start(as(kOwner, Words{kSagitta, "serve", "--threads", "1"} + more)); }
+
+  /// As in a sandbox, the service cannot open a socket of that protocol.
+  void start_without_inet_diag(const Words& words) {
+    // The filter holds for this thread and its children alone.
+    std::jthread([&] {
+      constexpr std::uint32_t kLowWord = std::endian::native == std::endian::little ? 0 : 4;
+      std::array<sock_filter, 6> code{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+                                       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_socket, 0, 3),
+                                       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[2]) + kLowWord),
+                                       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, NETLINK_SOCK_DIAG, 0, 1),
+                                       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPROTONOSUPPORT),
+                                       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
+      const sock_fprog filter{code.size(), code.data()};
+      ASSERT_EQ(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
+      ASSERT_EQ(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter), 0);
+      start(words);
+    }).join();
+  }
 
   void expect_served(int user) const {
     Process feeder(as(user, feed(std::to_string(user))));
@@ -69,6 +94,13 @@ TEST_P(Users, OnlyTheOwnerAndRootAreServed) {
   EXPECT_EQ(run(as(kOwner, stop())).status, 0);
 }
 
+TEST_P(Users, AreToldApartWithoutInetDiag) {
+  ASSERT_NO_FATAL_FAILURE(start_without_inet_diag(as(kOwner, {kSagitta, "serve", "--threads", "1"})));
+  expect_refused(kOther);
+  expect_served(kOwner);
+  EXPECT_FALSE(has(service_->output(), "every user"));
+}
+
 TEST_P(Users, NamedOnesMayFeedButNotStop) {
   serve({"--users", "root," + std::to_string(kColleague)});
   expect_refused(kOther);
@@ -86,6 +118,17 @@ TEST_P(Users, InsecureLetsAllFeedButNotStop) {
 
 class UsersOverTcp : public Users {};
 INSTANTIATE_TEST_SUITE_P(Once, UsersOverTcp, ::testing::Values("Ipv4"));
+
+TEST_P(UsersOverTcp, OwnerIsServedAndWarnedWhereTheSystemTellsNothing) {
+  const Words without_tables{"unshare", "--mount", "sh", "-c", R"(mount -t tmpfs none /proc/$$/net && exec "$@")",
+                             "sh"};
+  if (run(without_tables + Words{"test", "!", "-e", "/proc/net/tcp"}).status != 0)
+    GTEST_SKIP() << "/proc/net cannot be hidden";
+  ASSERT_NO_FATAL_FAILURE(start_without_inet_diag(without_tables + as(kOwner, {kSagitta, "serve", "--threads", "1"})));
+  EXPECT_TRUE(has(service_->output(), "every user of this host"));
+  expect_served(kOwner);
+  EXPECT_EQ(run(as(kOwner, stop())).status, 0);
+}
 
 TEST_P(UsersOverTcp, LaunchTakesThemFromAFileAndTheMonitorShowsOthersOnlyItsHealth) {
   launch(1, {"--config", folder_.write("service.toml", "http = 0\nusers = '" + std::to_string(kColleague) + "'\n")});

@@ -70,6 +70,60 @@ TEST_F(Turns, StreamThatWantedLittleGivesANewcomerNoLead) {
   EXPECT_NEAR(run_for(1s)[1], 0.5, 0.02);
 }
 
+TEST_F(Turns, LongBatchIsPaidForThoughTheOtherStreamsQueueEmptiesAtEachOfItsOwn) {
+  add_stream(10, 1s);
+  queue_.push({.stream = 1, .priority = 10});
+  queue_.charge(0, 1s);
+  int batches = 0;
+  for (; queue_.next(false) == queue_.find(1); ++batches) {
+    queue_.find(1)->tasks.clear();
+    queue_.charge(1, 10ms);
+    queue_.push({.stream = 1, .priority = 10});
+  }
+  EXPECT_NEAR(batches, 100, 1);
+}
+
+/// A device that takes batches, and notes each. An event's cost in milliseconds is its first x.
+class BatchDevice : public tracking::Device {
+ public:
+  explicit BatchDevice(std::vector<std::vector<float>>& batches) : batches_(batches) {}
+  [[nodiscard]] std::string name() const override { return "imaginary"; }
+  [[nodiscard]] std::size_t batch_hits() const override { return tracking::kMostBatchHits; }
+
+ protected:
+  void run(const std::shared_ptr<const tracking::Plan>& /*plan*/, std::span<const HitColumns> events, int /*growth*/,
+           const Deliver& deliver) override {
+    std::vector<float>& costs = batches_.emplace_back();
+    for (std::size_t event = 0; event < events.size(); ++event) {
+      std::this_thread::sleep_for(costs.emplace_back(events[event].x[0]) * 1ms);
+      deliver(event, {});
+    }
+  }
+
+ private:
+  std::vector<std::vector<float>>& batches_;
+};
+
+TEST(SharedGpu, TakesOneStreamAtATimeAndFewOfItsEventsIfTheyAreCostly) {
+  static constexpr std::array<float, 2> kCosts{50, 0};
+  constexpr std::array<std::size_t, 2> kEvents{4, 1000};
+  const auto plan = plan_for(detector_named("toy"));
+  std::vector<Task> tasks;
+  for (const std::size_t stream : {0, 1}) {
+    const auto column = std::span(kCosts).subspan(stream, 1);
+    tasks.insert(tasks.end(), kEvents[stream], {0, plan, {column, column, column}, nullptr, stream});
+  }
+  std::vector<std::vector<float>> batches;
+  const worker::Cores cores({});
+  const Wakeup wakeup;
+  worker::Node node({{[&] { return std::make_unique<BatchDevice>(batches); }}}, cores, wakeup);
+  node.submit(tasks);
+  std::size_t answers = 0;
+  ASSERT_TRUE(eventually([&] { return (answers += node.gather().size()) == tasks.size(); }));
+  EXPECT_EQ(std::ranges::count(batches, std::vector{kCosts[0]}), kEvents[0]);
+  EXPECT_LT(batches.size(), kEvents[1] / 2);
+}
+
 /// A node of one device, on which an event of one hit takes no time, and any other lasts until it may end.
 class SharedNode : public ::testing::Test {
  protected:
