@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <pthread.h>
 
 #include <array>
 #include <set>
@@ -192,6 +193,25 @@ TEST_F(SharedNode, CancellingEndsRunningPausedAndQueuedEvents) {
   ASSERT_TRUE(comes_to([&] { return ended_ == 2 && !answered_.empty(); }));
   EXPECT_EQ(answered_, std::multiset<std::uint64_t>{30});
   EXPECT_EQ(begun_, 2);
+}
+
+TEST_F(SharedNode, EventGoesOnUnpausedWhenNoThreadCanBeStarted) {
+  submit(1, 2, 1, 1);
+  ASSERT_TRUE(comes_to([&] { return begun_ == 1; }));
+  pthread_attr_t usual;
+  pthread_attr_t impossible;
+  pthread_getattr_default_np(&usual);
+  pthread_attr_init(&impossible);
+  pthread_attr_setstacksize(&impossible, std::size_t{1} << 60);
+  pthread_setattr_default_np(&impossible);
+  submit(2, 1, 2, 100);
+  // By then it is long overdue for a pause.
+  EXPECT_TRUE(comes_to([&] { return node_.device_work()[0].busy > 100ms; }));
+  EXPECT_TRUE(answered_.empty());
+  may_end_ = true;
+  EXPECT_TRUE(comes_to([&] { return answered_.size() == 2; }));
+  pthread_setattr_default_np(&usual);
+  pthread_attr_destroy(&usual);
 }
 
 TEST_F(SharedNode, EndsWhileAnEventIsPaused) {
