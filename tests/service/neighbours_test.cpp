@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <csignal>
+#include <ctime>
 #include <set>
 #include <zmq.hpp>
 
@@ -28,10 +29,18 @@ class Neighbours : public ServiceTest {
 
   /// A count in the status of the stream with that priority, or -1.
   [[nodiscard]] int count_of(int priority, const std::string& name) const {
-    for (const auto& stream : status().value("streams", nlohmann::json::array())) {
+    const auto streams = status().value("streams", nlohmann::json::array());
+    for (const auto& stream : streams) {
       if (stream["priority"] == priority) return stream[name];
     }
     return -1;
+  }
+
+  [[nodiscard]] double cpu_seconds() const {
+    clockid_t clock{};
+    timespec time{};
+    EXPECT_TRUE(clock_getcpuclockid(service_->pid(), &clock) == 0 && clock_gettime(clock, &time) == 0);
+    return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
   }
 
   static bool has_a_thread_running(pid_t pid) {
@@ -49,11 +58,16 @@ TEST_F(Neighbours, CostlyEventYieldsItsCoreAndEndsWithItsFeeder) {
       start_feeder(1, {"--detector", "trackml", "--tracks", "30000", "--collisions", "200", "--min-pt", "0.15"},
                    {"--detector", "trackml", "--min-pt", "0.05", "--displaced"});
   const int at_first = count_of(100, "events_done");
+  const double cpu_at_first = cpu_seconds();
   EXPECT_TRUE(eventually([&] { return count_of(100, "events_done") > at_first + 30; }));
+  const double cost_of_urgent_events = cpu_seconds() - cpu_at_first;
   EXPECT_EQ(count_of(1, "events_done"), 0);
   costly->signal(SIGKILL);
   urgent->signal(SIGKILL);
-  EXPECT_TRUE(eventually([&] { return status()["events_waiting"] == 0 && !has_a_thread_running(service_->pid()); }));
+  EXPECT_TRUE(eventually([&] { return status()["events_waiting"] == 0; }));
+  const double cpu_at_close = cpu_seconds();
+  EXPECT_TRUE(eventually([&] { return !has_a_thread_running(service_->pid()); }));
+  EXPECT_LT(cpu_seconds() - cpu_at_close, cost_of_urgent_events);
   EXPECT_EQ(status()["events_failed"], 0);
 }
 
@@ -68,6 +82,7 @@ TEST_F(Neighbours, SlowPlanHoldsUpNoOtherStream) {
   Process feeder(feed("fed"));
   expect_success(feeder, "fed");
   EXPECT_EQ(count_of(1, "events_done"), 0);
+  EXPECT_EQ(status()["events_failed"], 0);
   EXPECT_EQ(status()["events_resent"], 0);
 }
 
