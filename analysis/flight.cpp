@@ -74,7 +74,9 @@ bool cross_material(Helix& helix, const Layer& layer, Random& random) {
       secant / std::max(std::abs(layer.is_disc() ? helix.slope : helix.outwards() / helix.radius()), 0.05);
   const double momentum = secant / std::abs(helix.q_over_pt);
   const double beta = momentum / std::hypot(momentum, double{kPionMass});
-  const double angle = std::sqrt(scattering_power(layer.material) * path) / (beta * momentum);
+  // Written out apart from the finder's formula, so that each checks the other.
+  const double depth = layer.material * path;
+  const double angle = 0.0136 / (beta * momentum) * std::sqrt(depth) * (1 + 0.038 * std::log(depth / (beta * beta)));
   const double left = momentum - ionisation_loss(layer.material) * path / (beta * beta * beta);
   const double sideways = random.gauss(angle);
   const double upwards = random.gauss(angle);

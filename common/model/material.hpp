@@ -1,15 +1,19 @@
-// What a layer does to a particle, per unit of path at normal incidence.
+// What material does to a particle.
 #pragma once
 
 #include <cmath>
 
 namespace sagitta {
 
-/// Highland's variance of the scattering angle in one plane, times (beta p)^2, in GeV^2.
-inline float scattering_power(float radiation_lengths) {
+/// Highland's formula for a path of x radiation lengths: angle = 13.6 MeV / (beta p) sqrt(x) (1 + 0.038 ln(x / beta^2)).
+inline constexpr float kHighlandGev = 0.0136F;
+inline constexpr float kHighlandPerLog = 0.038F;
+
+/// The variance of the scattering angle in one plane after this path, times p^2, in GeV^2.
+inline float scattering_power(float radiation_lengths, float per_beta2 = 1) {
   if (radiation_lengths <= 0) return 0;
-  const float angle = 0.0136F * (1 + 0.038F * std::log(radiation_lengths));
-  return angle * angle * radiation_lengths;
+  const float angle = kHighlandGev * (1 + kHighlandPerLog * std::log(radiation_lengths * per_beta2));
+  return angle * angle * radiation_lengths * per_beta2;
 }
 
 /// The mean ionisation loss times beta^2, in GeV: 0.42 MeV/mm in silicon, whose radiation length is 93.7 mm.

@@ -56,7 +56,7 @@ Vector residuals(const Detector& detector, const std::vector<ReferenceHit>& hits
                                       ? std::sin(s[4])
                                       : std::cos(s[4]) * (s[0] * std::cos(s[3]) + s[1] * std::sin(s[3])) / r);
     const double beta = momentum / std::hypot(momentum, kMass);
-    const double angle = 0.0136 / (beta * momentum) * std::sqrt(path) * (1 + 0.038 * std::log(layer.material));
+    const double angle = 0.0136 / (beta * momentum) * std::sqrt(path) * (1 + 0.038 * std::log(path / (beta * beta)));
     s[3] += p[kParameters + 2 * i] * angle / std::cos(s[4]);
     s[4] += p[kParameters + 2 * i + 1] * angle;
     q_over_p /= 1 - 0.039 * path / std::pow(beta, 3) * std::abs(q_over_p);

@@ -4,6 +4,7 @@
 #include "common/model/limits.hpp"
 #include "worker/tracking/evidence.hpp"
 #include "worker/tracking/lanes/company.hpp"
+#include "worker/tracking/navigation.hpp"
 #include "worker/tracking/road.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
@@ -29,6 +30,7 @@ class Follower {
       company_.rejoin();
       take_seed_hit(seed[place], place);
     }
+    seed_steps_ = steps_;
     alive_ = sound_;
   }
 
@@ -48,10 +50,20 @@ class Follower {
   [[nodiscard]] SAGITTA_INLINE Mask sound() const { return sound_; }
   [[nodiscard]] SAGITTA_INLINE Mask alive() const { return alive_; }
 
-  /// Writes a lane's entries after the seed's, in the order of travel, and returns their number.
+  /// Writes a lane's entries up to the seed's last hit, in the order of travel, and returns their number.
+  SAGITTA_INLINE int copy_seed(int lane, int* entries, int room) const {
+    int length = 0;
+    for (int step = 0, holes = 0; step < seed_steps_; ++step) {
+      const int entry = trail_[step][lane];
+      if (entry >= 0 || (entry != kNoEntry && ++holes <= room - 3)) entries[length++] = entry;
+    }
+    return length;
+  }
+
+  /// The same for those after it.
   SAGITTA_INLINE int copy_trail(int lane, int* entries, int room) const {
     int length = 0;
-    for (int step = 0; step < steps_ && length < room; ++step) {
+    for (int step = seed_steps_; step < steps_ && length < room; ++step) {
       entries[length] = trail_[step][lane];
       length += trail_[step][lane] != kNoEntry ? 1 : 0;
     }
@@ -73,7 +85,10 @@ class Follower {
 
   SAGITTA_INLINE void take_seed_hit(Int hit, int place) {
     const Point point = hit_at(job_.work, hit);
-    layer_ = gather(job_.work.layer, hit);
+    const Int layer = gather(job_.work.layer, hit);
+    if (place > 0 && job_.tables.has_material) cross_layers_before(layer);
+    layer_ = layer;
+    store(hit, trail_[steps_++].of);
     const Records surface(job_.tables.surfaces, layer_);
     if (place > 0) {
       const Target target = Target::through(job_.tables, point, surface[&Surface::is_disc] != 0);
@@ -93,6 +108,23 @@ class Follower {
     update(state, expected, residual, sound_);
     if (job_.tables.has_material) cross_material(state, crossing, surface, softness(), kDirection, sound_);
     radius_ = 1.0F / crossing.per_radius;
+  }
+
+  /// Passes through the material on the way from one hit of the seed to the next, on layer `to`.
+  SAGITTA_INLINE void cross_layers_before(Int to) {
+    const Tables& tables = job_.tables;
+    Int layer = gather(tables.first_between, layer_ * tables.layer_count + to);
+    if (none(layer != to)) return;
+    const Int last = gather(tables.first_between, to * tables.layer_count + layer_);
+    for (Mask open = sound_ & (layer != to); any(open); layer += choose(open, next_, 0)) {
+      const Records surface(tables.surfaces, layer);
+      const Mask crosses = go_to_layer(state, tables, surface, kDirection, 0.0F, open).lanes;
+      if (any(crosses)) {
+        cross_material(state, Crossing(tables, state, surface), surface, softness(), kDirection, crosses);
+        store(choose(crosses, Int(hole_entry(0)) - layer, kNoEntry), trail_[steps_++].of);
+      }
+      open &= layer != last;
+    }
   }
 
   /// Moves on to the next layer that some lane may cross, and returns those lanes.
@@ -117,47 +149,17 @@ class Follower {
     const Real path = (surface.position - state.at.z) / state.slope;
     const Real furthest = radius_ + path;
     const Real nearest = radius_ + path * (1 / kLongestDetour);
-    return (path * kSign > 0.0F) & (furthest > radius_ * -0.5F) &
+    return (path * kSign > -surface.behind) & (furthest > radius_ * -0.5F) &
            (max(furthest, nearest) > surface.low - surface.margin) &
            (min(furthest, nearest) < surface.high + surface.margin);
   }
 
-  SAGITTA_INLINE static Real within(Real value, float low, float high) { return min(value - low, high - value); }
-
-  /// How far inside the edges of a disc or a wall a place on it lies; negative outside.
-  [[nodiscard]] SAGITTA_INLINE Real inset_across(const Surface& here, Real first, Real second) const {
-    const Real inset = within(sqrt(first * first + second * second), here.low, here.high);
-    if (!job_.tables.has_outlines) return inset;
-    return min(inset, min(within(first, here.outline_low[0], here.outline_high[0]),
-                          within(second, here.outline_low[1], here.outline_high[1])));
-  }
-
-  /// The same for the end of an arc to a barrel or a disc.
-  [[nodiscard]] SAGITTA_INLINE Real inset_of(const Surface& here, const Arc& arc) const {
-    if (here.is_disc == 0) return within(state.at.z + state.slope * arc.length, here.low, here.high);
-    const Point end = end_of(state, arc);
-    const Mask is_before_beam = end.x * state.at.x + end.y * state.at.y > 0.0F;
-    return select(is_before_beam, inset_across(here, end.x, end.y), -limits::kLength);
-  }
-
-  SAGITTA_INLINE void visit(int layer, Mask crosses) {
+  SAGITTA_INLINE void visit(int layer, Mask near) {
     const Surface& here = job_.tables.surfaces[layer];
-    const Target target = Target::layer_at(job_.tables, here.position, all_lanes_if(here.is_disc != 0));
-    const Arc arc = arc_to(state, target);
-    Real inset = 0.0F;
-    if (!job_.tables.has_walls) {
-      inset = inset_of(here, arc);
-      crosses &= arc.exists & (arc.length * static_cast<float>(kDirection) > 0.0F) & (inset > -here.margin);
-      if (none(crosses)) return;
-    }
-    crosses = advance(state, job_.tables.field, target, arc, crosses);
-    // A magnet may lie on the way to a wall, so only the step itself tells where it ends.
-    if (job_.tables.has_walls) {
-      inset = inset_across(here, state.at.y, state.at.z);
-      crosses &= inset > -here.margin;
-    }
-
     const Records surface(job_.tables.surfaces, layer);
+    const auto [crosses, inset] = go_to_layer(state, job_.tables, surface, kDirection, here.margin, near);
+    if (none(crosses)) return;
+
     const Crossing crossing(job_.tables, state, surface);
     const Mask inside = crosses & (inset > 0.0F);
     Int hit = kNoEntry;
@@ -208,8 +210,9 @@ class Follower {
   int next_;                ///< the step to the next layer
   bool is_displaced_;
   const Job& job_;
-  int steps_ = 0;
-  PerLane<int> trail_[limits::kLayers];
+  int steps_ = 0, seed_steps_ = 0;
+  /// A lane meets a layer once, but other lanes may meet it in either gap of their seeds.
+  PerLane<int> trail_[(kLanes == 1 ? 1 : 3) * limits::kLayers];
 };
 
 }  // namespace sagitta::tracking::SAGITTA_LANES

@@ -1,6 +1,7 @@
 // The Kalman filter's steps at a layer. Following and fitting, on every device, use these and no others.
 #pragma once
 
+#include "common/model/material.hpp"
 #include "worker/tracking/cells.hpp"
 #include "worker/tracking/field_steps.hpp"
 #include "worker/tracking/tuning.hpp"
@@ -150,18 +151,21 @@ SAGITTA_INLINE void update(TrackState& state, const Expectation& expected, const
   state.slope += shift[kSlope];
 }
 
-/// The variance of the scattering angle in one plane. `q_over_pt2` is the best guess at (q/pT)^2.
-SAGITTA_INLINE Real scattering_variance(Real slope, Real q_over_pt2, Real power) {
+/// Highland's variance of the scattering angle in one plane. `q_over_pt2` is the best guess at (q/pT)^2, and `material`
+/// the radiation lengths along the transverse part of the path.
+SAGITTA_INLINE Real scattering_variance(Real slope, Real q_over_pt2, Real material) {
   const Real secant2 = slope * slope + 1.0F;
   const Real per_p2 = q_over_pt2 / secant2;
-  return Real(power * sqrt(secant2)) * Real(per_p2 * (per_p2 * (kPionMass * kPionMass) + 1.0F));
+  const Real path_per_beta2 = Real(material * sqrt(secant2)) * (per_p2 * (kPionMass * kPionMass) + 1.0F);
+  const Real angle = rough_log(path_per_beta2) * (kHighlandGev * kHighlandPerLog) + kHighlandGev;
+  return Real(square(angle)) * Real(path_per_beta2 * per_p2);
 }
 
 /// Scattering and mean energy loss in a layer.
 SAGITTA_INLINE void cross_material(TrackState& state, const Crossing& crossing, const Records<Surface>& surface,
                                    Real q_over_pt2, Direction direction, Mask crosses) {
   const Real variance = select(
-      crosses, scattering_variance(state.slope, q_over_pt2, surface[&Surface::scattering] * crossing.obliquity), 0.0F);
+      crosses, scattering_variance(state.slope, q_over_pt2, surface[&Surface::material] * crossing.obliquity), 0.0F);
   const Real secant2 = state.slope * state.slope + 1.0F;
   const Real q_by_dip = state.q_over_pt * state.slope;
   const Real var_phi = variance * secant2;
@@ -207,7 +211,7 @@ SAGITTA_INLINE TrackState start_at(const Job& job, Int hit, Int other, Direction
   const Crossing far(job.tables, state, Records(job.tables.surfaces, gather(work.layer, other)));
   const Real secant2 = state.slope * state.slope + 1.0F;
   const Real var_kink =
-      scattering_variance(state.slope, square(q_over_pt), near_surface[&Surface::scattering]) * secant2;
+      scattering_variance(state.slope, square(q_over_pt), near_surface[&Surface::material]) * secant2;
   const Real per_chord2 = square(per_chord);
   SAGITTA_UNROLL for (Real& element : state.covariance) element = 0.0F;
   state.cov(kSideways, kSideways) = near.var_side * tuning::kLooseStart;

@@ -26,7 +26,7 @@ template <class Visit>
 void for_each_pointer(Tables& tables, Visit visit) {
   const auto each = [&](auto&... pointers) { (visit(pointers), ...); };
   each(tables.surfaces, tables.field.br, tables.field.bz, tables.field.box, tables.rulers, tables.lookup.r_band,
-       tables.lookup.z_band, tables.lookup.layer, tables.slices, tables.links);
+       tables.lookup.z_band, tables.lookup.layer, tables.first_between, tables.slices, tables.links);
   for (PlaneGrid& plane : tables.planes) {
     each(plane.curvature, plane.reach, plane.cells, plane.half_width, plane.weight);
   }
@@ -151,6 +151,7 @@ Plan::Plan(Detector detector, const Search& search)
   }
   packer.add(tables_.rulers, make_rulers(frame_));
   packer.add(tables_.surfaces, surfaces);
+  packer.add(tables_.first_between, first_layers_between(layers));
   packer.add(tables_.slices, links.slices);
   packer.add(tables_.links, links.links);
   for (int pass = 0; pass < kPlanePasses && !detector_.measures_z; ++pass) {

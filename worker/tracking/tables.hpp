@@ -19,11 +19,13 @@ struct Surface {
   float position;
   float half_thickness;
   float low, high;
-  float outline_low[2], outline_high[2];  ///< along x and y on a disc, along y and z on a wall
-  float margin;                           ///< how far outside the extent a track may seem to pass and still have a hit
+  float first_low, first_high, second_low, second_high;  ///< the outline: x and y on a disc, y and z on a wall
+  float margin;  ///< how far outside the extent a track may seem to pass and still have a hit
+  float behind;  ///< how far a track may be past a dead layer that lies among the modules of a live one
   float var_rphi, var_r, var_z;
   float cov_rphi_z;  ///< on a wall
-  float scattering;
+  float material;
+  float scattering;  ///< scattering_power of the material, for first guesses
   float energy_loss;
   float hole_cost;  ///< -log of the chance that a crossing leaves no hit
   int first_slice;
@@ -84,7 +86,7 @@ struct Link {
   /// On a wall the window lies about the pivot's shadow from the target, which is so many times as far out.
   float projection;
   float half_y, half_z;
-  float hole_cost;        ///< of a layer between the two
+  float hole_cost;        ///< of the layers between the two
   float curvature_scale;  ///< makes up for a field that differs from that of the pivot's other votes
   float max_curvature;
   float max_sine;    ///< of a displaced track's chord to the pivot's radius
@@ -104,6 +106,7 @@ struct Slice {
   int first_link;
   int inner_links;
   int outer_links;
+  float affordable_holes;  ///< in the gap pass, links up to this hole cost are tried whatever they cost in time
   float softness_per_curvature;  ///< squared: turns a curvature into a share of the softest track's scattering
   float least_softness;          ///< 1 without a field, where any track may be the softest
   float bend;                    ///< on a wall: its votes' curvature per unit of q/pT
@@ -138,7 +141,7 @@ inline constexpr int kPlanePasses = 3;
 inline constexpr int kMaxPlaneLayers = 32;
 inline constexpr int kMostMisses = 3;
 
-enum class Method : std::uint8_t { kPlane, kPrompt, kAutomaton, kDisplaced };
+enum class Method : std::uint8_t { kPlane, kPrompt, kAutomaton, kDisplaced, kGaps };
 
 /// One search, over the hits that those before it have left.
 struct Pass {
@@ -174,6 +177,8 @@ struct Tables {
   FieldGrid field;
   LayerLookup lookup;
   const StripRuler* rulers;  ///< per layer
+  /// By from * layer_count + to: the first layer with material that a track may cross between them, or else `to`.
+  const int* first_between;
   const Slice* slices;
   const Link* links;
   Pass passes[kMostPasses];

@@ -95,7 +95,7 @@ class SliceLinker {
   Slice link(std::vector<Link>& links) const {
     const auto inner = neighbours(-pass_.heading);
     const auto outer = neighbours(pass_.heading);
-    Slice slice{kNeverPivot, static_cast<int>(links.size()), 0, 0, 0, 1};
+    Slice slice{.round = kNeverPivot, .first_link = static_cast<int>(links.size()), .least_softness = 1};
     if (inner.empty() || outer.empty()) return slice;
     for (const Neighbour& neighbour : inner) links.push_back(link_to(neighbour, false));
     for (const Neighbour& neighbour : outer) links.push_back(link_to(neighbour, true));
@@ -113,11 +113,11 @@ class SliceLinker {
   static Sightline through(Point point, float z0) { return {z0, (point.z - z0) / point.r}; }
   [[nodiscard]] float slope() const { return through(middle_, usual_z0_).slope; }
 
-  /// Calls `visit` on each voting layer that the line crosses after the pivot's, until it returns false.
+  /// Calls `visit` on each layer that the line crosses after the pivot's, until it returns false.
   template <class Visit>
   void walk(const Sightline& line, int direction, Visit visit) const {
     for (int layer = index_ + direction; layer >= 0 && layer < std::ssize(detector_.layers); layer += direction) {
-      if (line.crossing(detector_.layers[layer]) && can_vote(detector_.layers[layer]) && !visit(layer)) return;
+      if (line.crossing(detector_.layers[layer]) && !visit(layer)) return;
     }
   }
 
@@ -127,7 +127,7 @@ class SliceLinker {
     for (const auto& azimuth : azimuths_) {
       line.azimuth = azimuth;
       int count = 0;
-      walk(line, pass_.heading, [&](int) { return ++count > 0; });
+      walk(line, pass_.heading, [&](int layer) { return count += can_vote(detector_.layers[layer]) ? 1 : 0, true; });
       if (line.crossing(pivot_)) fewest = std::min(fewest, count);
     }
     return fewest;
@@ -139,12 +139,17 @@ class SliceLinker {
     std::vector<Neighbour> found;
     if (is_two_way(detector_) && z0_range_[0] == z0_range_[1] && detector_.beam.sigma_z > 0) return found;
     const auto follow = [&](const Sightline& line) {
-      float hole_cost = 0;
+      Neighbour next{};
       int left = reach_of(pass_);
       walk(line, direction, [&](int layer) {
-        note(found, {layer, hole_cost});
-        hole_cost += surfaces_[layer].hole_cost;
-        return --left > 0;
+        if (can_vote(detector_.layers[layer])) {
+          next.layer = layer;
+          note(found, next);
+          if (--left == 0) return false;
+          next.hole_cost += surfaces_[layer].hole_cost;
+        }
+        next.scattering += kink_variance(detector_.layers[layer]);
+        return true;
       });
     };
     for (const auto& azimuth : azimuths_) {
@@ -169,12 +174,12 @@ class SliceLinker {
 
   [[nodiscard]] float softest_curvature() const { return kCurvaturePerTesla * bending_field(2.0F / 3) / min_pt_; }
 
-  /// The variance of the softest track's kink in azimuth at the pivot, with some of the layers before it.
-  [[nodiscard]] float kink_variance() const {
+  /// The variance of the softest track's kink in azimuth in a layer.
+  [[nodiscard]] float kink_variance(const Layer& layer) const {
     const float secant = std::hypot(1.0F, slope());
-    const float path = pivot_.is_disc() ? secant / std::max(std::abs(slope()), 0.1F) : secant;
+    const float path = layer.is_disc() ? secant / std::max(std::abs(slope()), 0.1F) : secant;
     const float inverse_beta2 = 1 + square(kPionMass / (min_pt_ * secant));
-    return scattering_power(pivot_.material) * path * inverse_beta2 / square(min_pt_);
+    return scattering_power(layer.material * path, inverse_beta2) / square(min_pt_);
   }
 
   /// The stretch of `other` that tracks from the beam through the slice can cross.
@@ -221,7 +226,7 @@ class SliceLinker {
     link.hole_cost = neighbour.hole_cost;
     link.curvature_scale = 1;
     link.max_curvature = softest.curvature;
-    link.scattering = kink_variance();
+    link.scattering = kink_variance(pivot_) + neighbour.scattering;
     // The pivot's error moves the votes of its two sides apart, so it counts twice in each.
     link.var_across = square(other.sigma_rphi) + 2 * square(pivot_.sigma_rphi * other_r / middle_.r);
     link.var_radial = square(other.sigma_r) + 2 * square(pivot_.sigma_r);
@@ -285,7 +290,7 @@ void link_layers(const Detector& detector, const Search& search, std::span<const
       table.slices.push_back(
           can_pivot
               ? SliceLinker(detector, pass, origin, surfaces, layer, edge(index), edge(index + 1)).link(table.links)
-              : Slice{kNeverPivot, 0, 0, 0, 0, 0});
+              : Slice{kNeverPivot});
     }
   }
 }

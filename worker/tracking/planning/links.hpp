@@ -32,14 +32,16 @@ inline int reach_of(const Pass& pass) { return pass.method == Method::kAutomaton
 
 struct Neighbour {
   int layer;
-  float hole_cost;  ///< of the layers that a track crosses on the way to it
+  float hole_cost = 0;   ///< of the layers that a track crosses on the way to it
+  float scattering = 0;  ///< their variance of the kink, as in a Link
 };
 
-/// Lists each layer once, with its least cost.
+/// Lists each layer once, with its least cost and its most scattering.
 inline void note(std::vector<Neighbour>& found, const Neighbour& neighbour) {
   const auto known = std::ranges::find(found, neighbour.layer, &Neighbour::layer);
   if (known == found.end()) return found.push_back(neighbour);
   known->hole_cost = std::min(known->hole_cost, neighbour.hole_cost);
+  known->scattering = std::max(known->scattering, neighbour.scattering);
 }
 
 /// From the link's errors. `radius` is the furthest that either hit can lie from the beam.

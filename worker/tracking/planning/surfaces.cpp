@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "common/model/material.hpp"
 #include "common/model/units.hpp"
@@ -16,10 +17,8 @@ void make_wall(const Frame& frame, const Layer& layer, Surface& surface) {
   const Triple variance = frame.turned(Triple{layer.var_x, layer.var_y, 0});
   surface.is_disc = 0;
   surface.position = low[0];
-  for (const int axis : {0, 1}) {
-    surface.outline_low[axis] = std::min(low[axis + 1], high[axis + 1]);
-    surface.outline_high[axis] = std::max(low[axis + 1], high[axis + 1]);
-  }
+  std::tie(surface.first_low, surface.first_high) = std::minmax(low[1], high[1]);
+  std::tie(surface.second_low, surface.second_high) = std::minmax(low[2], high[2]);
   surface.var_rphi = std::abs(variance[1]);
   surface.var_r = 0;
   surface.var_z = std::abs(variance[2]);
@@ -33,6 +32,7 @@ std::vector<Surface> make_surfaces(const Frame& frame) {
   constexpr float kSliceLength = 24;  // mm; well under the length of a vote window
   constexpr float kEdgeDoubt = 5;     // mm; the ragged edge of a layer made of modules
   constexpr int kWallSlices = 6;      // windows on a wall follow each pivot, and only their size goes by the slice
+  const float thickest = std::ranges::max(detector.layers, {}, &Layer::thickness).thickness;
   std::vector<Surface> surfaces;
   int first_slice = 0;
   for (const Layer& layer : detector.layers) {
@@ -49,14 +49,18 @@ std::vector<Surface> make_surfaces(const Frame& frame) {
         .half_thickness = layer.thickness / 2,
         .low = layer.low,
         .high = layer.high,
-        .outline_low = {layer.outline.low[0], layer.outline.low[1]},
-        .outline_high = {layer.outline.high[0], layer.outline.high[1]},
+        .first_low = layer.outline.low[0],
+        .first_high = layer.outline.high[0],
+        .second_low = layer.outline.low[1],
+        .second_high = layer.outline.high[1],
         .margin = detector.measures_z ? (layer.is_plane() || layer.outline != Outline{} ? edge_doubt : kEdgeDoubt) +
                                             layer.thickness + layer.sigma_along()
                                       : 0,
+        .behind = layer.is_live() ? 0 : kEdgeDoubt + 2 * thickest,
         .var_rphi = layer.sigma_rphi * layer.sigma_rphi,
         .var_r = layer.sigma_r * layer.sigma_r,
         .var_z = layer.sigma_z * layer.sigma_z,
+        .material = layer.material,
         .scattering = scattering_power(layer.material),
         .energy_loss = ionisation_loss(layer.material),
         .hole_cost = -std::log(std::max(1 - layer.efficiency, 0.005F)),
@@ -68,6 +72,36 @@ std::vector<Surface> make_surfaces(const Frame& frame) {
     first_slice += slices;
   }
   return surfaces;
+}
+
+std::vector<int> first_layers_between(const std::vector<Layer>& layers) {
+  struct Box {
+    float r_low, r_high, z_low, z_high;
+  };
+  std::vector<Box> boxes;
+  for (const Layer& layer : layers) {
+    const float before = layer.position - layer.thickness / 2;
+    const float after = layer.position + layer.thickness / 2;
+    boxes.push_back(layer.is_disc() ? Box{layer.low, layer.high, before, after}
+                                    : Box{before, after, layer.low, layer.high});
+  }
+  const auto count = static_cast<int>(layers.size());
+  std::vector<int> first;
+  for (int from = 0; from < count; ++from) {
+    for (int to = 0; to < count; ++to) {
+      const Box& a = boxes[from];
+      const Box& b = boxes[to];
+      const auto is_between = [&](const Box& box) {
+        return box.r_high >= std::min(a.r_low, b.r_low) && box.r_low <= std::max(a.r_high, b.r_high) &&
+               box.z_high >= std::min(a.z_low, b.z_low) && box.z_low <= std::max(a.z_high, b.z_high);
+      };
+      int layer = from;
+      while (layer != to && (layer == from || layers[layer].material == 0 || !is_between(boxes[layer])))
+        layer += to > from ? 1 : -1;
+      first.push_back(layer);
+    }
+  }
+  return first;
 }
 
 std::vector<StripRuler> make_rulers(const Frame& frame) {

@@ -2,6 +2,7 @@
 // their hits and votes stray.
 #include <cmath>
 
+#include "common/model/material.hpp"
 #include "worker/tracking/field_steps.hpp"
 #include "worker/tracking/planning/links.hpp"
 #include "worker/tracking/tuning.hpp"
@@ -27,7 +28,7 @@ struct Place {
 bool can_vote(const Surface& wall) { return wall.is_live != 0 && wall.is_coarse == 0; }
 
 bool is_in_outline(const Surface& wall, float y, float z) {
-  return y >= wall.outline_low[0] && y <= wall.outline_high[0] && z >= wall.outline_low[1] && z <= wall.outline_high[1];
+  return y >= wall.first_low && y <= wall.first_high && z >= wall.second_low && z <= wall.second_high;
 }
 
 /// The n-th of numbers that spread evenly from 0 to 1; each prime gives others.
@@ -47,15 +48,14 @@ std::vector<Place> trial_track(const Tables& tables, const Pass& pass, const Sur
   for (int tried = 0; tried < kMostTries && !is_in_outline(aim, radius * std::cos(azimuth), radius * std::sin(azimuth));
        ++tried)
     azimuth = kTwoPi * (share(3) + spread(tried, 11));
-  const float tangent = radius / aim.position;
-  const float heading = std::atan(tangent * std::cos(azimuth));
+  const float heading = std::atan((radius * std::cos(azimuth) - tables.beam.y) / aim.position);
   const float impact = pass.method == Method::kDisplaced ? tables.displaced_impact : 0;
   lanes::TrackState state{};
   state.at = {0.0F, tables.beam.y + impact * std::cos(kTwoPi * share(5)),
               tables.beam.z + impact * std::sin(kTwoPi * share(5))};
   state.cos_phi = std::cos(heading);
   state.sin_phi = std::sin(heading);
-  state.slope = tangent * std::sin(azimuth) * std::cos(heading);
+  state.slope = (radius * std::sin(azimuth) - tables.beam.z) / aim.position * std::cos(heading);
   state.q_over_pt = q_over_pt_of(pass, n);
   state.bend = tables.field.central_bend;
   std::vector<Place> places;
@@ -93,7 +93,7 @@ class WallLinker {
   }
 
   Slice link(int pivot, int index, std::vector<Link>& links) const {
-    Slice slice{kNeverPivot, static_cast<int>(links.size()), 0, 0, 0, 1};
+    Slice slice{.round = kNeverPivot, .first_link = static_cast<int>(links.size()), .least_softness = 1};
     if (!can_vote(walls_[pivot])) return slice;
     // Half of each neighbouring slice's trials count too, so that the slice's edges are covered.
     std::vector<const std::vector<Place>*> near;
@@ -112,10 +112,7 @@ class WallLinker {
     if (inner.empty() || outer.empty()) return slice;
     const int reference = std::ranges::max(inner, {}, &Neighbour::layer).layer;
     for (const auto* side : {&inner, &outer}) {
-      for (const Neighbour& neighbour : *side) {
-        links.push_back(link_to(pivot, neighbour.layer, reference, near));
-        links.back().hole_cost = neighbour.hole_cost;
-      }
+      for (const Neighbour& neighbour : *side) links.push_back(link_to(pivot, neighbour, reference, near));
     }
     slice.bend = bend_of(pivot, reference, near);
     slice.inner_links = static_cast<int>(inner.size());
@@ -144,17 +141,27 @@ class WallLinker {
            is_in_outline(wall, place.y + tables_.beam.y, place.z + tables_.beam.z);
   }
 
+  /// Of the softest track.
+  [[nodiscard]] float kink_variance(const Surface& wall) const {
+    const float per_p2 = square(pass_.max_q_over_pt);
+    return scattering_power(wall.material, 1 + per_p2 * square(kPionMass)) * per_p2;
+  }
+
   /// Returns the number of voting walls that the trial crosses in that direction.
   int note_neighbours(const std::vector<Place>& trial, int pivot, int direction, std::vector<Neighbour>& found) const {
     int crossed = 0;
-    float hole_cost = 0;
+    Neighbour next{};
     for (int wall = pivot + direction; wall >= 0 && wall < std::ssize(trial); wall += direction) {
       // A wall that a stiff track would cross counts too, or every soft one at an edge would add a far neighbour.
       const float projection = walls_[wall].position / walls_[pivot].position;
       const Place shadow{walls_[wall].position, trial[pivot].y * projection, trial[pivot].z * projection};
-      if (!can_vote(walls_[wall]) || !(lands_on(trial[wall], wall) || lands_on(shadow, wall))) continue;
-      if (crossed++ < reach_of(pass_)) note(found, {wall, hole_cost});
-      hole_cost += walls_[wall].hole_cost;
+      if (!lands_on(trial[wall], wall) && !lands_on(shadow, wall)) continue;
+      if (can_vote(walls_[wall])) {
+        next.layer = wall;
+        if (crossed++ < reach_of(pass_)) note(found, next);
+        next.hole_cost += walls_[wall].hole_cost;
+      }
+      next.scattering += kink_variance(walls_[wall]);
     }
     return crossed;
   }
@@ -169,11 +176,14 @@ class WallLinker {
   }
 
   /// Curvatures are scaled to those of the segments to the `reference` wall.
-  [[nodiscard]] Link link_to(int pivot, int other, int reference,
+  [[nodiscard]] Link link_to(int pivot, const Neighbour& neighbour, int reference,
                              std::span<const std::vector<Place>* const> near) const {
+    const int other = neighbour.layer;
     const Surface& here = walls_[pivot];
     const Surface& there = walls_[other];
-    Link link{.layer = other, .projection = there.position / here.position};
+    Link link{.layer = other, .projection = there.position / here.position, .hole_cost = neighbour.hole_cost};
+    // The kinks before the pivot turn the track from the target's direction as its own kink does.
+    link.scattering = 1.5F * kink_variance(here) + neighbour.scattering;
     std::vector<std::pair<float, float>> curvatures;
     float product = 1e-30F;
     float norm = 1e-30F;
@@ -206,10 +216,7 @@ class WallLinker {
   }
 
   void add_errors(const Surface& here, const Surface& there, Link& link) const {
-    const float per_p2 = square(pass_.max_q_over_pt);
     const float gap = std::abs(there.position - here.position);
-    // The kinks before the pivot turn the track from the target's direction as its own kink does.
-    link.scattering = 1.5F * here.scattering * per_p2 * (1 + per_p2 * square(kPionMass));
     link.var_across = there.var_rphi + 2 * here.var_rphi * square(link.projection);
     link.var_radial = 0;
     link.var_z = there.var_z + 2 * here.var_z;

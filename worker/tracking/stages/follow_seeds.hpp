@@ -41,8 +41,8 @@ struct FollowInwards {
       if (place >= job.candidate_room) return;
       const Seed& seed = job.work.seeds[first + lane];
       int* entries = entries_of(job, place);
-      for (int i = 0; i < 3; ++i) entries[i] = seed.hits[2 - i];
-      int length = 3 + follower.copy_trail(lane, entries + 3, job.tables.longest_path - 3);
+      int length = follower.copy_seed(lane, entries, job.tables.longest_path);
+      length += follower.copy_trail(lane, entries + length, job.tables.longest_path - length);
       while (!is_prompt && entries[length - 1] < 0) --length;
       job.work.candidates[place++] = {evidence_of[lane], q_over_pt[lane], variance[lane],  seed.name,
                                       first + lane,      length,          3 + found[lane], Verdict::kOpen};
