@@ -38,6 +38,11 @@ void add_noise(std::vector<Deposit>& deposits, const Detector& detector, double 
   }
 }
 
+bool is_covered(const Layer& plane, const Vector3& at) {
+  const double r = std::hypot(at[0], at[1]);
+  return r >= plane.low && r <= plane.high && plane.outline.holds(at[0], at[1]);
+}
+
 /// Replaces the deposits on strips with every crossing of a fired front and back strip that lies in their sensor.
 void cross_strips(std::vector<Deposit>& deposits, const Detector& detector, Random& random) {
   struct Fired {
@@ -71,7 +76,8 @@ void cross_strips(std::vector<Deposit>& deposits, const Detector& detector, Rand
             (back.strips[1] * std::cos(first) - front.strips[0] * std::cos(second)) / std::sin(second - first),
             front.deposit.at[2]};
         if (&front == &back) deposits.push_back({at, layer, front.deposit.particle});
-        if (&front != &back && sensor_of(layer, at) == sensor) deposits.push_back({at, layer, kNoise});
+        if (&front != &back && sensor_of(layer, at) == sensor && is_covered(detector.layers[layer], at))
+          deposits.push_back({at, layer, kNoise});
       }
       if (deposits.size() > limits::kHitsPerEvent)
         throw SettingsError("the strips make more ghosts than an event may have hits; simulate fewer tracks");

@@ -59,6 +59,7 @@ add_executable(sagitta-unit-tests
   worker/finding_test.cpp
   worker/fit_test.cpp
   worker/gpus_test.cpp
+  worker/imperfections_test.cpp
   worker/planes_test.cpp
   worker/sharing_test.cpp
   worker/reference_fit.cpp)

@@ -19,6 +19,7 @@ namespace {
 
 constexpr Range kCoordinate{-limits::kLength, limits::kLength};
 constexpr Range kRadius{1, limits::kLength};
+constexpr Range kBeamOffset{-100, 100};
 constexpr Range kResolution{1e-4F, 1000};
 constexpr float kUsualEfficiency = 0.97F;
 
@@ -35,10 +36,9 @@ Field read_field(const TomlSection& section, bool has_target) {
   return Field::solenoid(tesla, section.number(first, kRadius), section.number(second, kRadius));
 }
 
-BeamSpot read_beam(const TomlSection& section, float usual_length) {
+BeamSpot read_beam(const TomlSection& section, float usual_length, Range offset) {
   section.allow_only({"x", "y", "z", "sigma_xy", "sigma_z"});
-  constexpr Range kOffset{-100, 100};
-  return {section.number("x", kOffset, 0), section.number("y", kOffset, 0), section.number("z", kCoordinate, 0),
+  return {section.number("x", offset, 0), section.number("y", offset, 0), section.number("z", kCoordinate, 0),
           section.number("sigma_xy", {0, 100}, 0.02F), section.number("sigma_z", {0, limits::kLength}, usual_length)};
 }
 
@@ -170,8 +170,8 @@ Detector parse_detector(const DetectorText& file) {
     if (!detector.measures_z && top.has(key)) top.fail(key, "needs dimensions = 3");
   }
   detector.field = read_field(top.table("field"), detector.has_target);
-  detector.beam =
-      detector.has_target ? read_beam(top.table("target"), 0.1F) : read_beam(top.table_or_empty("beam"), 55);
+  detector.beam = detector.has_target ? read_beam(top.table("target"), 0.1F, kCoordinate)
+                                      : read_beam(top.table_or_empty("beam"), 55, kBeamOffset);
   if (!detector.measures_z) detector.beam.z = detector.beam.sigma_z = 0;
   for (const auto& section : top.tables("barrel"))
     place_layers(section, read_round_layer(section, Layer::Shape::kBarrel, detector.measures_z), detector);

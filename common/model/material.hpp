@@ -5,7 +5,8 @@
 
 namespace sagitta {
 
-/// Highland's formula for a path of x radiation lengths: angle = 13.6 MeV / (beta p) sqrt(x) (1 + 0.038 ln(x / beta^2)).
+/// Highland's formula for a path of x radiation lengths: angle = 13.6 MeV / (beta p) sqrt(x) (1 + 0.038 ln(x /
+/// beta^2)).
 inline constexpr float kHighlandGev = 0.0136F;
 inline constexpr float kHighlandPerLog = 0.038F;
 

@@ -5,6 +5,7 @@
 #include "tests/support/files.hpp"
 #include "tests/support/samples.hpp"
 #include "worker/cpu/cpu_device.hpp"
+#include "worker/tracking/trigger.hpp"
 
 namespace sagitta::testing {
 namespace {
@@ -141,6 +142,27 @@ TEST(Trigger, EachDefaultLineFiresOnItsSignature) {
             0b1000);
   EXPECT_EQ(
       fired_by(analysis::simulate_particles(detector, {make_particle(0.01, 1, 0), make_particle(0.05, 1.1, 0)}, 1)), 0);
+}
+
+TEST(Trigger, CutsOnMomentumUseWhatIsKnownOfIt) {
+  const Menu menu = parse_menu("m", R"(line = [
+    { name = 'stiff', object = 'track', min_pt = 40 },
+    { name = 'isolated', object = 'track', min_pt = 5, max_activity = 0.5 },
+    { name = 'hard', object = 'displaced_vertex', min_pt = 40 },
+    { name = 'heavy', object = 'displaced_vertex', min_mass = 2 }])");
+  const auto fired_with = [&](float error) {
+    Reconstruction found;
+    for (const auto& [q_over_pt, sigma] : {std::pair(0.02F, error), {0.1F, 0.001F}}) {
+      Track& track = found.tracks.emplace_back(Track{.vertex = 1});
+      track.parameters[kQOverPt] = q_over_pt;
+      track.covariance[packed(kQOverPt, kQOverPt)] = sigma * sigma;
+    }
+    found.vertices.push_back({.kind = Vertex::Kind::kDisplaced, .tracks = 2, .pt = 60, .mass = 3});
+    return tracking::decide(menu, detector_named("trackml"), {}, found);
+  };
+  EXPECT_EQ(fired_with(0.001F), 0b1111);
+  // A track that may be of 1 GeV passes no cut, and spoils no other's isolation.
+  EXPECT_EQ(fired_with(0.4F), 0b0010);
 }
 
 TEST(Trigger, PrescaleKeepsItsShareWhateverTheOrderOfHits) {

@@ -156,10 +156,13 @@ TEST(Finding, PlaneForgivesMissingHits) {
 
 TEST(Finding, PlaneThatIsTooDenseSaysSo) {
   const Detector detector = detector_named("toy-2d");
-  for (const int tracks : {1000, 2000, 3000, 20'000}) {
-    EXPECT_EQ(find(detector, analysis::simulate(detector, {.tracks = tracks}, 1).hits).saturated, tracks > 1000)
-        << tracks;
-  }
+  const auto find_among = [&](int tracks) {
+    return find(detector, analysis::simulate(detector, {.tracks = tracks}, 1).hits);
+  };
+  EXPECT_FALSE(find_among(1000).saturated);
+  EXPECT_TRUE(find_among(2000).saturated);
+  for (const int tracks : {3000, 20'000})
+    EXPECT_TRUE(has(message_of<EventError>([&] { find_among(tracks); }), "gave up")) << tracks;
 }
 
 TEST(Finding, TakesTheHitsOfOverlappingModules) {
@@ -172,7 +175,9 @@ TEST(Finding, WrongDetectorNanAndPiledUpHitsAreErrors) {
   const Detector toy = detector_named("toy");
   Hits hits = analysis::simulate(toy, {.tracks = 50}, 1).hits;
   EXPECT_TRUE(has(message_of<EventError>([&] { find(detector_named("odd"), hits); }), "no layer of detector 'odd'"));
-  for (int twin = 0; twin < 1000; ++twin) hits.add(0, hits.x[0], hits.y[0], hits.z[0]);
+  for (const Layer& layer : toy.layers) {
+    for (int hit = 0; hit < 1000; ++hit) hits.add(0, layer.position, 1, 1 + 0.002F * static_cast<float>(hit));
+  }
   EXPECT_TRUE(has(message_of<EventError>([&] { find(toy, hits); }), "nearly one point"));
   hits.y[7] = NAN;
   EXPECT_TRUE(has(message_of<EventError>([&] { find(toy, hits); }), "finite"));

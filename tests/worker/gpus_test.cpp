@@ -4,6 +4,7 @@
 
 #include "common/files/detector_file.hpp"
 #include "tests/emulator/faults.hpp"
+#include "tests/support/imperfections.hpp"
 #include "tests/worker/same_results.hpp"
 #include "worker/node.hpp"
 
@@ -106,6 +107,26 @@ TEST_F(EmulatedGpu, EveryPassOfEveryDetectorGivesThemInAnyOrderOfThreads) {
         {analysis::simulate(detector,
                             {.tracks = 100, .min_pt = 0.3, .hit_efficiency = 0.9, .noise = 0.2, .displaced_jets = 2}, 1)
              .hits});
+  }
+}
+
+TEST_F(EmulatedGpu, SpoiltEventsGiveThemTooAndSoDoOtherVectorWidths) {
+  for (const char* name : {"toy", "toy-2d", "odd"}) {
+    SCOPED_TRACE(name);
+    const Detector detector = detector_named(name);
+    analysis::Random random(1);
+    auto spoilt = with_dead_sector(analysis::simulate(detector, {.tracks = 150, .noise = 0.1}, 1), {2, 5, 7});
+    repeat_hits(spoilt, 7);
+    add_noise(spoilt, detector.layers[3], 2000, 0.02, 20, random);
+    analysis::SimulatedEvent crowded;
+    for (int layer = 1; layer < 5; ++layer) add_noise(crowded, detector.layers[layer], 300, 0.05, 60, random);
+    const auto plan = plan_for(detector);
+    expect_same(*cuda::open_gpu(0), plan, {spoilt.hits, crowded.hits});
+    for (const cpu::VectorTarget& target : cpu::vector_targets()) {
+      cpu::CpuDevice device(target);
+      device.set_threads(2);
+      if (target.fuses) expect_same(device, plan, {spoilt.hits, crowded.hits});
+    }
   }
 }
 

@@ -8,8 +8,10 @@
 #include "common/files/field_file.hpp"
 #include "common/model/units.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/imperfections.hpp"
 #include "tests/support/samples.hpp"
 #include "worker/cpu/cpu_device.hpp"
+#include "worker/cpu/stage_profile.hpp"
 
 namespace sagitta::testing {
 namespace {
@@ -60,23 +62,22 @@ TEST(Automaton, FindsTracksThatHaveNoThreeLayersInARow) {
   Detector detector = detector_named("toy");
   for (Layer& layer : detector.layers) layer.efficiency = 0.8F;
   auto event = analysis::simulate(detector, {.tracks = 200, .min_pt = 0.7, .max_eta = 1}, 1);
-  analysis::SimulatedEvent thinned{{}, {event.truth.particles, {}}};
-  for (std::size_t hit = 0; hit < event.hits.size(); ++hit) {
-    const analysis::TrueHit& truth = event.truth.hits[hit];
-    if ((truth.layer + truth.particle) % 3 == 0) continue;
-    thinned.hits.add(truth.hit_id, event.hits.x[hit], event.hits.y[hit], event.hits.z[hit]);
-    thinned.truth.hits.push_back(truth);
-  }
-  const auto efficiency_with = [&](float min_pt) {
+  event =
+      thinned(event, [&](int layer, std::size_t hit) { return (layer + 1 + event.truth.hits[hit].particle) % 3 != 0; });
+  const auto share_left_to_gap_pass = [&] {
+    cpu::StageProfile profile;
+    cpu::CpuDevice device;
+    device.set_profile(&profile);
+    const Reconstruction found = device.reconstruct(plan_for(detector, {.min_pt = 0.7F}), event.hits.columns());
     Score score({.min_pt = 1, .min_layers = 6});
-    score.add(thinned.truth, analysis::assignments_of(
-                                 thinned.hits, cpu::CpuDevice().reconstruct(plan_for(detector, {.min_pt = min_pt}),
-                                                                            thinned.hits.columns())));
-    return score.efficiency.value();
+    score.add(event.truth, analysis::assignments_of(event.hits, found));
+    EXPECT_GE(score.efficiency.value(), 0.97);
+    return std::ranges::find(profile.rows(), "GapVote", &cpu::StageProfile::Row::stage)->items /
+           static_cast<double>(event.hits.size());
   };
-  EXPECT_GE(efficiency_with(0.7F), 0.97);
+  EXPECT_LE(share_left_to_gap_pass(), 0.03);
   for (Layer& layer : detector.layers) layer.efficiency = 0.99F;
-  EXPECT_LE(efficiency_with(0.7F), 0.1) << "the transform alone should not find them";
+  EXPECT_GE(share_left_to_gap_pass(), 0.6) << "the transform alone should not find them";
 }
 
 constexpr SimulationConfig kCollision{.tracks = 1000, .collisions = 1, .min_pt = 0.15};

@@ -46,10 +46,11 @@ class LoopRunner {
     if (profile_ != nullptr) profile_->end(typeid(Stage), size);
   }
 
-  void sum_cells() const {
+  void sum_cells(Step step) const {
+    const int count = tracking::SAGITTA_LANES::cells_to_sum(job_, step);
+    if (count == 0 || control_->gives_up()) return;
     if (profile_ != nullptr) profile_->begin();
     int* const cells = job_.work.cell_start;
-    const int count = job_.cell_count + tracking::kSpareCells;
     int total = 0;
 #pragma omp simd reduction(inscan, + : total)
     for (int cell = 0; cell < count; ++cell) {

@@ -67,9 +67,10 @@ __device__ int sum_up(int size, CountOf count_of, int* sums) {
   return before_tile;
 }
 
-__global__ void __launch_bounds__(kScanThreads) sum_cell_counts(const Job* __restrict__ jobs) {
+__global__ void __launch_bounds__(kScanThreads) sum_cell_counts(const Job* __restrict__ jobs, Step step) {
   int* const cells = jobs[blockIdx.y].work.cell_start;
-  sum_up(jobs[blockIdx.y].cell_count + tracking::kSpareCells, [cells](int cell) { return cells[cell]; }, cells);
+  sum_up(
+      tracking::SAGITTA_LANES::cells_to_sum(jobs[blockIdx.y], step), [cells](int cell) { return cells[cell]; }, cells);
 }
 
 __global__ void __launch_bounds__(kScanThreads) pack_results(const Job* __restrict__ jobs, int* packed) {
@@ -109,7 +110,7 @@ class KernelRunner {
   void run(Step step) const {
     launch(run_stage<Stage>, blocks_, kThreads, step);
   }
-  void sum_cells() const { launch(sum_cell_counts, 1, kScanThreads); }
+  void sum_cells(Step step) const { launch(sum_cell_counts, 1, kScanThreads, step); }
   void finish() const { launch(pack_results, 1, kScanThreads, batch_.packed); }
 
  private:

@@ -1,6 +1,7 @@
 sagitta_library(sagitta_tracking
   SOURCES
     conclude.cpp
+    curlers.cpp
     device.cpp
     frame.cpp
     job_layout.cpp
@@ -14,6 +15,7 @@ sagitta_library(sagitta_tracking
     planning/surfaces.cpp
     planning/wall_links.cpp
     run_control.cpp
+    saturation.cpp
     self_test.cpp
     trigger.cpp
     vertexing/displaced.cpp

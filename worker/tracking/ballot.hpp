@@ -2,7 +2,6 @@
 // their errors are worked out.
 #pragma once
 
-#include "worker/tracking/lanes/atomics.hpp"
 #include "worker/tracking/voters.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
@@ -47,16 +46,23 @@ class Ballot {
   SAGITTA_INLINE Ballot(int first_link, int count, float side)
       : link_(first_link - 1), last_link_(link_ + count), side_(side) {}
 
-  /// False once there are no more.
+  /// False once there are no more, or too many.
   SAGITTA_INLINE bool fill(const Job& job, const Pivot& pivot, Voters& voters) {
     int filled = 0;
     do {
       while (hit_ < run_end_ && filled < Voters::kRoom && (!job.tables.has_strips || skip_used_hits(job)))
         sift(job.work, pivot, voters, filled);
-    } while (filled < Voters::kRoom && next_run(job, pivot, filled));
+    } while (filled < Voters::kRoom && next_run(job, pivot));
     voters.resize(filled);
     voters_ += filled;
-    return filled > 0;
+    return filled > 0 && !is_crowded();
+  }
+
+  /// So far: the hits of the windows' cells, and those of them that may vote.
+  [[nodiscard]] SAGITTA_INLINE int hits_seen() const { return seen_; }
+  [[nodiscard]] SAGITTA_INLINE int voters_seen() const { return voters_; }
+  [[nodiscard]] SAGITTA_INLINE bool is_crowded() const {
+    return voters_ > tuning::kMaxVoters || seen_ > tuning::kMaxHitsPerBallot;
   }
 
  private:
@@ -83,56 +89,27 @@ class Ballot {
     return false;
   }
 
-  SAGITTA_INLINE bool next_run(const Job& job, const Pivot& pivot, int filled) {
-    if (strips_left_ == 0 && !next_window(job, pivot)) return false;
-    const int* starts =
-        job.work.cell_start + grid_->first_cell + static_cast<std::ptrdiff_t>(strip_ * grid_->cells_per_strip);
-    hit_ = starts[first_cell_];
-    run_end_ = starts[last_cell_ + 1];
-    strip_ = strip_ + 1 == grid_->strips ? 0 : strip_ + 1;
-    --strips_left_;
+  SAGITTA_INLINE bool next_run(const Job& job, const Pivot& pivot) {
+    if (window_.is_done() && !next_window(job, pivot)) return false;
+    const Window::Run run = window_.next_run(job.work);
+    hit_ = run.first;
+    run_end_ = run.end;
     seen_ += run_end_ - hit_;
-    // The first test spares the wait for the count.
-    if (seen_ <= tuning::kMaxHitsPerWindow ||
-        (seen_ <= tuning::kMaxHitsPerBallot && voters_ + filled <= tuning::kMaxHitsPerWindow))
-      return true;
-    Atomics{job.shared}.set_bits(job.work.tally->trouble, kSaturated);
-    hit_ = run_end_;
-    return false;
+    return seen_ <= tuning::kMaxHitsPerBallot;
   }
 
   SAGITTA_INLINE bool next_window(const Job& job, const Pivot& pivot) {
     if (link_ == last_link_) return false;
     const Link& link = pivot.links[++link_];
     sieve_ = Sieve<kMethod>(job, pivot, link, side_);
-    grid_ = job.work.grids + link.layer;
-    if (job.tables.has_walls) {
-      open_on_wall(job, pivot, link);
-      return true;
-    }
-    strip_ = strip_of(*grid_, pivot.turn - link.half_turn);
-    const int span = strip_of(*grid_, pivot.turn + link.half_turn) - strip_;
-    strips_left_ = (span < 0 ? span + grid_->strips : span) + 1;
-    first_cell_ = cell_along(*grid_, link.low);
-    last_cell_ = cell_along(*grid_, link.high);
+    window_ = pivot.window(job, link);
     return true;
-  }
-
-  SAGITTA_INLINE void open_on_wall(const Job& job, const Pivot& pivot, const Link& link) {
-    const BeamSpot& target = job.tables.beam;
-    const float y = target.y + pivot.y * link.projection;
-    const float z = target.z + (pivot.z - target.z) * link.projection;
-    strip_ = strip_on_wall(*grid_, z - link.half_z);
-    strips_left_ = strip_on_wall(*grid_, z + link.half_z) - strip_ + 1;
-    first_cell_ = cell_on_wall(*grid_, y - link.half_y);
-    last_cell_ = cell_on_wall(*grid_, y + link.half_y);
   }
 
   int link_, last_link_;
   float side_;
   Sieve<kMethod> sieve_;
-  const LayerGrid* grid_ = nullptr;
-  int strip_ = 0, strips_left_ = 0, first_cell_ = 0, last_cell_ = 0;
+  Window window_;
   int hit_ = 0, run_end_ = 0, seen_ = 0, voters_ = 0;
 };
 

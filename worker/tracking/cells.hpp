@@ -98,8 +98,13 @@ SAGITTA_INLINE Int hits_in(const Job& job, Int layer) {
 }
 
 /// Hits that lie on no live layer are sorted behind all others and never looked at.
+SAGITTA_INLINE int sorted_hits(const Job& job) {
+  return (job.work.tally->trouble & kNotFinite) != 0 ? 0 : job.work.cell_start[job.cell_count];
+}
+
+/// Those that tracks are looked for in.
 SAGITTA_INLINE int indexed_hits(const Job& job) {
-  return (job.work.tally->trouble & (kCrowdedCell | kNotFinite)) != 0 ? 0 : job.work.cell_start[job.cell_count];
+  return (job.work.tally->trouble & kCrowdedCell) != 0 ? 0 : sorted_hits(job);
 }
 
 }  // namespace sagitta::tracking::SAGITTA_LANES

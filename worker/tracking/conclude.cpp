@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "worker/tracking/curlers.hpp"
 #include "worker/tracking/radix_sort.hpp"
+#include "worker/tracking/saturation.hpp"
 #include "worker/tracking/trigger.hpp"
 #include "worker/tracking/vertexing/vertices.hpp"
 
@@ -44,7 +46,6 @@ Reconstruction arrange(const Tables& tables, const RawTracks& raw) {
 
   Reconstruction result;
   result.hits_outside = raw.tally.hits_outside;
-  result.saturated = (raw.tally.trouble & kSaturated) != 0;
   result.tracks.reserve(order.size());
   result.track_hits.resize(hit_total);
   auto next_hit = result.track_hits.begin();
@@ -73,6 +74,8 @@ void add_vertices(const Plan& plan, HitColumns hits, Reconstruction& found, cons
 
 Reconstruction conclude(const Plan& plan, HitColumns hits, const RawTracks& raw, const RunControl& control) {
   Reconstruction found = arrange(plan.tables(), raw);
+  found.saturated = is_saturated(plan.tables(), raw.tally, hits.size(), found);
+  drop_later_arcs(plan, found);
   add_vertices(plan, hits, found, control);
   plan.frame().take_to_lab(found);
   found.fired = decide(plan.search().menu, plan.detector(), hits, found);

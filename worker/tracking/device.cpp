@@ -10,7 +10,7 @@
 #include "common/model/misfit.hpp"
 #include "worker/tracking/conclude.hpp"
 #include "worker/tracking/job_layout.hpp"
-#include "worker/tracking/tuning.hpp"
+#include "worker/tracking/saturation.hpp"
 
 namespace sagitta::tracking {
 namespace {
@@ -42,9 +42,7 @@ void check_fit(const Plan& plan, HitColumns hits, const Tally& tally) {
     throw EventError(fmt::format("{} of {} hits lie on no layer of detector '{}': {}", tally.hits_outside, hits.size(),
                                  plan.detector().name, explain_misfit(plan.detector(), hits)));
   }
-  if ((tally.trouble & kCrowdedCell) != 0) {
-    throw EventError(fmt::format("more than {} hits lie at nearly one point", tuning::kMaxHitsPerCell));
-  }
+  check_searched(plan.tables(), tally, hits.size());
 }
 
 }  // namespace

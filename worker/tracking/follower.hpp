@@ -14,17 +14,22 @@ inline constexpr int kNoEntry = hole_entry(limits::kLayers + 1);
 template <Direction kDirection>
 class Follower {
  public:
-  /// Filters the seeds' hits, which are given in the order of travel.
+  /// Filters the seeds' hits, which are given in the order of travel. `holes_paid` is the cost of their own holes.
   SAGITTA_INLINE Follower(const Job& job, const Int (&seed)[3], Real q_over_pt, Real var_q_over_pt, Mask valid,
-                          const Pass& pass)
+                          const Pass& pass, Real holes_paid)
       : state(start_at(job, seed[0], seed[1], kDirection, q_over_pt, var_q_over_pt)),
         alive_(valid),
         sound_(valid),
+        dead_region_cost_(max(tuning::kDeadRegionCost - holes_paid, 0.0F)),
+        hits_of_working_layer_(pass.method == Method::kGaps        ? INT_MAX
+                               : pass.method == Method::kDisplaced ? 0
+                                                                   : tuning::kHitsOfWorkingLayer),
         may_begin_within_(pass.method == Method::kDisplaced && kDirection == kInwards ? job.tables.displaced_radius
                                                                                       : 0),
         softest_(pass.max_q_over_pt * pass.max_q_over_pt),
         next_(kDirection * pass.heading),
         is_displaced_(pass.method == Method::kDisplaced),
+        first_between_(job.tables.first_between[pass.method == Method::kAutomaton || pass.method == Method::kGaps]),
         job_(job) {
     for (int place = 0; place < 3; ++place) {
       company_.rejoin();
@@ -50,12 +55,15 @@ class Follower {
   [[nodiscard]] SAGITTA_INLINE Mask sound() const { return sound_; }
   [[nodiscard]] SAGITTA_INLINE Mask alive() const { return alive_; }
 
+  /// Those that are alive only because their last holes may lie in dead regions.
+  [[nodiscard]] SAGITTA_INLINE Mask excused() const { return all_holes_in_row_ > tuning::kMaxHolesInRow; }
+
   /// Writes a lane's entries up to the seed's last hit, in the order of travel, and returns their number.
   SAGITTA_INLINE int copy_seed(int lane, int* entries, int room) const {
     int length = 0;
-    for (int step = 0, holes = 0; step < seed_steps_; ++step) {
+    for (int step = 0, crossed = 0; step < seed_steps_; ++step) {
       const int entry = trail_[step][lane];
-      if (entry >= 0 || (entry != kNoEntry && ++holes <= room - 3)) entries[length++] = entry;
+      if (entry >= 0 || (entry != kNoEntry && ++crossed <= room - 3)) entries[length++] = entry;
     }
     return length;
   }
@@ -76,6 +84,7 @@ class Follower {
   Real trailing_cost = 0.0F;   ///< of the holes since
   Real unexcused_cost = 0.0F;  ///< of those where the track must have existed
   Int hits = 0;                ///< after the seed
+  Int holes = 0;
 
  private:
   /// Unsure momenta scatter as their error allows, but no more than the softest track that is looked for.
@@ -113,9 +122,9 @@ class Follower {
   /// Passes through the material on the way from one hit of the seed to the next, on layer `to`.
   SAGITTA_INLINE void cross_layers_before(Int to) {
     const Tables& tables = job_.tables;
-    Int layer = gather(tables.first_between, layer_ * tables.layer_count + to);
+    Int layer = gather(first_between_, layer_ * tables.layer_count + to);
     if (none(layer != to)) return;
-    const Int last = gather(tables.first_between, to * tables.layer_count + layer_);
+    const Int last = gather(first_between_, to * tables.layer_count + layer_);
     for (Mask open = sound_ & (layer != to); any(open); layer += choose(open, next_, 0)) {
       const Records surface(tables.surfaces, layer);
       const Mask crosses = go_to_layer(state, tables, surface, kDirection, 0.0F, open).lanes;
@@ -180,8 +189,12 @@ class Follower {
     const Gauge gauge = Gauge::of(state, crossing, expected);
     const auto [best, least] = road.nearest_hit(job_, searching, gauge, tuning::kUsedHitChi2 - rough_log(share) * 2.0F);
     const Residual residual = gauge.residual(hit_at(job_.work, max(best, 0)));
-    const Real gain = evidence_of(least, expected, road.density(job_) * Real(crossing.obliquity * share));
-    Real least_gain = select(must_hit, -here.hole_cost, 0.0F);
+    const auto [density, hits_around] = road.surroundings(job_);
+    const Real gain = evidence_of(least, expected, density * Real(crossing.obliquity * share));
+    const Mask may_be_dead = hits_around < hits_of_working_layer_;
+    const Real hole_cost = select(may_be_dead, min(dead_region_cost_, here.hole_cost), here.hole_cost);
+    // After many holes a hit must make it likely that the track has gone on.
+    Real least_gain = select(excused(), trailing_cost, select(must_hit, -hole_cost, 0.0F));
     Mask may_have_begun = all_lanes_if(false);
     if (is_displaced_) {
       may_have_begun = crossing.per_radius * may_begin_within_ > 1.0F;
@@ -192,23 +205,30 @@ class Follower {
 
     const Mask hole = must_hit & ~take;
     evidence += select(take, gain - trailing_cost, 0.0F);
-    trailing_cost = select(take, 0.0F, trailing_cost + select(hole, here.hole_cost, 0.0F));
-    unexcused_cost = select(take, 0.0F, unexcused_cost + select(hole & ~may_have_begun, here.hole_cost, 0.0F));
+    trailing_cost = select(take, 0.0F, trailing_cost + select(hole, hole_cost, 0.0F));
+    unexcused_cost = select(take, 0.0F, unexcused_cost + select(hole & ~may_have_begun, hole_cost, 0.0F));
     hits += one_if(take);
-    holes_in_row_ = choose(take, 0, holes_in_row_ + one_if(hole));
+    dead_region_cost_ -= select(hole & may_be_dead, hole_cost, 0.0F);
+    all_holes_in_row_ = choose(take, 0, all_holes_in_row_ + one_if(hole));
+    holes_in_row_ = choose(take, 0, holes_in_row_ + one_if(hole & ~may_be_dead));
+    holes += one_if(hole & ~may_have_begun);
     alive_ &= holes_in_row_ <= tuning::kMaxHolesInRow;
     return choose(take, best, kNoEntry);
   }
 
   Company company_;
   Mask alive_, sound_;
-  Int layer_;  ///< of the seed's last hit
-  Int holes_in_row_ = 0;
+  Int layer_;             ///< of the seed's last hit
+  Int holes_in_row_ = 0;  ///< where the layers are seen to work
+  Int all_holes_in_row_ = 0;
   Real radius_;
+  Real dead_region_cost_;  ///< what is left to pay
+  int hits_of_working_layer_;
   float may_begin_within_;  ///< the radius
   float softest_;           ///< (q/pT)^2
   int next_;                ///< the step to the next layer
   bool is_displaced_;
+  const int* first_between_;
   const Job& job_;
   int steps_ = 0, seed_steps_ = 0;
   /// A lane meets a layer once, but other lanes may meet it in either gap of their seeds.

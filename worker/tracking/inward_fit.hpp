@@ -24,7 +24,9 @@ class InwardFit {
       : job_(job), entries_(job.work.candidate_entries), first_entry_(candidate * job.stride + skipped) {
     const Int length = gather(job.work.candidates, &Candidate::entries, candidate) - skipped;
     length_ = choose(valid, length, 0);
-    const Real q_over_pt = gather(job.work.candidates, &Candidate::q_over_pt, candidate);
+    // Without a field all tracks scatter as the softest, whichever pass has found them.
+    const Real q_over_pt = job.tables.has_field ? gather(job.work.candidates, &Candidate::q_over_pt, candidate)
+                                                : Real(job.tables.max_q_over_pt);
     q_over_pt2_ = square(q_over_pt);
     const Int outer_hit = gather(entries_, first_entry_);
     const Int outer_layer = gather(job.work.layer, outer_hit);

@@ -26,7 +26,7 @@ int stride_for(const Tables& tables) {
 }
 
 std::size_t room_for(const Tables& tables, std::size_t hit_count, int growth) {
-  return (hit_count * (tables.measures_z && tables.pass_count <= 2 ? 1 : 2) + 1024) * growth;
+  return (hit_count * (tables.measures_z && tables.pass_count <= 3 ? 1 : 2) + 1024) * growth;
 }
 
 }  // namespace
@@ -52,6 +52,7 @@ void JobLayout::arrange(Workspace& work, Place place) const {
   each(sizes_.strip_slots, work.strip_keys);
   each(grids_.size(), work.used_hits);
   each(hits / 32 + 1, work.used_bits);
+  each(hits, work.is_behind_gap);
   each(plan_.tables().seed_groups, work.seed_groups);
   each(hits, work.input_cell, work.input_arrival, work.input_layer, work.input_turn);
   each(hits, work.source, work.x, work.y, work.z, work.radius, work.turn, work.layer, work.slice, work.round);
@@ -76,8 +77,7 @@ JobLayout::JobLayout(const Plan& plan, int hit_count, int growth) : plan_(plan),
   sizes_.cell_count = plan.shape_grids(hit_count, grids_);
   sizes_.stride = stride_for(tables);
   const std::size_t room = room_for(tables, hit_count, growth);
-  const bool has_automaton = std::ranges::count(tables.passes, Method::kAutomaton, &Pass::method) > 0;
-  sizes_.triplet_room = has_automaton ? static_cast<int>(room) : 0;
+  sizes_.triplet_room = tables.has_automaton ? static_cast<int>(room) : 0;
   sizes_.strip_slots = tables.has_strips ? static_cast<int>(std::bit_ceil(5U * hit_count / 2 + 2)) : 0;
   sizes_.seed_room = static_cast<int>(room);
   sizes_.candidate_room = static_cast<int>(room);

@@ -210,8 +210,7 @@ SAGITTA_INLINE TrackState start_at(const Job& job, Int hit, Int other, Direction
   const Crossing near(job.tables, state, near_surface);
   const Crossing far(job.tables, state, Records(job.tables.surfaces, gather(work.layer, other)));
   const Real secant2 = state.slope * state.slope + 1.0F;
-  const Real var_kink =
-      scattering_variance(state.slope, square(q_over_pt), near_surface[&Surface::material]) * secant2;
+  const Real var_kink = scattering_variance(state.slope, square(q_over_pt), near_surface[&Surface::material]) * secant2;
   const Real per_chord2 = square(per_chord);
   SAGITTA_UNROLL for (Real& element : state.covariance) element = 0.0F;
   state.cov(kSideways, kSideways) = near.var_side * tuning::kLooseStart;

@@ -50,7 +50,9 @@ struct BeginRound {
   static constexpr int kItems = 1;
   SAGITTA_INLINE static int size(const Job& /*job*/, Step /*step*/) { return 1; }
 
-  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int /*first*/, int /*end*/) {
+  SAGITTA_INLINE static void run(const Job& job, Step step, int /*first*/, int /*end*/) {
+    if (step.pass.number == job.tables.headings && step.round == 0)
+      job.work.tally->first_crowded_pivots = job.work.tally->crowded_pivots;
     job.work.tally->pivots = 0;
     job.work.tally->seeds = 0;
     job.work.tally->grouped_seeds = 0;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "worker/tracking/ballot.hpp"
+#include "worker/tracking/lanes/atomics.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
@@ -24,6 +25,7 @@ template <int kMost, int kPerOuter>
 struct BestPeaks {
   Peak peaks[kMost];
   int count = 0;
+  int outer_voters = 0;  ///< the tries that chance had
 
   SAGITTA_INLINE void offer(const Peak& peak) {
     int place = 0;
@@ -109,7 +111,10 @@ SAGITTA_INLINE void match_votes(const Job& job, const Pivot& pivot, const Accumu
     return kMethod == Method::kDisplaced ? all_lanes_if(true) : are_sought(job, pivot, pivot.links[link], votes);
   };
   const Votes& outer = cast.votes;
-  Real least[2] = {tuning::kPeakChi2, tuning::kPeakChi2};
+  // Across gaps the nearest layers go first, since the hits between a seed's are not looked for.
+  constexpr float kPerHoleCost = tuning::kPeakChi2 / 2;
+  constexpr float kWorst = kMethod == Method::kGaps ? INFINITY : tuning::kPeakChi2;
+  Real least[2] = {kWorst, kWorst};
   Int partner[2] = {-1, -1};
   for (int first = 0; first < inner.voters.size(); first += 32) {
     for (unsigned near = near_votes(inner, first, outer, cast.valid); near != 0; near &= near - 1) {
@@ -117,11 +122,16 @@ SAGITTA_INLINE void match_votes(const Job& job, const Pivot& pivot, const Accumu
       const Votes other = inner[vote];
       const Real both_curvature = outer.var_curvature + other.var_curvature;
       const Real both_slope = outer.var_slope + other.var_slope;
-      const Real chi2 = select(sought(other, inner.voters.link(vote)),
-                               (Real(square(outer.curvature - other.curvature)) * both_slope +
-                                Real(square(outer.slope - other.slope)) * both_curvature) /
-                                   (both_curvature * both_slope),
-                               INFINITY);
+      Real chi2 = select(sought(other, inner.voters.link(vote)),
+                         (Real(square(outer.curvature - other.curvature)) * both_slope +
+                          Real(square(outer.slope - other.slope)) * both_curvature) /
+                             (both_curvature * both_slope),
+                         INFINITY);
+      if constexpr (kMethod == Method::kGaps) {
+        const float holes =
+            pivot.links[inner.voters.link(vote)].hole_cost + pivot.links[outer_voters.link(first_outer)].hole_cost;
+        chi2 = select(chi2 < tuning::kPeakChi2, chi2 + kPerHoleCost * holes, INFINITY);
+      }
       if constexpr (kPerOuter == 2) {
         partner[1] = choose(chi2 < least[0], partner[0], choose(chi2 < least[1], vote, partner[1]));
         least[1] = min(max(chi2, least[0]), least[1]);
@@ -146,15 +156,19 @@ SAGITTA_INLINE void match_votes(const Job& job, const Pivot& pivot, const Accumu
   }
 }
 
+/// Looks in the nearest so many windows of either side.
 template <Method kMethod, class Best>
-SAGITTA_INLINE void find_peaks(const Job& job, const Pivot& pivot, Best& best) {
-  const Slice& slice = *pivot.slice;
+SAGITTA_INLINE void find_peaks(const Job& job, const Pivot& pivot, int inner_links, int outer_links, Best& best) {
   Accumulator inner;
   Voters outer;
-  Ballot<kMethod> inner_ballot(0, slice.inner_links, -1);
-  while (inner_ballot.fill(job, pivot, inner.voters)) {
-    Ballot<kMethod> outer_ballot(slice.inner_links, slice.outer_links, +1);
-    for (bool is_cast = false; outer_ballot.fill(job, pivot, outer); is_cast = true) {
+  Ballot<kMethod> inner_ballot(0, inner_links, -1);
+  bool is_crowded = false;
+  while (!is_crowded && inner_ballot.fill(job, pivot, inner.voters)) {
+    Ballot<kMethod> outer_ballot(pivot.slice->inner_links, outer_links, +1);
+    const auto has_too_many_pairs = [&]() __attribute__((always_inline)) {
+      return inner_ballot.voters_seen() * outer_ballot.voters_seen() > tuning::kMaxPairsOfVoters;
+    };
+    for (bool is_cast = false; outer_ballot.fill(job, pivot, outer) && !has_too_many_pairs(); is_cast = true) {
       if (!is_cast) inner.cast<kMethod>(job, pivot);
       for (int first = 0; first < outer.size();) {
         const Cast<kMethod> cast(job, pivot, +1, outer, first);
@@ -162,16 +176,48 @@ SAGITTA_INLINE void find_peaks(const Job& job, const Pivot& pivot, Best& best) {
         first += count(cast.valid);
       }
     }
+    best.outer_voters = outer_ballot.voters_seen();
+    is_crowded = outer_ballot.is_crowded() || has_too_many_pairs();
   }
+  // Devices differ in how far they get before they notice, so no peak of such a pivot counts.
+  if (is_crowded || inner_ballot.is_crowded()) {
+    best.count = 0;
+    Atomics{job.shared}.add(job.work.tally->crowded_pivots, 1);
+  }
+  if (kMethod == Method::kPrompt && inner_ballot.hits_seen() == 0) job.work.is_behind_gap[pivot.hit] = 1;
+}
+
+template <Method kMethod, class Best>
+SAGITTA_INLINE void find_peaks(const Job& job, const Pivot& pivot, Best& best) {
+  find_peaks<kMethod>(job, pivot, pivot.slice->inner_links, pivot.slice->outer_links, best);
+}
+
+/// Of the layers that a peak skips.
+SAGITTA_INLINE float hole_cost_of(const Job& job, const Pivot& pivot, const Peak& peak) {
+  float cost = 0;
+  for (const int hit : {peak.inner, peak.outer}) {
+    const Link* link = pivot.links;
+    while (link->layer != job.work.layer[hit]) ++link;
+    cost += link->hole_cost;
+  }
+  return cost;
 }
 
 /// The name is another for each peak of each pivot in each pass.
-SAGITTA_INLINE Seed seed_of(const Pass& pass, const Pivot& pivot, const Peak& peak, int rank) {
+template <class Best>
+SAGITTA_INLINE Seed seed_of(const Pass& pass, const Pivot& pivot, const Best& best, int rank) {
+  const Peak& peak = best.peaks[rank];
+  float rarity = 0;
+  if (pivot.slice->counts_voters) {
+    const Real log_of_tries = rough_log(static_cast<float>(best.outer_voters + 1));
+    rarity = PerLane<float>(max(tuning::kLogOfUsualVotes - log_of_tries, 0.0F))[0];
+  }
   return {{peak.inner, pivot.hit, peak.outer},
           (pivot.hit * kMostPasses + pass.number) * tuning::kTripletsPerPivot + rank,
           peak.curvature,
           peak.var_curvature,
-          0};
+          0,
+          rarity};
 }
 
 }  // namespace sagitta::tracking::SAGITTA_LANES

@@ -7,8 +7,10 @@
 #include "worker/tracking/stages/explain_hits.hpp"
 #include "worker/tracking/stages/fit_tracks.hpp"
 #include "worker/tracking/stages/follow_seeds.hpp"
+#include "worker/tracking/stages/gap_vote.hpp"
 #include "worker/tracking/stages/group_seeds.hpp"
 #include "worker/tracking/stages/index_hits.hpp"
+#include "worker/tracking/stages/mask_hits.hpp"
 #include "worker/tracking/stages/plane_candidates.hpp"
 #include "worker/tracking/stages/plane_vote.hpp"
 #include "worker/tracking/stages/resolve.hpp"
@@ -16,7 +18,7 @@
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
-/// A Runner has `run<Stage>(Step)`, and `sum_cells()`, which turns the cells' counts into their starts.
+/// A Runner has `run<Stage>(Step)`, and `sum_cells(Step)`, which turns the cells' counts into their starts.
 template <class Runner>
 class Pipeline {
  public:
@@ -26,15 +28,15 @@ class Pipeline {
     index_hits();
     for (int number = 0; number < tables_.pass_count; ++number) {
       step_.pass = tables_.passes[number];
-      if (number > 0) run<ReassignPivots>();
+      const bool spans_gaps = step_.pass.method == Method::kGaps;
+      if ((spans_gaps && step_.pass.heading > 0) || (tables_.has_strips && number > 0)) resolve_doubtful();
+      if (number > 0) spans_gaps ? run<CountFreeHits>() : run<ReassignPivots>();
       for (step_.round = 0; step_.round != step_.pass.rounds; ++step_.round) {
+        if (spans_gaps) run<SetGapBudget, ChooseGapPivots>();
         run<BeginRound>();
         step_.pass.method == Method::kPlane ? find_in_plane() : find_in_space();
       }
     }
-    // Doubtful prompt candidates have waited, so that they cannot take a displaced track's hits.
-    step_.is_last = true;
-    if (tables_.measures_z) resolve(3);
     run<FitTracks>();
   }
 
@@ -45,10 +47,19 @@ class Pipeline {
   }
 
   void index_hits() {
-    run<LocateHits, CountCells>();
-    runner_.sum_cells();
-    run<PlaceHits, OrderCells, CopyHits>();
+    run<LocateHits>();
+    sort_hits();
+    run<MaskRepeatedHits, MaskNoisyCells>();
+    step_.is_again = true;
+    run<ClearCells>();
+    sort_hits();
     if (tables_.has_strips) run<NameStrips>();
+  }
+
+  void sort_hits() {
+    run<CountCells>();
+    runner_.sum_cells(step_);
+    run<PlaceHits, OrderCells, CopyHits>();
   }
 
   void find_in_space() {
@@ -56,6 +67,7 @@ class Pipeline {
     if (step_.pass.method == Method::kPrompt) run<AnchoredVote>();
     if (step_.pass.method == Method::kAutomaton) evolve_automaton();
     if (step_.pass.method == Method::kDisplaced) run<DisplacedVote>();
+    if (step_.pass.method == Method::kGaps) run<GapVote>();
     if (tables_.seed_groups > 0) run<CountSeeds, OpenGroups, PlaceSeeds>();
     run<FollowInwards, FollowOutwards, CollectOverlaps>();
     resolve(2);
@@ -73,6 +85,15 @@ class Pipeline {
     run<ClearPlane, MarkBins, ContinueSectors, WeighOccupancy, PlaneVote, PickPlaneHits, CollectOverlaps>();
     for (int iteration = 0; iteration < 2; ++iteration) run<ClearSupport, SumSupport, ShareSupport>();
     resolve(3);
+  }
+
+  /// Doubtful prompt candidates have waited, so that they cannot take a displaced track's hits.
+  void resolve_doubtful() {
+    step_.is_last = true;
+    resolve(3);
+    step_.is_last = false;
+    if (tables_.has_strips) run<MaskGhosts>();
+    run<CountUsedHits>();
   }
 
   /// Each contest frees the hits of its losers for the next.

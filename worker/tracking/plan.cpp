@@ -26,7 +26,8 @@ template <class Visit>
 void for_each_pointer(Tables& tables, Visit visit) {
   const auto each = [&](auto&... pointers) { (visit(pointers), ...); };
   each(tables.surfaces, tables.field.br, tables.field.bz, tables.field.box, tables.rulers, tables.lookup.r_band,
-       tables.lookup.z_band, tables.lookup.layer, tables.first_between, tables.slices, tables.links);
+       tables.lookup.z_band, tables.lookup.layer, tables.first_between[0], tables.first_between[1], tables.slices,
+       tables.links);
   for (PlaneGrid& plane : tables.planes) {
     each(plane.curvature, plane.reach, plane.cells, plane.half_width, plane.weight);
   }
@@ -63,9 +64,13 @@ void add_plane(const PlaneRows& rows, PlaneGrid& plane, Packer& packer) {
 }
 
 /// Strips about as wide as half of a layer's vote windows waste little and keep the runs few.
-std::vector<float> strips_for(const std::vector<Link>& links, int layer_count) {
+std::vector<float> strips_for(const LinkTable& table, int layer_count) {
   std::vector<std::vector<int>> half_turns(layer_count);
-  for (const Link& link : links) half_turns[link.layer].push_back(link.half_turn);
+  for (const Slice& slice : table.slices) {
+    if (slice.round == kNeverPivot) continue;
+    for (const Link& link : std::span(table.links).subspan(slice.first_link, slice.inner_links + slice.outer_links))
+      half_turns[link.layer].push_back(link.half_turn);
+  }
   std::vector<float> strips;
   for (auto& turns : half_turns) {
     std::ranges::sort(turns);
@@ -113,6 +118,7 @@ Plan::Plan(Detector detector, const Search& search)
   tables_.longest_path = std::min(survey.most_crossed + kCurvedExtra, tables_.layer_count);
   tables_.min_hits = std::min(is_two_way(detector_) && detector_.field.is_zero() ? kFewestLayers : kFewestLayers + 1,
                               survey.most_live_crossed);
+  tables_.headings = is_two_way(detector_) ? 2 : 1;
   tables_.measures_z = detector_.measures_z;
   tables_.has_walls = detector_.has_target;
   tables_.has_discs = !tables_.has_walls && std::ranges::any_of(layers, &Layer::is_disc);
@@ -137,21 +143,23 @@ Plan::Plan(Detector detector, const Search& search)
 
   LinkTable links;
   const std::vector<Pass> passes = choose_passes(detector_, search);
+  tables_.has_automaton = std::ranges::count(passes, Method::kAutomaton, &Pass::method) > 0;
   tables_.max_q_over_pt = passes.back().max_q_over_pt;
   for (Pass pass : passes) {
     pass.first_slice = static_cast<int>(links.slices.size());
-    tables_.has_walls ? link_walls(tables_, pass, links) : link_layers(detector_, search, surfaces, pass, links);
+    tables_.has_walls ? link_walls(tables_, pass, links) : link_layers(detector_, search, tables_, pass, links);
     int rounds = pass.method == Method::kPlane ? kPlanePasses : 0;
     for (const Slice& slice : std::span(links.slices).subspan(pass.first_slice))
       rounds = std::max(rounds, slice.round == kNeverPivot ? 0 : slice.round + 1);
-    pass.rounds = static_cast<std::uint8_t>(rounds);
-    if (pass.number == 0) natural_strips_ = strips_for(links.links, tables_.layer_count);
+    pass.rounds = static_cast<std::uint8_t>(pass.method == Method::kGaps ? kGapRounds : rounds);
+    if (pass.number == 0) natural_strips_ = strips_for(links, tables_.layer_count);
 
     tables_.passes[tables_.pass_count++] = pass;
   }
   packer.add(tables_.rulers, make_rulers(frame_));
   packer.add(tables_.surfaces, surfaces);
-  packer.add(tables_.first_between, first_layers_between(layers));
+  packer.add(tables_.first_between[0], first_layers_between(layers, false));
+  packer.add(tables_.first_between[1], first_layers_between(layers, true));
   packer.add(tables_.slices, links.slices);
   packer.add(tables_.links, links.links);
   for (int pass = 0; pass < kPlanePasses && !detector_.measures_z; ++pass) {

@@ -38,20 +38,28 @@ class Road {
     stretch_ = crossing.per_radius;
   }
 
-  /// Hits per square mm around the road, from the cells next to it.
-  [[nodiscard]] SAGITTA_INLINE Real density(const Job& job) const {
+  /// The cells next to the road.
+  struct Surroundings {
+    Real density;  ///< hits per square mm
+    Int hits;
+  };
+
+  [[nodiscard]] SAGITTA_INLINE Real density(const Job& job) const { return surroundings(job).density; }
+
+  [[nodiscard]] SAGITTA_INLINE Surroundings surroundings(const Job& job) const {
     if (!job.tables.measures_z) {
       // In the plane a strip is one cell, too small to tell. The hits that tracks have left are spread evenly.
       const float per_layer = static_cast<float>(indexed_hits(job)) / static_cast<float>(job.tables.live_layers);
       const float left = std::max(per_layer - static_cast<float>(job.work.tally->tracks), per_layer / 8);
-      return Real(grid_.cells_per_mm * stretch_) * (left / kTwoPi);
+      return {Real(grid_.cells_per_mm * stretch_) * (left / kTwoPi), tuning::kHitsOfWorkingLayer};
     }
     constexpr int kReach = 12;
     const Int low = max(first_cell_ - kReach, 0);
     const Int high = min(cells_end_ + kReach, grid_.cells_per_strip);
     const Int strip = grid_.strip_start(first_strip_);
     const Int hits = gather(job.work.cell_start, strip + high) - gather(job.work.cell_start, strip + low);
-    return Real(to_real(max(hits, 1) * grid_.strips) * grid_.cells_per_mm) * stretch_ / (to_real(high - low) * kTwoPi);
+    return {Real(to_real(max(hits, 1) * grid_.strips) * grid_.cells_per_mm) * stretch_ / (to_real(high - low) * kTwoPi),
+            hits};
   }
 
   /// Calls `visit(hit, present)` until every searching lane has seen its hits.

@@ -106,13 +106,16 @@ struct Slice {
   int first_link;
   int inner_links;
   int outer_links;
-  float affordable_holes;  ///< in the gap pass, links up to this hole cost are tried whatever they cost in time
+  float owed_hole_cost;          ///< in the gap pass, links up to this hole cost are tried whatever they cost in time
   float softness_per_curvature;  ///< squared: turns a curvature into a share of the softest track's scattering
   float least_softness;          ///< 1 without a field, where any track may be the softest
   float bend;                    ///< on a wall: its votes' curvature per unit of q/pT
+  bool counts_voters;            ///< its tracks have few hits, and need the evidence that lies in having few rivals
 };
 
 inline constexpr int kNeverPivot = 100;
+/// The gap pass has two rounds. A slice's round there is the second, or this one if it depends on the budget.
+inline constexpr int kGapRounds = 2;
 inline constexpr int kSlicesPerGroup = 4;
 
 /// Where a row's circles meet a layer.
@@ -171,6 +174,7 @@ struct Tables {
   bool has_material;
   bool has_overlaps;
   bool has_field;
+  bool has_automaton;
   float max_q_over_pt;  ///< of any pass
   BeamSpot beam;
   float z0_reach;  ///< about the beam spot
@@ -178,11 +182,13 @@ struct Tables {
   LayerLookup lookup;
   const StripRuler* rulers;  ///< per layer
   /// By from * layer_count + to: the first layer with material that a track may cross between them, or else `to`.
-  const int* first_between;
+  /// The first table serves seeds of neighbouring layers, and leaves out the layers that vote.
+  const int* first_between[2];
   const Slice* slices;
   const Link* links;
   Pass passes[kMostPasses];
   int pass_count;
+  int headings;  ///< 2 if each pass runs in either direction
   float displaced_radius;
   float displaced_impact;
   PlaneGrid planes[kPlanePasses];

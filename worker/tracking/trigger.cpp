@@ -11,7 +11,33 @@ namespace sagitta::tracking {
 namespace {
 
 bool at_least(float value, float cut) { return cut == 0 || value >= cut; }
-float pt_of(const Track& track) { return 1 / std::abs(track.parameters[kQOverPt]); }
+
+/// The pT that a track is known to have: two standard deviations below the fitted one, in 1/pT.
+float pt_of(const Track& track) {
+  constexpr float kSigmas = 2;
+  return 1 / (std::abs(track.parameters[kQOverPt]) + kSigmas * std::sqrt(track.covariance[packed(kQOverPt, kQOverPt)]));
+}
+
+/// The shares of a displaced vertex's pT and mass that its tracks are known to have. The mass squared goes as the sum
+/// of the products of two momenta.
+struct KnownShares {
+  float pt = 1, mass = 1;
+
+  KnownShares() = default;
+  KnownShares(int vertex_id, const std::vector<Track>& tracks) {
+    double known = 0, fitted = 0, known_pairs = 0, fitted_pairs = 0;
+    for (const Track& track : tracks) {
+      if (track.vertex != vertex_id) continue;
+      const double own_fitted = 1 / std::abs(double{track.parameters[kQOverPt]});
+      known_pairs += known * pt_of(track);
+      fitted_pairs += fitted * own_fitted;
+      known += pt_of(track);
+      fitted += own_fitted;
+    }
+    pt = static_cast<float>(known / fitted);
+    mass = static_cast<float>(std::sqrt(known_pairs / fitted_pairs));
+  }
+};
 
 /// Tracks from other collisions do not count against it.
 bool is_isolated(const Track& track, const std::vector<Track>& tracks, float max_activity, bool has_target) {
@@ -35,12 +61,12 @@ bool passes(const TriggerLine& line, const Track& track, const Detector& detecto
          (line.max_activity == 0 || is_isolated(track, tracks, line.max_activity, detector.has_target));
 }
 
-bool passes(const TriggerLine& line, const Vertex& vertex) {
+bool passes(const TriggerLine& line, const Vertex& vertex, KnownShares known = {}) {
   const bool is_primary = vertex.kind == Vertex::Kind::kPrimary;
   return is_primary == (line.object == TriggerLine::Object::kPrimaryVertex) &&
          at_least(static_cast<float>(vertex.tracks), line.min_tracks) &&
-         at_least(is_primary ? std::sqrt(vertex.sum_pt2) : vertex.pt, line.min_pt) &&
-         at_least(vertex.mass, line.min_mass) && at_least(vertex.flight, line.min_flight) &&
+         at_least(is_primary ? std::sqrt(vertex.sum_pt2) : vertex.pt * known.pt, line.min_pt) &&
+         at_least(vertex.mass * known.mass, line.min_mass) && at_least(vertex.flight, line.min_flight) &&
          at_least(vertex.significance, line.min_significance) && !(line.outside_material && vertex.in_material != 0);
 }
 
@@ -50,8 +76,14 @@ bool has_enough(const TriggerLine& line, const Detector& detector, const Reconst
     return std::ranges::any_of(
         found.tracks, [&](const Track& track) { return passes(line, track, detector, found.tracks) && --wanted == 0; });
   }
-  return std::ranges::any_of(found.vertices,
-                             [&](const Vertex& vertex) { return passes(line, vertex) && --wanted == 0; });
+  for (int index = 0; index < std::ssize(found.vertices); ++index) {
+    const Vertex& vertex = found.vertices[index];
+    if (!passes(line, vertex)) continue;
+    // A primary vertex's sum_pt2 allows for its tracks' errors already.
+    if (vertex.kind == Vertex::Kind::kDisplaced && !passes(line, vertex, {index + 1, found.tracks})) continue;
+    if (--wanted == 0) return true;
+  }
+  return false;
 }
 
 /// The finaliser of SplitMix64.

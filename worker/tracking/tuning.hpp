@@ -32,12 +32,34 @@ inline constexpr float kUsedHitChi2 = 6;
 inline constexpr float kLeastFreeShare = 0.03F;
 inline constexpr float kOverlapChi2 = 16;
 inline constexpr float kOutlierChi2 = 30;
+/// A hole counts towards this only where the layer is seen to work, by so many other hits around the road.
 inline constexpr int kMaxHolesInRow = 2;
+inline constexpr int kHitsOfWorkingLayer = 2;
+/// The other holes may all lie in dead regions, which one track in 150 meets. Together they cost no more than this.
+inline constexpr float kDeadRegionCost = 5;
+
+/// Tracks that cross no more layers than this lose their three in a row to one or two missing hits, so the gap pass
+/// always looks for them.
+inline constexpr int kShortPath = 6;
+/// For the others it first tries a sample of so many hits, which takes a few per cent of an event's time.
+inline constexpr int kLeastGapSample = 48;
+inline constexpr int kHitsPerGapSample = 200;
+/// Its work counts hits looked at, of about a nanosecond each. A track is worth ten times the usual time for one.
+inline constexpr float kGapWorkPerTrack = 100'000;
+inline constexpr int kWorkPerWindow = 30;  ///< to open one
+/// For one pivot: enough to skip one layer, enough to skip several, and more than chance peaks make worthwhile.
+inline constexpr int kLeastGapWork = 200;
+inline constexpr int kSampleGapWork = 1000;
+inline constexpr int kMostGapWork = 4000;
+/// The gap pass has windows in so many layers on either side.
+inline constexpr int kGapReach = 8;
 
 /// Evidence is the log of how much likelier the hits are as a track than by chance.
 /// A sure candidate is accepted in its round; the others wait and compete at the end.
 inline constexpr float kSureEvidence = 16;
 inline constexpr float kLeastEvidence = 10;
+/// The evidence of chance tracks falls steeply from the bar, and few pass this.
+inline constexpr float kTrustedEvidence = 18;
 /// A further hit in overlapping modules adds no more than this, since it may be the twin of another particle's hit.
 inline constexpr float kMostOverlapEvidence = 3;
 /// Overlaps are collected for candidates that lack no more than this.
@@ -61,16 +83,28 @@ inline constexpr float kPlanePrior = 2;
 inline constexpr float kLeastPlaneWeight = 11.5F;
 /// Cells of the plane that chance alone may light, per track of the event, before the result is marked saturated.
 inline constexpr float kTrustedPeaksPerTrack = 20;
-/// With so many lit no track can be told from chance, and none is returned.
+/// The later transforms forgive missing layers, and so make up to so many chance tracks for each such cell.
+inline constexpr float kChanceTracksPerPeak = 20;
+/// With so many lit no track can be told from chance, and the event fails.
 inline constexpr float kHopelessShareOfCells = 0.05F;
 
 /// A filter starts with this many times the variance that it could know, so that the start has no weight.
 inline constexpr float kLooseStart = 400;
 
-/// More hits than this in a cell, a vote window or a road are no collision; the event is marked saturated.
+/// A cell is noisy if it has so many hits beyond twice those of the neighbouring layer's window, where its tracks
+/// would have to go. The core of a jet has as many hits in each layer.
+inline constexpr int kNoisyCellHits = 48;
+/// Hits nearer than this in mm, and than a tenth of their resolution, are one hit that was listed twice.
+inline constexpr float kRounding = 0.001F;
+
+/// More hits than this in a cell that is not noisy are no collision, and the event fails.
 inline constexpr int kMaxHitsPerCell = 512;
+/// With more in one strip of a road it is marked saturated.
 inline constexpr int kMaxHitsPerWindow = 4096;
-/// A pivot's windows may hold more that are used, or that cannot vote.
+/// A pivot is passed over if it has more pairs of voters, more on a side, or more hits in that side's windows. Chance
+/// would make far more peaks than are kept, at a cost that grows as the square of the hits.
+inline constexpr int kMaxPairsOfVoters = 200 * 200;
+inline constexpr int kMaxVoters = 1024;
 inline constexpr int kMaxHitsPerBallot = 32768;
 
 }  // namespace sagitta::tracking::tuning

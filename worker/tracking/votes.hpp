@@ -6,8 +6,8 @@
 // chord to the hit.
 #pragma once
 
-#include "worker/tracking/cells.hpp"
 #include "worker/tracking/tuning.hpp"
+#include "worker/tracking/window.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
@@ -31,6 +31,10 @@ struct Pivot {
         at_y(job.work.y[hit]),
         slice(job.tables.slices + pass.first_slice + job.work.slice[hit]),
         links(job.tables.links + slice->first_link) {}
+
+  [[nodiscard]] SAGITTA_INLINE Window window(const Job& job, const Link& link) const {
+    return {job, link, turn, at_y, z};
+  }
 };
 
 struct Places {

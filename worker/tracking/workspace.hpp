@@ -29,6 +29,7 @@ struct Seed {
   int name;                        ///< the same on every device, unlike its place in the list; breaks ties
   float curvature, var_curvature;  ///< of its sharper vote
   float hole_cost;                 ///< of the layers that it skips
+  float rarity;                    ///< the evidence that lies in its pivot having few voters
 };
 
 struct SeedGroup {
@@ -59,11 +60,26 @@ struct Candidate {
   int entries;
   int hits;
   Verdict verdict;
+  bool has_holes;    ///< before or beyond its last hit
+  bool starts_late;  ///< it is prompt only if its first layers are dead, and may be the outer part of a displaced track
 };
 
 constexpr int hole_entry(int layer) { return -1 - layer; }
 
-enum Trouble : std::uint8_t { kListFull = 1, kSaturated = 2, kCrowdedCell = 4, kOutOfTime = 8, kNotFinite = 16 };
+enum Trouble : std::uint8_t {
+  kListFull = 1,
+  kSaturated = 2,
+  kCrowdedCell = 4,
+  kOutOfTime = 8,
+  kNotFinite = 16,
+  kHopeless = 32
+};
+
+/// The work that a pivot of the gap pass may take, in hits looked at; with 0 it has only the windows that it is owed.
+struct GapBudget {
+  int usual, behind_gap;
+  int stride;  ///< a power of two; one hit in so many gets it
+};
 
 /// The lengths of the lists. They stay on the device, so no stage waits for the host.
 struct Tally {
@@ -77,7 +93,16 @@ struct Tally {
   int tracks;
   int tracks_before_round;
   int hits_outside;
+  int hits_repeated;
+  int hits_noisy;
+  int has_full_cell;  ///< one that may be noisy
+  int free_hits, free_behind_gaps;
+  GapBudget gap_budget;
   int trouble;
+  int crowded_pivots;        ///< that were passed over, in all passes
+  int first_crowded_pivots;  ///< and in the first
+  int weak_tracks;           ///< with holes, and evidence that chance can reach
+  float chance_peaks;        ///< that the first transform of the plane may expect, sector by sector
   int skip_pass;
   int marked_bins[kMaxPlaneLayers];
 };
@@ -94,6 +119,7 @@ struct Workspace {
   int* strip_keys;       ///< a hash table whose slots stand for the strips; kUsed once a track has one
   int* used_hits;        ///< per layer: how many are on tracks, or on their strips
   unsigned* used_bits;   ///< the same hits, one bit each
+  int* is_behind_gap;    ///< per hit: as a pivot it had no hit at all in its inner windows
   SeedGroup* seed_groups;
   const LayerGrid* grids;
   const float *input_x, *input_y, *input_z;
@@ -147,9 +173,10 @@ struct Job {
 struct Step {
   Pass pass{};
   int round = 0;
-  int generation = 0;    ///< of the automaton
-  int bid = 0;           ///< counts the contests for hits; a later claim beats any earlier one
-  bool is_last = false;  ///< the contest is among all open candidates, not only the round's
+  int generation = 0;     ///< of the automaton
+  int bid = 0;            ///< counts the contests for hits; a later claim beats any earlier one
+  bool is_again = false;  ///< the hits are indexed a second time, without those that were left out
+  bool is_last = false;   ///< the contest is among all open candidates, not only the round's
 };
 
 }  // namespace sagitta::tracking

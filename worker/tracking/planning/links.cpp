@@ -1,9 +1,9 @@
 #include "worker/tracking/planning/links.hpp"
 
 #include <algorithm>
-#include <climits>
 #include <cmath>
 
+#include "common/model/limits.hpp"
 #include "common/model/material.hpp"
 #include "common/model/units.hpp"
 #include "worker/tracking/planning/sightlines.hpp"
@@ -68,11 +68,11 @@ Origin origin_of(const Detector& detector, const Search& search, const Pass& pas
 
 class SliceLinker {
  public:
-  SliceLinker(const Detector& detector, const Pass& pass, const Origin& origin, std::span<const Surface> surfaces,
-              int layer, float low, float high)
+  SliceLinker(const Detector& detector, const Pass& pass, const Origin& origin, const Tables& tables, int layer,
+              float low, float high)
       : detector_(detector),
         pass_(pass),
-        surfaces_(surfaces),
+        tables_(tables),
         min_pt_(1 / pass.max_q_over_pt),
         index_(layer),
         pivot_(detector.layers[layer]),
@@ -93,15 +93,19 @@ class SliceLinker {
   }
 
   Slice link(std::vector<Link>& links) const {
-    const auto inner = neighbours(-pass_.heading);
-    const auto outer = neighbours(pass_.heading);
+    auto inner = neighbours(-pass_.heading, reach_of(pass_));
+    auto outer = neighbours(pass_.heading, reach_of(pass_));
     Slice slice{.round = kNeverPivot, .first_link = static_cast<int>(links.size()), .least_softness = 1};
-    if (inner.empty() || outer.empty()) return slice;
+    const bool has_pivots = !inner.empty() && !outer.empty() && can_vote(pivot_) && pass_.method != Method::kPlane;
+    if (!has_pivots && !is_first(pass_)) return slice;
+    if (!has_pivots) inner = neighbours(-pass_.heading, kReachAtEdge), outer = neighbours(pass_.heading, kReachAtEdge);
     for (const Neighbour& neighbour : inner) links.push_back(link_to(neighbour, false));
     for (const Neighbour& neighbour : outer) links.push_back(link_to(neighbour, true));
     slice.inner_links = static_cast<int>(inner.size());
     slice.outer_links = static_cast<int>(outer.size());
-    slice.round = round_for(pass_, layers_beyond());
+    if (!has_pivots) return slice;
+    const int beyond = layers_crossed(pass_.heading);
+    schedule(slice, tables_, pass_, index_, layers_crossed(-pass_.heading) + 1 + beyond, beyond);
     if (const float softest = softest_curvature(); softest > 0) {
       slice.softness_per_curvature = 1 / square(softest);
       slice.least_softness = 0;
@@ -121,32 +125,32 @@ class SliceLinker {
     }
   }
 
-  [[nodiscard]] int layers_beyond() const {
+  [[nodiscard]] int layers_crossed(int direction) const {
     Sightline line = through(middle_, usual_z0_);
-    int fewest = INT_MAX;
+    int fewest = limits::kLayers;
     for (const auto& azimuth : azimuths_) {
       line.azimuth = azimuth;
       int count = 0;
-      walk(line, pass_.heading, [&](int layer) { return count += can_vote(detector_.layers[layer]) ? 1 : 0, true; });
+      walk(line, direction, [&](int layer) { return count += can_vote(detector_.layers[layer]) ? 1 : 0, true; });
       if (line.crossing(pivot_)) fewest = std::min(fewest, count);
     }
     return fewest;
   }
 
   /// The voting layers that come next, in one direction, on some sightline through the slice.
-  [[nodiscard]] std::vector<Neighbour> neighbours(int direction) const {
+  [[nodiscard]] std::vector<Neighbour> neighbours(int direction, int reach) const {
     constexpr int kZ0Steps = 6;
     std::vector<Neighbour> found;
     if (is_two_way(detector_) && z0_range_[0] == z0_range_[1] && detector_.beam.sigma_z > 0) return found;
     const auto follow = [&](const Sightline& line) {
       Neighbour next{};
-      int left = reach_of(pass_);
+      int left = reach;
       walk(line, direction, [&](int layer) {
         if (can_vote(detector_.layers[layer])) {
           next.layer = layer;
           note(found, next);
           if (--left == 0) return false;
-          next.hole_cost += surfaces_[layer].hole_cost;
+          next.hole_cost += tables_.surfaces[layer].hole_cost;
         }
         next.scattering += kink_variance(detector_.layers[layer]);
         return true;
@@ -163,6 +167,7 @@ class SliceLinker {
         }
       }
     }
+    put_nearest_first(found);
     return found;
   }
 
@@ -264,7 +269,7 @@ class SliceLinker {
 
   const Detector& detector_;
   const Pass& pass_;
-  std::span<const Surface> surfaces_;
+  const Tables& tables_;
   float min_pt_;
   int index_;
   const Layer& pivot_;
@@ -278,19 +283,22 @@ class SliceLinker {
 
 }  // namespace
 
-void link_layers(const Detector& detector, const Search& search, std::span<const Surface> surfaces, const Pass& pass,
+void link_layers(const Detector& detector, const Search& search, const Tables& tables, const Pass& pass,
                  LinkTable& table) {
   const Origin origin = origin_of(detector, search, pass);
-  for (int layer = 0; layer < std::ssize(surfaces); ++layer) {
-    const Surface& surface = surfaces[layer];
+  // The gap pass has many links, and wide ones, so neighbouring slices share theirs.
+  const int group = pass.method == Method::kGaps ? kSlicesPerGroup : 1;
+  for (int layer = 0; layer < tables.layer_count; ++layer) {
+    const Surface& surface = tables.surfaces[layer];
     const auto edge = [&](int slice) { return surface.low + static_cast<float>(slice) / surface.slices_per_mm; };
-    for (int index = 0; index < surface.slices; ++index) {
-      const bool can_pivot = can_vote(detector.layers[layer]) && pass.method != Method::kPlane &&
-                             point_on(detector.layers[layer], edge(index + 1)).r >= origin.least_pivot_radius;
-      table.slices.push_back(
-          can_pivot
-              ? SliceLinker(detector, pass, origin, surfaces, layer, edge(index), edge(index + 1)).link(table.links)
-              : Slice{kNeverPivot});
+    for (int index = 0; index < surface.slices; index += group) {
+      const int end = std::min(index + group, surface.slices);
+      const bool is_linked = detector.layers[layer].is_live() &&
+                             point_on(detector.layers[layer], edge(end)).r >= origin.least_pivot_radius;
+      table.slices.insert(
+          table.slices.end(), end - index,
+          is_linked ? SliceLinker(detector, pass, origin, tables, layer, edge(index), edge(end)).link(table.links)
+                    : Slice{kNeverPivot});
     }
   }
 }

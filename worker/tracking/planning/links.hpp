@@ -27,8 +27,34 @@ inline int round_for(const Pass& pass, int layers_beyond) {
   return offset == 0 ? std::min(triple, 2) : 2 + offset;
 }
 
+/// Gives a slice of a layer its round, from the voting layers that a track crosses in all and beyond that one.
+inline void schedule(Slice& slice, const Tables& tables, const Pass& pass, int layer, int path, int layers_beyond) {
+  // The automaton has spanned the gaps of short tracks already.
+  const bool is_short = path <= tuning::kShortPath && !tables.has_automaton;
+  if (pass.method != Method::kGaps) {
+    slice.round = round_for(pass, layers_beyond);
+    slice.counts_voters = is_short && tables.has_field && pass.method == Method::kPrompt;
+    return;
+  }
+  const int spare_layers = is_short ? path - tables.min_hits : 0;
+  slice.round = spare_layers > 0 ? kGapRounds - 1 : kGapRounds;
+  slice.counts_voters = true;
+  if (spare_layers > 0)
+    slice.owed_hole_cost = (static_cast<float>(spare_layers) + 0.5F) * tables.surfaces[layer].hole_cost;
+}
+
+/// Whether it is the first pass with its heading.
+inline bool is_first(const Pass& pass) { return pass.number == (pass.heading > 0 ? 0 : 1); }
+
+/// A first pass's slice that lacks a side has no pivots. It has links all the same, so many layers deep, which tell
+/// noisy cells.
+inline constexpr int kReachAtEdge = 2;
+
 /// How many layers on either side a pivot's segments reach.
-inline int reach_of(const Pass& pass) { return pass.method == Method::kAutomaton ? 2 : 1; }
+inline int reach_of(const Pass& pass) {
+  if (pass.method == Method::kGaps) return tuning::kGapReach;
+  return pass.method == Method::kAutomaton ? 2 : 1;
+}
 
 struct Neighbour {
   int layer;
@@ -42,6 +68,10 @@ inline void note(std::vector<Neighbour>& found, const Neighbour& neighbour) {
   if (known == found.end()) return found.push_back(neighbour);
   known->hole_cost = std::min(known->hole_cost, neighbour.hole_cost);
   known->scattering = std::max(known->scattering, neighbour.scattering);
+}
+
+inline void put_nearest_first(std::vector<Neighbour>& neighbours) {
+  std::ranges::stable_sort(neighbours, {}, &Neighbour::hole_cost);
 }
 
 /// From the link's errors. `radius` is the furthest that either hit can lie from the beam.
@@ -62,7 +92,7 @@ inline Tolerances tolerances_of(const Link& link, float radius) {
 }
 
 /// These append a pass's slices and links to the table: for barrels and discs, and for the walls behind a target.
-void link_layers(const Detector& detector, const Search& search, std::span<const Surface> surfaces, const Pass& pass,
+void link_layers(const Detector& detector, const Search& search, const Tables& tables, const Pass& pass,
                  LinkTable& table);
 void link_walls(const Tables& tables, const Pass& pass, LinkTable& table);
 

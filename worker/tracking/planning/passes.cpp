@@ -14,11 +14,14 @@ constexpr float kNextTier = 0.4F;
 /// A tier that comes this near to the last is not worth its time.
 constexpr float kNearEnough = 1.4F;
 
+/// Without a field the momentum only tells how much tracks scatter, and those at small angles are mostly soft.
+constexpr float kUsualForward = 0.4F;
+
+bool is_straight_and_forward(const Detector& detector) { return is_two_way(detector) && detector.field.is_zero(); }
+
 /// The least momentum across the field. Behind a target that is nearly all of it, and least at the widest angle.
 float softest_momentum(const Detector& detector, const Search& search) {
-  // Without a field it only tells how much tracks scatter, and those at small angles are mostly soft.
-  constexpr float kUsualForward = 0.4F;
-  if (is_two_way(detector) && detector.field.is_zero()) return std::min(search.min_pt, kUsualForward);
+  if (is_straight_and_forward(detector)) return std::min(search.min_pt, kUsualForward);
   if (!detector.has_target || detector.field.is_zero()) return search.min_pt;
   // Planes at small angles would otherwise look for hardly any track.
   float widest = 0.2F;
@@ -53,7 +56,14 @@ std::vector<Pass> choose_passes(const Detector& detector, const Search& search) 
   };
   const float softest = softest_momentum(detector, search);
   if (detector.measures_z) {
-    for (float tier = kStiff; tier > kNearEnough * softest && !detector.field.is_zero(); tier *= kNextTier)
+    const bool momentum_matters =
+        !detector.field.is_zero() ||
+        std::ranges::any_of(detector.layers, [](const Layer& layer) { return layer.material > 0; });
+    float stiffest = is_straight_and_forward(detector) ? kUsualForward : kStiff;
+    // Ghosts crowd near the beam, where tracks are stiffest. Those tracks must go first, and take their ghosts along.
+    if (std::ranges::any_of(detector.layers, [](const Layer& layer) { return layer.strips.exist(); }))
+      stiffest /= kNextTier;
+    for (float tier = stiffest; momentum_matters && tier > kNearEnough * softest; tier *= kNextTier)
       add(Method::kPrompt, tier);
     add(Method::kPrompt, softest);
     if (needs_automaton(detector, softest)) add(Method::kAutomaton, softest);
@@ -61,6 +71,7 @@ std::vector<Pass> choose_passes(const Detector& detector, const Search& search) 
     add(Method::kPlane, softest);
   }
   if (search.displaced) add(Method::kDisplaced, softest);
+  if (detector.measures_z) add(Method::kGaps, softest);
   return passes;
 }
 

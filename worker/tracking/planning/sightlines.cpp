@@ -47,6 +47,33 @@ std::vector<int> outward_order(const std::vector<Layer>& layers, const std::vect
   return order;
 }
 
+/// The beam may be tilted, so these lines go from the target itself to points of each plane.
+void count_layers_from_target(const Detector& detector, const std::vector<std::array<float, 2>>& azimuths,
+                              Survey& survey) {
+  constexpr int kRadii = 8;
+  const BeamSpot& target = detector.beam;
+  for (const Layer& aim : detector.layers) {
+    for (const auto& [cosine, sine] : azimuths) {
+      for (int step = 0; step < kRadii; ++step) {
+        const float radius = std::lerp(aim.low, aim.high, (static_cast<float>(step) + 0.5F) / kRadii);
+        int crossed = 0;
+        int live = 0;
+        for (const Layer& layer : detector.layers) {
+          const float share = (layer.position - target.z) / (aim.position - target.z);
+          const float x = std::lerp(target.x, radius * cosine, share);
+          const float y = std::lerp(target.y, radius * sine, share);
+          const float r = std::sqrt(x * x + y * y);
+          if (r < layer.low || r > layer.high || !layer.outline.holds(x, y)) continue;
+          ++crossed;
+          live += layer.is_live() ? 1 : 0;
+        }
+        survey.most_crossed = std::max(survey.most_crossed, crossed);
+        survey.most_live_crossed = std::max(survey.most_live_crossed, live);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<std::array<float, 2>> telling_azimuths(const Detector& detector) {
@@ -94,6 +121,7 @@ Survey survey_layers(const Detector& detector) {
       survey.most_live_crossed = std::max(survey.most_live_crossed, static_cast<int>(live));
     }
   }
+  if (detector.has_target) count_layers_from_target(detector, azimuths, survey);
   std::vector<int> order = outward_order(layers, precedes);
   if (detector.has_target || is_two_way(detector))
     std::ranges::sort(order, {}, [&](int index) {

@@ -74,7 +74,7 @@ std::vector<Surface> make_surfaces(const Frame& frame) {
   return surfaces;
 }
 
-std::vector<int> first_layers_between(const std::vector<Layer>& layers) {
+std::vector<int> first_layers_between(const std::vector<Layer>& layers, bool with_voting) {
   struct Box {
     float r_low, r_high, z_low, z_high;
   };
@@ -91,13 +91,14 @@ std::vector<int> first_layers_between(const std::vector<Layer>& layers) {
     for (int to = 0; to < count; ++to) {
       const Box& a = boxes[from];
       const Box& b = boxes[to];
-      const auto is_between = [&](const Box& box) {
+      const auto is_between = [&](int index) {
+        if (layers[index].material == 0 || (can_vote(layers[index]) && !with_voting)) return false;
+        const Box& box = boxes[index];
         return box.r_high >= std::min(a.r_low, b.r_low) && box.r_low <= std::max(a.r_high, b.r_high) &&
                box.z_high >= std::min(a.z_low, b.z_low) && box.z_low <= std::max(a.z_high, b.z_high);
       };
       int layer = from;
-      while (layer != to && (layer == from || layers[layer].material == 0 || !is_between(boxes[layer])))
-        layer += to > from ? 1 : -1;
+      while (layer != to && (layer == from || !is_between(layer))) layer += to > from ? 1 : -1;
       first.push_back(layer);
     }
   }

@@ -92,7 +92,7 @@ class WallLinker {
       trials_.push_back(trial_track(tables, pass, *aims[n / 2 % aims.size()], n));
   }
 
-  Slice link(int pivot, int index, std::vector<Link>& links) const {
+  Slice link(int pivot, int index, int reach, std::vector<Link>& links) const {
     Slice slice{.round = kNeverPivot, .first_link = static_cast<int>(links.size()), .least_softness = 1};
     if (!can_vote(walls_[pivot])) return slice;
     // Half of each neighbouring slice's trials count too, so that the slice's edges are covered.
@@ -100,29 +100,35 @@ class WallLinker {
     std::vector<Neighbour> inner;
     std::vector<Neighbour> outer;
     int most_beyond = 0;
+    int longest_path = 0;
     for (const std::vector<Place>& trial : trials_) {
       if (std::ssize(trial) <= pivot) continue;
       const float place = (radius_of(trial[pivot]) - walls_[pivot].low) * walls_[pivot].slices_per_mm;
       if (!(std::abs(place - (static_cast<float>(index) + 0.5F)) < 1)) continue;
       near.push_back(&trial);
       if (!lands_on(trial[pivot], pivot)) continue;
-      note_neighbours(trial, pivot, -1, inner);
-      most_beyond = std::max(most_beyond, note_neighbours(trial, pivot, +1, outer));
+      const int beyond = note_neighbours(trial, pivot, +1, reach, outer);
+      most_beyond = std::max(most_beyond, beyond);
+      longest_path = std::max(longest_path, note_neighbours(trial, pivot, -1, reach, inner) + 1 + beyond);
     }
-    if (inner.empty() || outer.empty()) return slice;
-    const int reference = std::ranges::max(inner, {}, &Neighbour::layer).layer;
-    for (const auto* side : {&inner, &outer}) {
+    const bool has_pivots = !inner.empty() && !outer.empty();
+    if (!has_pivots && !is_first(pass_)) return slice;
+    if (!has_pivots && reach < kReachAtEdge) return link(pivot, index, kReachAtEdge, links);
+    const int reference = inner.empty() ? pivot : std::ranges::max(inner, {}, &Neighbour::layer).layer;
+    for (auto* side : {&inner, &outer}) {
+      put_nearest_first(*side);
       for (const Neighbour& neighbour : *side) links.push_back(link_to(pivot, neighbour, reference, near));
     }
-    slice.bend = bend_of(pivot, reference, near);
     slice.inner_links = static_cast<int>(inner.size());
     slice.outer_links = static_cast<int>(outer.size());
-    slice.round = round_for(pass_, most_beyond);
+    if (!has_pivots) return slice;
+    slice.bend = bend_of(pivot, reference, near);
+    schedule(slice, tables_, pass_, pivot, longest_path, most_beyond);
     // Where the field is weak, curvature does not tell how soft a track is.
     if (const float softest = links.back().max_curvature; std::abs(slice.bend) * pass_.max_q_over_pt > softest / 2) {
       slice.softness_per_curvature = square(kSafety / softest);
       slice.least_softness = 0;
-    } else if (pass_.max_q_over_pt < tables_.max_q_over_pt) {
+    } else if (tables_.has_field && pass_.max_q_over_pt < tables_.max_q_over_pt) {
       // A stiff pass would take the first hits of soft tracks there, and lose them in the magnet.
       slice.round = kNeverPivot;
     }
@@ -148,7 +154,8 @@ class WallLinker {
   }
 
   /// Returns the number of voting walls that the trial crosses in that direction.
-  int note_neighbours(const std::vector<Place>& trial, int pivot, int direction, std::vector<Neighbour>& found) const {
+  int note_neighbours(const std::vector<Place>& trial, int pivot, int direction, int reach,
+                      std::vector<Neighbour>& found) const {
     int crossed = 0;
     Neighbour next{};
     for (int wall = pivot + direction; wall >= 0 && wall < std::ssize(trial); wall += direction) {
@@ -158,7 +165,7 @@ class WallLinker {
       if (!lands_on(trial[wall], wall) && !lands_on(shadow, wall)) continue;
       if (can_vote(walls_[wall])) {
         next.layer = wall;
-        if (crossed++ < reach_of(pass_)) note(found, next);
+        if (crossed++ < reach) note(found, next);
         next.hole_cost += walls_[wall].hole_cost;
       }
       next.scattering += kink_variance(walls_[wall]);
@@ -193,6 +200,7 @@ class WallLinker {
       const Place& to = (*trial)[other];
       link.half_y = std::max(link.half_y, kSafety * std::abs(to.y - at.y * link.projection));
       link.half_z = std::max(link.half_z, kSafety * std::abs(to.z - at.z * link.projection));
+      if (reference == pivot) continue;
       const Segment own = other > pivot ? Segment(at, to) : Segment(to, at);
       const Segment usual((*trial)[reference], at);
       const bool is_prompt = pass_.method != Method::kDisplaced;
@@ -245,7 +253,7 @@ void link_walls(const Tables& tables, const Pass& pass, LinkTable& table) {
   const WallLinker linker(tables, pass);
   for (int wall = 0; wall < tables.layer_count; ++wall) {
     for (int index = 0; index < tables.surfaces[wall].slices; ++index)
-      table.slices.push_back(linker.link(wall, index, table.links));
+      table.slices.push_back(linker.link(wall, index, reach_of(pass), table.links));
   }
 }
 

@@ -17,7 +17,7 @@ struct VoteAroundPivots : OnPivots {
       if (best.count == 0) continue;
       const int place = reserve(job, job.work.tally->seeds, best.count, job.seed_room);
       for (int rank = 0; rank < best.count && place + rank < job.seed_room; ++rank)
-        job.work.found_seeds[place + rank] = seed_of(step.pass, pivot, best.peaks[rank], rank);
+        job.work.found_seeds[place + rank] = seed_of(step.pass, pivot, best, rank);
     }
   }
 };

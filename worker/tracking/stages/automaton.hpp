@@ -33,18 +33,12 @@ struct MakeTriplets : OnPivots {
       work.triplets_around[pivot.hit] = std::max(kept, 0);
       for (int rank = 0; rank < kept; ++rank) {
         const Peak& peak = best.peaks[rank];
-        Seed seed = seed_of(step.pass, pivot, peak, rank);
-        seed.hole_cost = hole_cost(job, pivot, peak.inner) + hole_cost(job, pivot, peak.outer);
+        Seed seed = seed_of(step.pass, pivot, best, rank);
+        seed.hole_cost = hole_cost_of(job, pivot, peak);
         const float worth = 1 - (peak.chi2 + seed.hole_cost) * (0.5F / tuning::kPeakChi2);
         work.triplets[place + rank] = {seed, worth, {-1, -1}, -1, {worth, worth}, 0};
       }
     }
-  }
-
-  SAGITTA_INLINE static float hole_cost(const Job& job, const Pivot& pivot, int hit) {
-    const Link* link = pivot.links;
-    while (link->layer != job.work.layer[hit]) ++link;
-    return link->hole_cost;
   }
 };
 

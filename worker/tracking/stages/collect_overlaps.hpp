@@ -61,7 +61,7 @@ struct CollectOverlaps {
       const int hits_before = candidate.hits;
       candidate.hits += written[lane] - candidate.entries;
       candidate.entries = written[lane];
-      if (step.pass.method == Method::kPrompt || step.pass.method == Method::kAutomaton) {
+      if (step.pass.method != Method::kPlane && step.pass.method != Method::kDisplaced) {
         candidate.evidence += gain[lane];
         if (!is_enough(job, step.pass, candidate.evidence, candidate.hits)) candidate.verdict = Verdict::kRejected;
       }

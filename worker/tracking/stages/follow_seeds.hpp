@@ -21,10 +21,12 @@ struct FollowInwards {
     const Int hits[3] = {seed_hit(job, seeds.index, 2), seed_hit(job, seeds.index, 1), seed_hit(job, seeds.index, 0)};
     const Momentum start =
         is_prompt ? momentum_through_beam(job, step.pass, seeds.index, hits) : momentum_of_three(job, step.pass, hits);
-    Follower<kInwards> follower(job, hits, start.q_over_pt, start.variance, seeds.valid & start.is_sought, step.pass);
+    const Real hole_cost = gather(job.work.seeds, &Seed::hole_cost, seeds.index);
+    Follower<kInwards> follower(job, hits, start.q_over_pt, start.variance, seeds.valid & start.is_sought, step.pass,
+                                hole_cost);
     follower.follow();
-    const Real evidence = follower.seed_evidence + follower.evidence - follower.unexcused_cost -
-                          gather(job.work.seeds, &Seed::hole_cost, seeds.index) +
+    const Real evidence = follower.seed_evidence + follower.evidence - follower.unexcused_cost - hole_cost +
+                          gather(job.work.seeds, &Seed::rarity, seeds.index) +
                           (is_prompt ? beam_evidence(job, follower.state, hits[1])
                                      : free_evidence(job, step.pass, follower.state, start));
     // A displaced seed may be all that there is of its track up to there; the way out must then confirm it.
@@ -36,6 +38,8 @@ struct FollowInwards {
     const PerLane<float> q_over_pt(follower.state.q_over_pt);
     const PerLane<float> variance(follower.state.cov(kQOverPt, kQOverPt));
     const PerLane<int> found(follower.hits);
+    const PerLane<int> holes(follower.holes);
+    const PerLane<int> is_late(one_if(follower.excused() & all_lanes_if(is_prompt)));
     int place = reserve(job, job.work.tally->candidates, count(survives), job.candidate_room);
     for (const int lane : LanesOf(survives)) {
       if (place >= job.candidate_room) return;
@@ -44,8 +48,9 @@ struct FollowInwards {
       int length = follower.copy_seed(lane, entries, job.tables.longest_path);
       length += follower.copy_trail(lane, entries + length, job.tables.longest_path - length);
       while (!is_prompt && entries[length - 1] < 0) --length;
-      job.work.candidates[place++] = {evidence_of[lane], q_over_pt[lane], variance[lane],  seed.name,
-                                      first + lane,      length,          3 + found[lane], Verdict::kOpen};
+      job.work.candidates[place++] = {
+          evidence_of[lane], q_over_pt[lane], variance[lane],  seed.name,         first + lane, length,
+          3 + found[lane],   Verdict::kOpen,  holes[lane] > 0, is_late[lane] != 0};
     }
   }
 };
@@ -80,18 +85,20 @@ struct FollowOutwards {
     // The seed's hits are in the inward estimate already; doubling its variance undoes their counting twice.
     Follower<kOutwards> follower(job, hits, gather(work.candidates, &Candidate::q_over_pt, items.index),
                                  gather(work.candidates, &Candidate::var_q_over_pt, items.index) * 2.0F, can_go_on,
-                                 pass);
+                                 pass, pass.method == Method::kGaps ? tuning::kDeadRegionCost : 0.0F);
     follower.follow();
 
     // A particle may end anywhere, so holes after its last hit cost no more than the chance that it did.
     constexpr float kEndingCost = 3;
     const PerLane<float> gain(follower.evidence - min(follower.trailing_cost, kEndingCost));
+    const PerLane<int> holes(follower.holes);
     const PerLane<int> found(choose(follower.evidence > 0.0F, follower.hits, 0));
     const PerLane<float> q_over_pt(follower.state.q_over_pt);
     const PerLane<float> variance(follower.state.cov(kQOverPt, kQOverPt));
     for (const int lane : LanesOf(follower.sound())) {
       Candidate& candidate = work.candidates[first + lane];
       candidate.evidence += std::max(gain[lane], -float{kEndingCost});
+      candidate.has_holes |= holes[lane] > 0;
       if (found[lane] == 0) continue;
       prepend(job, follower, lane, candidate, entries_of(job, first + lane));
       // A seed before a dipole knew nothing of its momentum.

@@ -12,7 +12,19 @@
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
-/// Finds each hit's layer and cell, and counts the cells' hits.
+/// The second sorting is seldom needed. In space a few repeated hits do no harm once they count as used.
+SAGITTA_INLINE bool is_sorting(const Job& job, Step step) {
+  constexpr int kHitsPerHarmlessRepeat = 50;
+  const Tally& tally = *job.work.tally;
+  return !step.is_again || tally.hits_noisy > 0 ||
+         tally.hits_repeated > (job.tables.measures_z ? job.hit_count / kHitsPerHarmlessRepeat : 0);
+}
+
+SAGITTA_INLINE int cells_to_sum(const Job& job, Step step) {
+  return is_sorting(job, step) ? job.cell_count + kSpareCells : 0;
+}
+
+/// Finds each hit's layer and cell.
 struct LocateHits {
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return job.hit_count; }
@@ -51,10 +63,19 @@ struct LocateHits {
 /// Items that need no vector are taken in batches on the CPU, to spread the cost of a call.
 inline constexpr int kBatch = kLanes == 1 ? 1 : 256;
 
+struct ClearCells {
+  static constexpr int kItems = kLanes;
+  SAGITTA_INLINE static int size(const Job& job, Step step) { return cells_to_sum(job, step); }
+  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int /*end*/) {
+    if (first == 0) job.work.tally->trouble &= ~kCrowdedCell;
+    store(Int(0), job.work.cell_start + first);
+  }
+};
+
 struct CountCells {
   static constexpr bool kScatters = true;
   static constexpr int kItems = kBatch;
-  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return job.hit_count; }
+  SAGITTA_INLINE static int size(const Job& job, Step step) { return is_sorting(job, step) ? job.hit_count : 0; }
 
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     const Workspace work = job.work;
@@ -64,7 +85,9 @@ struct CountCells {
       const int cell = work.input_cell[hit];
       const int arrival = atomics.add(work.cell_start[cell], 1);
       work.input_arrival[hit] = arrival;
-      if (arrival == tuning::kMaxHitsPerCell && cell < outside) atomics.set_bits(work.tally->trouble, kCrowdedCell);
+      if (arrival < tuning::kNoisyCellHits || cell >= outside) continue;
+      if (arrival == tuning::kNoisyCellHits) atomics.set_bits(work.tally->has_full_cell, 1);
+      if (arrival == tuning::kMaxHitsPerCell) atomics.set_bits(work.tally->trouble, kCrowdedCell);
     }
   }
 };
@@ -73,7 +96,7 @@ struct CountCells {
 struct PlaceHits {
   static constexpr bool kScatters = true;
   static constexpr int kItems = kBatch;
-  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return job.hit_count; }
+  SAGITTA_INLINE static int size(const Job& job, Step step) { return is_sorting(job, step) ? job.hit_count : 0; }
 
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     const Workspace work = job.work;
@@ -88,9 +111,9 @@ struct PlaceHits {
 struct OrderCells {
   static constexpr bool kScatters = true;
   static constexpr int kItems = kLanes;
-  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) {
+  SAGITTA_INLINE static int size(const Job& job, Step step) {
     const bool arrived_in_order = job.tables.measures_z && !job.shared;
-    return arrived_in_order || indexed_hits(job) == 0 ? 0 : job.hit_count;
+    return arrived_in_order || !is_sorting(job, step) ? 0 : job.hit_count;
   }
 
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
@@ -101,6 +124,7 @@ struct OrderCells {
          LanesOf(is_second & first_lanes(end - first) & (load(work.input_cell + first) < job.cell_count))) {
       const int cell = work.input_cell[first + lane];
       const int begin = work.cell_start[cell];
+      if (work.cell_start[cell + 1] - begin > tuning::kMaxHitsPerCell) continue;  // it is masked, or the event fails
       for (int next = begin + 1; next < work.cell_start[cell + 1]; ++next) {
         const int hit = work.source[next];
         int place = next;
@@ -120,7 +144,7 @@ struct OrderCells {
 /// Writes the columns that the other stages read, in the order of the cells.
 struct CopyHits {
   static constexpr int kItems = kLanes;
-  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return indexed_hits(job); }
+  SAGITTA_INLINE static int size(const Job& job, Step step) { return is_sorting(job, step) ? sorted_hits(job) : 0; }
 
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     const Workspace& work = job.work;

@@ -115,8 +115,35 @@ struct WeighOccupancy {
     const float chance_peaks = chance * static_cast<float>(plane.rows) * bins;
     const bool is_crowded = chance_peaks > tuning::kTrustedPeaksPerTrack * tracks;
     const bool is_hopeless = chance > tuning::kHopelessShareOfCells;
-    if (step.round == 0 && (is_crowded || is_hopeless)) tally.trouble |= kSaturated;
+    if (step.round == 0) tally.trouble |= (is_crowded ? kSaturated : 0) | (is_hopeless ? kHopeless : 0);
     tally.skip_pass = is_hopeless || (step.round > 0 && is_crowded) ? 1 : 0;
+    if (step.round == 0 && indexed_hits(job) > 0)
+      tally.chance_peaks = chance_by_sector(job, plane) * static_cast<float>(plane.rows) * bins;
+  }
+
+  /// The chance that a cell has every layer, with the hits as unevenly spread in azimuth as they are.
+  SAGITTA_INLINE static float chance_by_sector(const Job& job, const PlaneGrid& plane) {
+    constexpr int kSectorBits = 5;
+    constexpr int kSectors = 1 << kSectorBits;
+    float chances[kSectors];
+    for (int first = 0; first < kSectors; first += kLanes) {
+      const Int sector = lane_numbers() + first;
+      Real chance = 1.0F;
+      for (int layer = 0; layer < job.tables.layer_count; ++layer) {
+        if (job.tables.surfaces[layer].is_live == 0) continue;
+        const LayerGrid& grid = job.work.grids[layer];
+        const auto hits_before = [&](Int edge) __attribute__((always_inline)) {
+          return gather(job.work.cell_start + grid.first_cell, (edge * grid.strips) >> kSectorBits);
+        };
+        const float share_per_hit = static_cast<float>(plane.half_width[layer]) * (2 * kSectors / 4294967296.0F);
+        const Real mean = to_real(hits_before(sector + 1) - hits_before(sector)) * share_per_hit;
+        chance = chance * Real(mean / (mean * 0.6F + 1.0F));  // near 1 - exp(-mean) until both are near 1
+      }
+      store(min(chance, 1.0F), chances + first);
+    }
+    float sum = 0;
+    for (const float chance : chances) sum += chance;
+    return sum / kSectors;
   }
 };
 

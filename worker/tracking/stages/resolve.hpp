@@ -18,7 +18,8 @@ struct Contest {
 
   SAGITTA_INLINE static bool enters(const Candidate& candidate, Step step) {
     return candidate.verdict == Verdict::kOpen &&
-           (step.is_last || step.pass.method == Method::kPlane || candidate.evidence >= tuning::kSureEvidence);
+           (step.is_last || step.pass.method == Method::kPlane || step.pass.method == Method::kGaps ||
+            (candidate.evidence >= tuning::kSureEvidence && !candidate.starts_late));
   }
 
   SAGITTA_INLINE static std::uint64_t bid_of(const Candidate& candidate, Step step) {
@@ -101,6 +102,8 @@ struct AwardHits : Contest {
     const int track = reserve(job, work.tally->tracks, 1, job.track_room);
     if (track >= job.track_room) return;
     work.accepted[track] = index;
+    if (candidate.has_holes && candidate.evidence < tuning::kTrustedEvidence)
+      Atomics{job.shared}.add(work.tally->weak_tracks, 1);
     const int* entries = entries_of(job, index);
     for (int i = 0; i < candidate.entries; ++i) {
       if (entries[i] < 0) continue;
