@@ -123,6 +123,8 @@ RunReport::Totals RunReport::totals_of(const FolderContents& contents) const {
     const EventCounts& counts = result->counts;
     totals.tracks += counts.tracks;
     totals.hits_outside += counts.hits_outside;
+    totals.hits_repeated += counts.hits_repeated;
+    totals.hits_noisy += counts.hits_noisy;
     totals.accepted += counts.fired != 0 ? 1 : 0;
     for (std::size_t line = 0; line < totals.fired.size(); ++line)
       totals.fired[line] += has_fired(counts.fired, line) ? 1 : 0;
@@ -162,6 +164,8 @@ void RunReport::write_summary() {
       {"lines_fired", lines},
       {"tracks", totals.tracks},
       {"hits_outside_layers", totals.hits_outside},
+      {"hits_repeated", totals.hits_repeated},
+      {"hits_noisy", totals.hits_noisy},
       {"repeat", repeat_},
       {"events_per_second", rate()},
       {"latency_ms", {{"median", latency_ms(0.5)}, {"p99", latency_ms(0.99)}}},
@@ -175,6 +179,12 @@ void RunReport::write_summary() {
 void RunReport::say_doubts(const FolderContents& contents, const Totals& totals) {
   if (totals.hits_outside > 0)
     say(fmt::format("{} hits lie on no layer of detector '{}' and were left out", totals.hits_outside, detector_));
+  if (totals.hits_repeated > 0)
+    say(fmt::format("{} hits lie at the very point of another, and start no track of their own", totals.hits_repeated));
+  if (totals.hits_noisy > 0) {
+    say(fmt::format("{} hits were left out as noise: they crowd in one layer, and the layers beside it have few",
+                    totals.hits_noisy));
+  }
   if (!has_field_) say("there is no field, so tracks are straight and momentum is unmeasured");
   if (contents.set_aside > 0) {
     say(fmt::format("the earlier results of {} failed events were moved to {}", contents.set_aside,

@@ -49,7 +49,7 @@ class RunReport {
 
  private:
   struct Totals {
-    std::size_t tracks = 0, hits_outside = 0, accepted = 0;
+    std::size_t tracks = 0, hits_outside = 0, hits_repeated = 0, hits_noisy = 0, accepted = 0;
     std::vector<std::size_t> fired;
   };
 

@@ -28,6 +28,8 @@ struct RunIdentity {
 struct EventCounts {
   std::uint64_t hits = 0;
   std::uint64_t hits_outside = 0;
+  std::uint64_t hits_repeated = 0;
+  std::uint64_t hits_noisy = 0;
   std::uint64_t tracks = 0;
   FiredLines fired = 0;
 };

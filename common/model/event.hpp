@@ -49,10 +49,12 @@ struct Reconstruction {
   /// Each track's hits in turn, from the inside out, as positions in the event's columns. Tracks may share a hit.
   std::vector<std::int32_t> track_hits;
   std::int32_t hits_outside = 0;  ///< hits that lie on no layer of the detector
-  bool saturated = false;         ///< too dense to trust: chance alignments rival the tracks
+  bool saturated = false;         ///< too dense or noisy to trust: chance alignments rival the tracks
   std::vector<Vertex> vertices;   ///< the primary ones, hardest first, and then the displaced ones
   FiredLines fired = 0;
-  bool is_kept = true;  ///< false if the stream wants only this event's decision
+  bool is_kept = true;             ///< false if the stream wants only this event's decision
+  std::int32_t hits_repeated = 0;  ///< that were left out as copies of another
+  std::int32_t hits_noisy = 0;     ///< that were left out with a noisy module
 
   /// Calls `visit(hit, track)` with their positions, for each hit of each track.
   template <class Visit>

@@ -137,6 +137,8 @@ void put(const Answer& answer, proto::Result& result) {
   tracks.set_decision_only(!found->is_kept);
   tracks.mutable_hits()->Add(found->track_hits.begin(), found->track_hits.end());
   tracks.set_hits_outside(found->hits_outside);
+  tracks.set_hits_repeated(found->hits_repeated);
+  tracks.set_hits_noisy(found->hits_noisy);
   tracks.set_saturated(found->saturated);
 }
 
@@ -174,6 +176,8 @@ Outcome outcome_of(const proto::Result& result, std::size_t hit_count) {
   found.is_kept = !tracks.decision_only();
   found.track_hits.assign(tracks.hits().begin(), tracks.hits().end());
   found.hits_outside = tracks.hits_outside();
+  found.hits_repeated = tracks.hits_repeated();
+  found.hits_noisy = tracks.hits_noisy();
   found.saturated = tracks.saturated();
   return found;
 }

@@ -47,7 +47,8 @@ class AnswerMaker {
     const Hits& hits = *result.hits;
     const py::array assignment = hits.ids_are_unsigned ? unsigned_assignment_(hits, *found) : assignment_(hits, *found);
     return py::make_tuple(tracks_(hits, *found), assignment, vertices_(hits, *found), lines_, found->fired,
-                          found->is_kept, found->saturated, found->hits_outside);
+                          found->is_kept, found->saturated, found->hits_outside, found->hits_repeated,
+                          found->hits_noisy);
   }
 
  private:

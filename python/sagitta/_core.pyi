@@ -7,7 +7,9 @@ from numpy.typing import ArrayLike, NDArray
 # Ids, x, y, z, and whether hits may share an id.
 Columns: TypeAlias = tuple[ArrayLike | None, ArrayLike, ArrayLike, ArrayLike | None, bool]
 # Tracks, assignment, vertices, the trigger's lines, their bits, kept, saturated, and the hits on no layer.
-Found: TypeAlias = tuple[NDArray[np.void], NDArray[np.void], NDArray[np.void], tuple[str, ...], int, bool, bool, int]
+Found: TypeAlias = tuple[
+    NDArray[np.void], NDArray[np.void], NDArray[np.void], tuple[str, ...], int, bool, bool, int, int, int
+]
 Answer: TypeAlias = Found | str
 
 default_event_budget: float

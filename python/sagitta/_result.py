@@ -50,13 +50,23 @@ class Result:
 
     @property
     def saturated(self) -> bool:
-        """Whether the event is too dense to trust."""
+        """Whether the event is too dense or noisy to trust."""
         return self._found()[6]
 
     @property
     def hits_outside(self) -> int:
         """The hits that lie on no layer and were left out."""
         return self._found()[7]
+
+    @property
+    def hits_repeated(self) -> int:
+        """The hits that lie at the very point of another, and start no track of their own."""
+        return self._found()[8]
+
+    @property
+    def hits_noisy(self) -> int:
+        """The hits that were left out with a noisy module."""
+        return self._found()[9]
 
     def __repr__(self) -> str:
         if self.error is not None:

@@ -109,6 +109,15 @@ def test_hits_on_no_layer_are_counted(files):
     assert sagitta.find(hits, detector="toy").hits_outside == 2
 
 
+def test_repeated_and_noisy_hits_are_counted_and_cost_no_track(files):
+    clean = positions(pd.read_csv(files[0]))
+    module = np.column_stack([np.full(900, 351), np.linspace(1, 2, 900), np.linspace(1, 2, 900)])
+    found = sagitta.find(np.vstack([clean, clean[:30], module]), detector="toy")
+    assert found.hits_repeated == 30
+    assert 900 <= found.hits_noisy < 905
+    assert len(found.tracks) == len(sagitta.find(clean, detector="toy").tracks)
+
+
 def test_the_plan_is_made_once_for_the_same_settings(files, monkeypatch):
     made = []
     make = sagitta._core.Finder

@@ -20,7 +20,7 @@ bool identical(const Reconstruction& a, const Reconstruction& b) {
   };
   return same_bytes(a.tracks, b.tracks) && a.track_hits == b.track_hits && a.hits_outside == b.hits_outside &&
          a.saturated == b.saturated && same_bytes(a.vertices, b.vertices) && a.fired == b.fired &&
-         a.is_kept == b.is_kept;
+         a.is_kept == b.is_kept && a.hits_repeated == b.hits_repeated && a.hits_noisy == b.hits_noisy;
 }
 
 bool identical(const Outcome& a, const Outcome& b) {

@@ -106,7 +106,9 @@ TEST(NoisyModules, AreNotTheCoreOfAJet) {
     particle = analysis::make_particle(q_over_pt, phi, random.flat(0.1, 0.18));
   }
   const auto event = analysis::simulate_particles(detector, jet, 1);
-  EXPECT_GE(find(detector, event).track_hits.size(), 0.98 * static_cast<double>(event.hits.size()));
+  const Reconstruction found = find(detector, event);
+  EXPECT_EQ(found.hits_noisy, 0);
+  EXPECT_GE(found.track_hits.size(), 0.98 * static_cast<double>(event.hits.size()));
 }
 
 TEST(RepeatedHits, MakeNoSecondTrackInAnyDetector) {

@@ -46,6 +46,8 @@ Reconstruction arrange(const Tables& tables, const RawTracks& raw) {
 
   Reconstruction result;
   result.hits_outside = raw.tally.hits_outside;
+  result.hits_repeated = raw.tally.hits_repeated;
+  result.hits_noisy = raw.tally.hits_noisy;
   result.tracks.reserve(order.size());
   result.track_hits.resize(hit_total);
   auto next_hit = result.track_hits.begin();
