@@ -44,9 +44,12 @@ std::string shape_advice(const Detector& detector, bool bend_less) {
 
 }  // namespace
 
-void FieldEvidence::add(std::span<const Crossing> path, bool is_prompt) {
+void FieldEvidence::add(std::span<const Crossing> path, bool is_prompt, bool may_be_chance) {
   const Field& field = detector_->field;
-  if (field.is_zero()) return add_without_field(path, is_prompt);
+  if (field.is_zero()) {
+    if (!may_be_chance) add_without_field(path, is_prompt);
+    return;
+  }
   const auto change_of = [&](const Bending& bending) {
     constexpr double kMostUneven = 1.2;  // a factor of four, beyond which the weaker half shows little but its errors
     const std::optional<Bending::Change> change = bending.change_in(field);
@@ -56,6 +59,7 @@ void FieldEvidence::add(std::span<const Crossing> path, bool is_prompt) {
   if (!bending) return;
   std::optional<Bending::Change> change = change_of(*bending);
   if (change) add_to_shape(*bending, *change);
+  if (may_be_chance) return;
   // A track from a decay misses the beam, which would pass for scattering.
   if (bending->uses_beam()) {
     bending = Bending::of(*detector_, path, false, field.main_axis());

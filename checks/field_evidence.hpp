@@ -15,7 +15,8 @@ class FieldEvidence {
   /// The detector must outlive it.
   explicit FieldEvidence(const Detector& detector) : detector_(&detector) {}
 
-  void add(std::span<const Crossing> path, bool is_prompt);
+  /// A track that may be chance counts for the field's shape alone, where chance favours neither side.
+  void add(std::span<const Crossing> path, bool is_prompt, bool may_be_chance);
   /// If the tracks contradict the field: how, and what to do about it.
   [[nodiscard]] std::optional<Contradiction> contradiction(double share_of_hits_on_tracks) const;
 

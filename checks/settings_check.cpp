@@ -55,18 +55,17 @@ void SettingsCheck::add(HitColumns hits, const Reconstruction& found) {
   work_ += EventSampler::work_of(hits.size(), found);
   has_news_ = true;
   std::vector<Crossing> crossings;
-  // The chance tracks of a saturated event would speak against any settings.
-  if (!found.saturated) {
-    for_some_tracks(found, EventSampler::kMostTracks, [&](const Track& track, std::span<const std::int32_t> own) {
-      if (own.empty() || !evidence_->seen_tracks.insert(key_of(hits, own.front()) + key_of(hits, own.back())).second)
-        return;
-      const bool prompt = is_prompt(detector_, track);
-      const std::vector<Crossing> path = path_of(detector_, evidence_->layers.census().index(), hits, own, prompt);
-      // Behind a target a wrong field makes every track miss it.
-      evidence_->field.add(path, prompt || !seeks_displaced_);
-      crossings.insert(crossings.end(), path.begin(), path.end());
-    });
-  }
+  for_some_tracks(found, EventSampler::kMostTracks, [&](const Track& track, std::span<const std::int32_t> own) {
+    if (own.empty() || !evidence_->seen_tracks.insert(key_of(hits, own.front()) + key_of(hits, own.back())).second)
+      return;
+    const bool prompt = is_prompt(detector_, track);
+    const std::vector<Crossing> path = path_of(detector_, evidence_->layers.census().index(), hits, own, prompt);
+    // Behind a target a wrong field makes every track miss it. It may also make them fit so badly that their event
+    // passes for saturated, so such an event is not left out.
+    evidence_->field.add(path, prompt || !seeks_displaced_, found.saturated);
+    // Chance tracks have holes with free hits nearby, whatever the settings.
+    if (!found.saturated) crossings.insert(crossings.end(), path.begin(), path.end());
+  });
   evidence_->layers.add(hits, found, crossings);
 }
 
