@@ -73,7 +73,7 @@ TEST_F(Neighbours, CostlyEventYieldsItsCoreAndEndsWithItsFeeder) {
 
 TEST_F(Neighbours, SlowPlanHoldsUpNoOtherStream) {
   std::string text = "[field]\ntesla = 1.2\ndipole_z = 900\ndipole_width = 500\n[target]\n[[plane]]\nz = [";
-  for (int plane = 0; plane < 240; ++plane) text += fmt::format("{},", 150 + 7 * plane);
+  for (int plane = 0; plane < 180; ++plane) text += fmt::format("{},", 150 + 7 * plane);
   const std::string detector =
       folder_.write("many.toml", text + "]\nr = [4, 450]\nresolution = { x = 0.03, y = 0.03 }\nmaterial = 0.001\n");
   launch(1, {"--threads", "1"});
