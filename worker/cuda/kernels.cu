@@ -83,11 +83,17 @@ __global__ void __launch_bounds__(kScanThreads) pack_results(const Job* __restri
   PackedEvent& event = reinterpret_cast<PackedEvent*>(packed + 1)[blockIdx.y];
   if (threadIdx.x == 0) {
     const int start = lanes::Atomics{true}.add(packed[0], count * (kWordsPerTrack + 1) + hits);
-    event = {*job.work.tally, start, start + count * kWordsPerTrack, start + count * (kWordsPerTrack + 1)};
-    event.tally.tracks = count;
+    event.tracks = start;
+    event.first_hit = start + count * kWordsPerTrack;
+    event.hits = start + count * (kWordsPerTrack + 1);
   }
-  __syncthreads();  // the others wait for the event's place
   const auto thread = static_cast<int>(threadIdx.x);
+  constexpr int kTallyWords = sizeof(tracking::Tally) / sizeof(int);
+  static_assert(kTallyWords <= kScanThreads);
+  if (thread < kTallyWords)
+    reinterpret_cast<int*>(&event.tally)[thread] = reinterpret_cast<const int*>(job.work.tally)[thread];
+  __syncthreads();  // the others wait for the event's place
+  if (thread == 0) event.tally.tracks = count;
   for (int word = thread; word < count * kWordsPerTrack; word += kScanThreads)
     packed[event.tracks + word] = reinterpret_cast<const int*>(tracks)[word];
   for (int track = thread; track < count; track += kScanThreads) {

@@ -55,7 +55,8 @@ void JobLayout::arrange(Workspace& work, Place place) const {
   each(hits, work.is_behind_gap);
   each(plan_.tables().seed_groups, work.seed_groups);
   each(hits, work.input_cell, work.input_arrival, work.input_layer, work.input_turn);
-  each(hits, work.source, work.x, work.y, work.z, work.radius, work.turn, work.layer, work.slice, work.round);
+  each(hits, work.source, work.place_in_cell, work.x, work.y, work.z, work.radius, work.turn, work.layer, work.slice,
+       work.round);
   each(grids_.size() * plan_.tables().planes[0].words_per_layer(), work.plane_bits);
   each(plan_.tables().measures_z ? 0 : hits, work.support);
   each(sizes_.strip_slots > 0 ? hits : 0, work.strips[0], work.strips[1]);

@@ -89,6 +89,7 @@ class Pipeline {
 
   /// Doubtful prompt candidates have waited, so that they cannot take a displaced track's hits.
   void resolve_doubtful() {
+    run<BeginRound>();
     step_.is_last = true;
     resolve(3);
     step_.is_last = false;

@@ -129,6 +129,7 @@ struct Workspace {
 
   // Per hit, in the order of the cells.
   int* source;
+  int* place_in_cell;
   float *x, *y, *z;
   float* radius;  ///< from the beam
   int* turn;      ///< azimuth about the beam

@@ -101,8 +101,12 @@ struct PlaceHits {
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     const Workspace work = job.work;
     if (first == 0) work.tally->hits_outside = work.cell_start[job.cell_count + 1] - work.cell_start[job.cell_count];
-    for (int hit = first; hit < end; ++hit)
-      work.source[work.cell_start[work.input_cell[hit]] + work.input_arrival[hit]] = hit;
+    for (int hit = first; hit < end; ++hit) {
+      const int arrival = work.input_arrival[hit];
+      const int place = work.cell_start[work.input_cell[hit]] + arrival;
+      work.source[place] = hit;
+      work.place_in_cell[place] = arrival;
+    }
   }
 };
 

@@ -15,9 +15,7 @@ struct MaskRepeatedHits {
 
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     const Workspace& work = job.work;
-    const Items hits(first, end);
-    const Int cell = gather(work.input_cell, choose(hits.valid, load(work.source + first), work.source[first]));
-    const Int before = choose(hits.valid, hits.index - gather(work.cell_start, cell), 0);
+    const Int before = choose(first_lanes(end - first), load(work.place_in_cell + first), 0);
     // On any kind of layer y and z tell nearly all hits apart.
     const Real y = load(work.y + first);
     const Real z = load(work.z + first);
@@ -25,25 +23,24 @@ struct MaskRepeatedHits {
     for (int back = 1; back <= tuning::kMaxHitsPerCell && any(before >= back); ++back)
       is_near |= (before >= back) &
                  (abs(load(work.y + first - back) - y) + abs(load(work.z + first - back) - z) < 4 * tuning::kRounding);
-    if (none(is_near)) return;
-    const PerLane<int> cell_of(cell);
     for (const int lane : LanesOf(is_near)) {
-      if (!is_copy(job, first + lane, cell_of[lane])) continue;
+      if (!is_copy(job, first + lane)) continue;
       work.round[first + lane] = kUsed;
       work.input_cell[work.source[first + lane]] = job.cell_count + 1;
       Atomics{job.shared}.add(work.tally->hits_repeated, 1);
     }
   }
 
-  SAGITTA_INLINE static bool is_copy(const Job& job, int hit, int cell) {
+  SAGITTA_INLINE static bool is_copy(const Job& job, int hit) {
     const Workspace& work = job.work;
+    const int own = work.source[hit];
+    const int cell = work.input_cell[own];
     const Surface& surface = job.tables.surfaces[work.layer[hit]];
     if (surface.is_coarse != 0 || work.cell_start[cell + 1] - work.cell_start[cell] > tuning::kMaxHitsPerCell)
       return false;
     // In the plane alone the hits of two particles come as near as rounding.
     const float reach2 =
         job.tables.measures_z ? std::min(tuning::kRounding * tuning::kRounding, surface.var_rphi / 100) : 0;
-    const int own = work.source[hit];
     for (int place = work.cell_start[cell]; place < hit; ++place) {
       const int other = work.source[place];
       const float x = work.input_x[own] - work.input_x[other];
