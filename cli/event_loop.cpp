@@ -6,6 +6,15 @@
 #include "common/system/signals.hpp"
 
 namespace sagitta::cli {
+namespace {
+
+/// Held results are judged on the evidence so far once they have waited so long, as those of a slow stream do, or
+/// have grown so large, as those that add nothing to the sample may.
+constexpr std::chrono::seconds kLongestHold{3};
+constexpr std::int64_t kMostHeldWork = 4 * EventSampler::kFullSample;
+constexpr std::int64_t kWorkOfEmptyEvent = 20;  // its memory, in hits
+
+}  // namespace
 
 void EventLoop::run() {
   while (!termination_requested() && !contradiction_) {
@@ -14,24 +23,30 @@ void EventLoop::run() {
     const bool has_more = !stop_requested() && (next_file_ < files_.size() || !reading_.empty() || feeding_);
     if (!has_more && submissions_.empty()) return;
     for (Answer& answer : reconstructor_.collect(std::chrono::milliseconds(100))) take(answer);
-    report_.show_progress(Clock::now());
+    const auto now = Clock::now();
+    if (!held_.events.empty() && (now - held_.since > kLongestHold || held_.work > kMostHeldWork)) ask_check();
+    report_.show_progress(now);
   }
 }
 
-void EventLoop::finish_writing() {
+void EventLoop::finish() {
+  if (check_ != nullptr) ask_check();
   while (!writing_.empty()) settle_write();
+  if (!contradiction_) return;
+  for (const auto& [file, input] : unjudged_) folder_.note_contradicted(file->name, input, *contradiction_, true);
+  for (const auto& event : held_.events)
+    folder_.note_contradicted(event->file->name, event->input.digest, *contradiction_, false);
+  report_.note_contradicted(unjudged_.size(), held_.events.size());
+  throw SettingsError(*contradiction_);
 }
 
 void EventLoop::ask_check() {
-  if (const auto verdict = check_->judge()) contradiction_ = verdict->message();
-}
-
-void EventLoop::judge_settings() {
-  if (check_ != nullptr && !contradiction_) ask_check();
-  if (!contradiction_) return;
-  for (const auto& [file, input] : unjudged_) folder_.note_failed(file->name, input, *contradiction_);
-  report_.note_contradicted(unjudged_.size());
-  throw SettingsError(*contradiction_);
+  if (contradiction_) return;
+  if (const auto verdict = check_->judge()) {
+    contradiction_ = verdict->message();
+  } else {
+    for (auto& event : std::exchange(held_, {}).events) start_writing(std::move(event));
+  }
 }
 
 EventLoop::Input EventLoop::read(const EventFile& file) const {
@@ -95,7 +110,21 @@ void EventLoop::take(Answer& answer) {
     return;
   }
   review(*event->input.hits, std::get<Reconstruction>(*event->outcome));
-  writing_.emplace_back(event, writers_.start([this, event] { return write(*event); }));
+  const bool awaits_verdict = check_ != nullptr && !has_passed_a_sample_ && folder_.has_result(event->file->name);
+  if (contradiction_ || awaits_verdict) return hold(event, now);
+  start_writing(event);
+}
+
+void EventLoop::hold(std::shared_ptr<Event> event, Clock::time_point now) {
+  if (held_.events.empty()) held_.since = now;
+  held_.work +=
+      kWorkOfEmptyEvent + EventSampler::work_of(event->input.hits->size(), std::get<Reconstruction>(*event->outcome));
+  held_.events.push_back(std::move(event));
+}
+
+void EventLoop::start_writing(std::shared_ptr<Event> event) {
+  auto writing = writers_.start([this, event] { return write(*event); });
+  writing_.emplace_back(std::move(event), std::move(writing));
 }
 
 void EventLoop::review(const Hits& hits, Reconstruction& found) {
@@ -103,7 +132,7 @@ void EventLoop::review(const Hits& hits, Reconstruction& found) {
     check_->add(hits.columns(), found);
     if (check_->has_full_sample()) {
       ask_check();
-      if (!contradiction_) unjudged_.clear();
+      if (!contradiction_) unjudged_.clear(), has_passed_a_sample_ = true;
     }
   }
   apply_keep(keep_, found);

@@ -38,11 +38,9 @@ class EventLoop {
   /// Until all events are done, a stop is asked for, or they contradict the settings. After SIGTERM it does not wait
   /// for those under way. Throws what the reconstructor throws.
   void run();
-  /// Waits for the results that are being written. It is due after `run`, however that has ended.
-  void finish_writing();
-  /// Is due after that. If the events contradict the settings, it records those that were written since the last good
-  /// verdict as failed, and throws SettingsError.
-  void judge_settings();
+  /// Is due after `run`, however that has ended. It judges the last events and waits for their results to be written.
+  /// If they contradict the settings, it records those since the last good verdict as failed, and throws SettingsError.
+  void finish();
   /// The destructor waits for a file that is being read, and a pipe may never end.
   [[nodiscard]] bool is_reading() const { return !reading_.empty(); }
 
@@ -73,6 +71,8 @@ class EventLoop {
   void take(Answer& answer);
   void ask_check();
   void review(const Hits& hits, Reconstruction& found);
+  void hold(std::shared_ptr<Event> event, Clock::time_point now);
+  void start_writing(std::shared_ptr<Event> event);
   [[nodiscard]] std::optional<ResultRecord> write(const Event& event) const;
   void settle_write();
   void fail(const EventFile& file, std::optional<Digest> input, const std::string& error);
@@ -83,7 +83,14 @@ class EventLoop {
   Keep keep_;
   checks::SettingsCheck* check_;
   std::optional<std::string> contradiction_;
-  std::vector<std::pair<const EventFile*, Digest>> unjudged_;
+  bool has_passed_a_sample_ = false;
+  std::vector<std::pair<const EventFile*, Digest>> unjudged_;  ///< written since the last full sample passed
+  /// Until a first sample has passed, results that would replace others wait here for a verdict.
+  struct Held {
+    std::vector<std::shared_ptr<Event>> events;
+    std::int64_t work = 0;
+    Clock::time_point since;
+  } held_;
   Reconstructor& reconstructor_;
   RunReport& report_;
   std::size_t file_threads_ = std::clamp(std::thread::hardware_concurrency(), 2U, 32U);

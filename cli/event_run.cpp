@@ -93,8 +93,7 @@ int run_events(const RunOptions& options, const ReconstructorMaker& make_reconst
     }
   };
   attempt([&] { loop.run(); });
-  attempt([&] { loop.finish_writing(); });
-  attempt([&] { loop.judge_settings(); });
+  attempt([&] { loop.finish(); });
   attempt([&] { report.write_summary(); });
   folder.unlock();
   report.print_closing();

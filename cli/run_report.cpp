@@ -79,9 +79,9 @@ void RunReport::note_failed(const std::string& error) {
   say(error);
 }
 
-void RunReport::note_contradicted(std::size_t events) {
-  written_ -= events;
-  failed_ += events;
+void RunReport::note_contradicted(std::size_t written, std::size_t unwritten) {
+  written_ -= written;
+  failed_ += written + unwritten;
   is_contradicted_ = true;
 }
 
@@ -187,7 +187,7 @@ void RunReport::say_doubts(const FolderContents& contents, const Totals& totals)
   }
   if (!has_field_) say("there is no field, so tracks are straight and momentum is unmeasured");
   if (contents.set_aside > 0) {
-    say(fmt::format("the earlier results of {} failed events were moved to {}", contents.set_aside,
+    say(fmt::format("the results of {} failed events were moved to {}", contents.set_aside,
                     folder_->summary_path().replace_filename(kSetAsideFolderName).string()));
   }
   if (const std::size_t others = contents.other_settings + contents.unrecorded; others > 0) {

@@ -34,8 +34,8 @@ class RunReport {
   void note_kept(const std::string& event, const ResultRecord& result);
   void note_written(const std::string& event, const ResultRecord& result);
   void note_failed(const std::string& error);
-  /// The events contradict the settings, and so many of those that were written have failed after all.
-  void note_contradicted(std::size_t events);
+  /// The events contradict the settings, so these have failed: some after they were written, and some before.
+  void note_contradicted(std::size_t written, std::size_t unwritten);
   /// After SIGTERM it waits for the closing lines, so that a blocked pipe cannot keep the summary from being written.
   void say(const std::string& message);
   /// On a terminal, and now and then in the summary. Throws EventError.

@@ -234,6 +234,13 @@ void ResultFolder::note_failed(const std::string& event, std::optional<Digest> i
   set_result_aside(event);
 }
 
+void ResultFolder::note_contradicted(const std::string& event, Digest input, const std::string& error,
+                                     bool is_written) {
+  has_success_ = false;
+  note_failed(event, input, error);
+  if (is_written) set_result_aside(event);
+}
+
 void ResultFolder::try_to_record(std::string line) try {
   records_->append(std::move(line));
 } catch (const EventError&) {  // NOLINT(bugprone-empty-catch): on a full disk the run's status must do

@@ -52,6 +52,7 @@ class ResultFolder {
   [[nodiscard]] std::filesystem::path summary_path() const { return config_.path / kSummaryFileName; }
   [[nodiscard]] bool has_records() const { return latest_run_.has_value(); }
   [[nodiscard]] bool holds_results() const;
+  [[nodiscard]] bool has_result(const std::string& event) const { return entries_.at(event).own.any(); }
   /// Whether this program has made results here, and neither any of them nor the latest run had these settings.
   [[nodiscard]] bool is_of_other_settings() const;
   [[nodiscard]] FolderContents contents() const;
@@ -76,6 +77,9 @@ class ResultFolder {
   /// An earlier result of other hits is set aside. So is one of other settings, once the folder has a result of this
   /// run: a run that gives nothing but errors leaves it in place.
   void note_failed(const std::string& event, std::optional<Digest> input, const std::string& error);
+  /// The event has failed since the run's settings are wrong. What the run has written for it is set aside, and it
+  /// is otherwise treated as in a run that gives nothing but errors.
+  void note_contradicted(const std::string& event, Digest input, const std::string& error, bool is_written);
 
  private:
   struct Entry : EventRecord {

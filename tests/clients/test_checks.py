@@ -1,7 +1,9 @@
 """Settings that the events contradict fail the program and the package alike, whatever they keep."""
 
 import json
+import os
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -51,6 +53,38 @@ def test_resume_does_not_undo_the_verdict_and_no_check_does(uniform, tmp_path):
     assert call("find", *uniform, *words, "--resume", "--no-check").returncode == 0
     assert json.loads((tmp_path / "summary.json").read_text())["complete"]
     assert call("find", *uniform, *words, "--force", "--field", 2).returncode == 0
+
+
+def tables_in(folder: Path) -> dict[str, bytes]:
+    return {file.name: file.read_bytes() for file in folder.glob("*.csv")}
+
+
+@pytest.mark.parametrize("command", ["find", "feed"])
+def test_a_wrong_field_replaces_no_result_and_leaves_none_of_its_own(command, uniform, service, tmp_path):
+    words = ["--detector", "trackml", "--out", tmp_path, *(["--to", service] if command == "feed" else [])]
+    assert call(command, *uniform[20:], *words, "--field", 2).returncode == 0
+    good = tables_in(tmp_path)
+    assert call(command, *uniform, *words, "--force").returncode == 2
+    assert tables_in(tmp_path) == good
+    assert call(command, *uniform, *words, "--field", 2, "--resume").returncode == 0
+    assert json.loads((tmp_path / "summary.json").read_text())["events_done_before"] == 40
+
+
+def test_a_slow_stream_replaces_its_results_without_a_full_sample(uniform, tmp_path):
+    words = ["--detector", "trackml", "--field", 2, "--out", tmp_path / "results"]
+    assert call("find", uniform[0], *words, "--min-pt", 3).returncode == 0
+    [tracks] = (tmp_path / "results").glob("*-tracks.csv")
+    before = tracks.read_bytes()
+    os.mkfifo(pipe := tmp_path / "late-hits.csv")
+    command = [str(word) for word in (program.PROGRAM, "find", uniform[0], pipe, *words, "--force")]
+    with subprocess.Popen(command) as run:
+        try:
+            deadline = time.monotonic() + program.PATIENCE
+            while tracks.read_bytes() == before:
+                assert time.monotonic() < deadline
+                time.sleep(0.05)
+        finally:
+            run.kill()
 
 
 @pytest.mark.parametrize("keep", KEEPS)
