@@ -45,6 +45,27 @@ std::optional<std::pair<double, double>> forward_range(const Detector& detector)
   return std::pair(covered.front(), std::min(covered.back(), std::max(usual, covered.front() + 1)));
 }
 
+/// From a target that is off the axis to the centre of the middle plane, as a unit vector.
+std::optional<Vector3> tilted_beam(const Detector& detector) {
+  const BeamSpot& target = detector.beam;
+  if (!detector.has_target || (target.x == 0 && target.y == 0)) return std::nullopt;
+  std::vector<Layer> planes = detector.layers;
+  std::ranges::sort(planes, {}, [](const Layer& plane) { return std::pair(!plane.is_live(), plane.position); });
+  const Layer& middle = planes[std::ranges::count_if(planes, &Layer::is_live) / 2];
+  const auto centre = [&](int axis) {
+    return (std::max(middle.outline.low[axis], -middle.high) + std::min(middle.outline.high[axis], middle.high)) / 2;
+  };
+  const Vector3 way{centre(0) - target.x, centre(1) - target.y, middle.position - target.z};
+  return along({}, way, 1 / std::hypot(way[0], way[1], way[2]));
+}
+
+/// Applies the least rotation that takes the z axis to `axis`.
+Vector3 turned(const Vector3& vector, const Vector3& axis) {
+  const double across = axis[0] * vector[0] + axis[1] * vector[1];
+  const double shift = vector[2] - across / (1 + axis[2]);
+  return {vector[0] + axis[0] * shift, vector[1] + axis[1] * shift, vector[2] * axis[2] - across};
+}
+
 class Generator {
  public:
   Generator(const Detector& detector, const SimulationConfig& config, Random& random)
@@ -58,6 +79,13 @@ class Generator {
     for (int i = 0; i < config_.strays; ++i) add_stray();
     for (int i = 0; i < config_.k0s; ++i) add_decay(kKaon);
     for (int i = 0; i < config_.lambdas; ++i) add_decay(kLambda);
+    if (const std::optional<Vector3> axis = tilted_beam(detector_)) {
+      const Vector3 target{detector_.beam.x, detector_.beam.y, detector_.beam.z};
+      for (Particle& particle : particles_) {
+        particle.vertex = along(target, turned(along(particle.vertex, target, -1), *axis), 1);
+        particle.momentum = turned(particle.momentum, *axis);
+      }
+    }
     return std::move(particles_);
   }
 
