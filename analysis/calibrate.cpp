@@ -64,8 +64,15 @@ void add_residuals(const Detector& detector, const Track& track, float assumed_p
   const auto arc = [&](double chord) { return chord * (1 + std::pow(curvature * chord, 2) / 24); };
   const double share = arc(inner) / (arc(inner) + arc(outer));
   const double secant = std::hypot(1.0, slope);
-  const double kink = scattering_power(kNominalMaterial) * std::pow(q_over_pt * share * outer, 2) *
-                      (detector.layers[b.layer].is_disc() ? secant / std::max(std::abs(slope), 0.1) : secant);
+  // The sine of the angle between the track and the radius, squared.
+  const auto sine2_at = [&](const PlacedHit& hit) {
+    return std::min(std::pow(curvature * std::hypot(hit.x, hit.y) / 2, 2), 0.8);
+  };
+  const double path =
+      secant / (detector.layers[b.layer].is_disc() ? std::max(std::abs(slope), 0.1) : std::sqrt(1 - sine2_at(b)));
+  const double per_beta2 = 1 + std::pow(kPionMass * q_over_pt / secant, 2);
+  const double kink = scattering_power(static_cast<float>(kNominalMaterial * path), static_cast<float>(per_beta2)) *
+                      std::pow(q_over_pt * share * outer, 2);
   const double sagitta = inner * outer / 2;
   const double var_curvature =
       detector.field.is_zero() ? 0 : bend * bend * track.covariance[packed(kQOverPt, kQOverPt)];
@@ -80,7 +87,7 @@ void add_residuals(const Detector& detector, const Track& track, float assumed_p
     const Layer& layer = detector.layers[hits[i].layer];
     const int kind = kind_of(detector, hits[i].layer);
     const double weight = weights[i] * weights[i];
-    const double sine2 = std::min(std::pow(curvature * std::hypot(hits[i].x, hits[i].y) / 2, 2), 0.8);
+    const double sine2 = sine2_at(hits[i]);
     side.terms.emplace_back(across(kind), weight * (1 - sine2));
     height.terms.emplace_back(along(kind), weight * (layer.is_disc() ? slope * slope * (1 - sine2) : 1));
     if (layer.is_disc()) side.terms.emplace_back(along(kind), weight * sine2);
