@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "common/model/material.hpp"
 #include "common/model/units.hpp"
@@ -86,7 +87,7 @@ std::optional<Bending> Bending::of(const Detector& detector, std::span<const Cro
 
   Bending bending;
   bending.axis_ = axis;
-  bending.uses_beam_ = origin && !detector.has_target;
+  bending.uses_origin_ = origin.has_value();
   auto& at = bending.hits_;
   for (int hit = 0; hit < kHits; ++hit) {
     at[hit] = chosen[hit]->at;
@@ -185,6 +186,22 @@ std::optional<Bending::Change> Bending::change_in(const Field& field) const {
                 .scattering = std::sqrt(scattering_variance_) * secant / momentum * per_curvature,
                 .material = material_,
                 .expected = 2 * (outer_field - inner_field) / (outer_field + inner_field)};
+}
+
+/// The fourth divided difference of the hits' offsets, over what it would be for offsets of 1 mm at random.
+double Bending::zigzag() const {
+  std::array<double, kHits> along{};
+  std::partial_sum(chords_.begin(), chords_.end(), along.begin() + 1);
+  const double middle = curvature(hits_[1], hits_[2], hits_[3], axis_);
+  const double difference =
+      ((curvatures_.outer - middle) / (along[4] - along[1]) - (middle - curvatures_.inner) / along[3]) / (2 * along[4]);
+  double variance = 0;
+  for (int hit = 0; hit < kHits; ++hit) {
+    double product = 1;
+    for (int other = 0; other < kHits; ++other) product *= other == hit ? 1 : along[hit] - along[other];
+    variance += 1 / square(product);
+  }
+  return std::abs(difference) / std::sqrt(variance);
 }
 
 double Bending::eta() const {

@@ -21,7 +21,8 @@ class Bending {
   };
   [[nodiscard]] const Curvatures& curvatures() const { return curvatures_; }
 
-  [[nodiscard]] bool uses_beam() const { return uses_beam_; }
+  /// Whether the first of the five is the beam or the target.
+  [[nodiscard]] bool uses_origin() const { return uses_origin_; }
   [[nodiscard]] bool crosses_material() const { return scattering_variance_ > 0; }
 
   /// What the halves say of the momentum in some field. The value and its errors are shares of the mean q/p.
@@ -36,6 +37,10 @@ class Bending {
   };
   /// Nothing if a half has no field, or the track no curvature.
   [[nodiscard]] std::optional<Change> change_in(const Field& field) const;
+
+  /// In mm: how far the hits lie off any curve whose curvature changes evenly. If each is displaced at random, it is
+  /// as large as |value| / shift_error, whatever the momentum. Scattering is smoother and leaves it smaller.
+  [[nodiscard]] double zigzag() const;
 
   /// Of the line from its first hit to its last.
   [[nodiscard]] double eta() const;
@@ -53,7 +58,7 @@ class Bending {
                   const std::array<const Crossing*, kHits>& chosen);
 
   int axis_ = 2;
-  bool uses_beam_ = false;
+  bool uses_origin_ = false;
   std::array<Point, kHits> hits_{};
   std::array<double, kHits - 1> chords_{};  ///< their lengths across the field
   std::uint64_t layers_ = 0;

@@ -60,8 +60,8 @@ void FieldEvidence::add(std::span<const Crossing> path, bool is_prompt, bool may
   std::optional<Bending::Change> change = change_of(*bending);
   if (change) add_to_shape(*bending, *change);
   if (may_be_chance) return;
-  // A track from a decay misses the beam, which would pass for scattering.
-  if (bending->uses_beam()) {
+  // A track from a decay misses the beam or the target, which would pass for scattering.
+  if (bending->uses_origin()) {
     bending = Bending::of(*detector_, path, false, field.main_axis());
     if (!bending) return;
     change = change_of(*bending);
@@ -131,26 +131,44 @@ FieldEvidence::Changes& FieldEvidence::Changes::operator+=(const Changes& other)
   return *this;
 }
 
-void FieldEvidence::add_to_shape(const Bending& bending, const Bending::Change& change) {
+FieldEvidence::Band& FieldEvidence::Band::operator+=(const Band& other) {
+  tracks += other.tracks;
+  plain += other.plain, lenient += other.lenient;
+  by_charge[0] += other.by_charge[0], by_charge[1] += other.by_charge[1];
+  return *this;
+}
+
+void FieldEvidence::add_to_shape(const Bending& bending, Bending::Change change) {
+  // Halves that differ threefold are rather those of a track from a decay, which does not start where it is taken to.
+  constexpr double kOfDecay = 1;
+  if (bending.uses_origin() && std::abs(change.value) > kOfDecay) change.value = 0;
+
+  // A change of this size along the track moves its momentum by about the resolution of a silicon tracker.
+  constexpr double kHarmless = 0.025;
+  constexpr double kWorstError = 0.15;
+  const double error = error_of(change);
+  if (error > kWorstError) return;
+  const double eta = bending.eta();
+  Band& band = bands_[eta > 0 ? 1 : 0][std::min(static_cast<int>(std::abs(eta) / kBandWidth), kBands - 1)];
+  ++band.tracks;
+  // Half an error leaves under a third of the tracks to either side by chance.
+  const double least_tolerance = std::max(kHarmless, error / 2);
+
   // In mm. A misalignment of the first size must give no verdict. Stiff tracks are allowed all of it; on the others it
   // acts with the sign of their charge, and only the second is left on average.
   constexpr double kMisalignment = 0.1;
   constexpr double kMeanMisalignment = 0.03;
-  constexpr double kWorstError = 0.15;
-  const double error = error_of(change);
+  constexpr double kSureOfCharge = 0.4;  // of the curvature, that misalignment may add
+  if (kMisalignment * change.shift_error < kSureOfCharge)
+    band.by_charge[bending.curvatures().whole > 0 ? 1 : 0].add(change, least_tolerance);
   const bool is_stiff = square(error) + square(kMisalignment * change.shift_error) > square(kWorstError);
   // Stiff tracks mostly dilute the evidence, but in a dipole that is far off the finder returns no others.
-  if (is_stiff && (!detector_->has_target || error > kWorstError)) return;
+  if (is_stiff && !detector_->has_target) return;
   const double shift = (is_stiff ? kMisalignment : kMeanMisalignment) * change.shift_error;
 
-  // A change of this size along the track moves its momentum by about the resolution of a silicon tracker.
-  constexpr double kHarmless = 0.025;
   // A real coil is a little off centre, so at one end alone its fall-off may be off by this share.
   constexpr double kOffCentre = 0.5;
-  const double eta = bending.eta();
-  Band& band = bands_[eta > 0 ? 1 : 0][std::min(static_cast<int>(std::abs(eta) / kBandWidth), kBands - 1)];
-  // Half an error leaves under a third of the tracks to either side by chance.
-  const double tolerance = std::max(kHarmless + shift, error / 2);
+  const double tolerance = std::max(kHarmless + shift, least_tolerance);
   band.plain.add(change, tolerance);
   band.lenient.add(change, tolerance + (detector_->has_target ? 0 : kOffCentre * std::abs(change.expected)));
   constexpr double kCentral = 0.75;  // |eta|, within which any coil's field is even
@@ -170,30 +188,36 @@ std::optional<Contradiction> FieldEvidence::wrong_shape() const {
     const char* name;
   };
   std::optional<Finding> worst;
-  const auto consider = [&](const Changes& changes, int first, int last, const char* name) {
+  // Each of the parts must show it.
+  const auto consider = [&](std::initializer_list<Changes> parts, int first, int last, const char* name) {
     constexpr double kMostChanged = 0.62;  // twice what the right field gives
     const auto excess = [](const Share& share) { return share.holds - kMostChanged * share.cases; };
     for (const bool is_less : {true, false}) {
-      const Share& more = may_radiate ? changes.more_than_electrons : changes.more;
-      const Share& share = is_less ? changes.less : more;
-      if (share.exceeds(kMostChanged) && (!worst || excess(share) > excess(worst->share)))
-        worst = {share, is_less, first, last, name};
+      Share share;
+      bool is_in_all = true;
+      for (const Changes& part : parts) {
+        share += part.share(is_less, may_radiate);
+        is_in_all = is_in_all && part.share(is_less, may_radiate).exceeds(kMostChanged);
+      }
+      if (is_in_all && (!worst || excess(share) > excess(worst->share))) worst = {share, is_less, first, last, name};
     }
   };
-  const auto is_empty = [&](int band) {
-    return bands_[0][band].plain.less.cases + bands_[1][band].plain.less.cases == 0;
-  };
+  const auto is_empty = [&](int band) { return bands_[0][band].tracks + bands_[1][band].tracks == 0; };
   for (int first = 0; first < kBands; ++first) {
     if (is_empty(first)) continue;
-    Changes backward, forward, both;
+    std::array<Band, 2> sides;
     for (int last = first; last < kBands; ++last) {
       if (is_empty(last)) continue;
-      backward += bands_[0][last].lenient, forward += bands_[1][last].lenient;
-      both += bands_[0][last].plain, both += bands_[1][last].plain;
-      const bool has_both_sides = 3 * std::min(backward.less.cases, forward.less.cases) >= both.less.cases;
-      if (has_both_sides) consider(both, first, last, "|eta|");
-      consider(backward, first, last, "-eta");
-      consider(forward, first, last, "eta");
+      const Band& backward = sides[0] += bands_[0][last];
+      const Band& forward = sides[1] += bands_[1][last];
+      Band both = backward;
+      both += forward;
+      if (3 * std::min(backward.tracks, forward.tracks) >= both.tracks) {
+        consider({both.plain}, first, last, "|eta|");
+        consider({both.by_charge[0], both.by_charge[1]}, first, last, "|eta|");
+      }
+      consider({backward.lenient}, first, last, "-eta");
+      consider({forward.lenient}, first, last, "eta");
     }
   }
   if (!worst) return std::nullopt;
@@ -220,18 +244,22 @@ void FieldEvidence::add_to_strength(const Bending& bending, const Bending::Chang
   constexpr double kUnlike = 0.5;
   straight_.add(std::abs(change.value) > kUnlike && change.scattering < kMostScattering);
   kinked_.add(is_kinked);
+  const double zigzag = bending.zigzag() * change.shift_error;
+  if (is_kinked || zigzag > kOutlierSigmas * error_of(change)) smooth_.add(std::abs(left) > zigzag);
 
   constexpr double kEven = 0.05;  // where a coil's field changes more, an error in its shape would count here
   if (change.scattering == 0 || (!detector_->has_target && std::abs(change.expected) > kEven)) return;
-  constexpr double kWellMeasured = 0.01;  // below what scattering gives in a silicon tracker
-  if (change.hit_error < kWellMeasured) too_scattered_.add(is_kinked && left < 0);
+  constexpr double kWellMeasured = 0.01;    // below what scattering gives in a silicon tracker
+  constexpr double kBestAlignment = 0.015;  // mm; finer sensors gain nothing here
+  if (std::max(change.hit_error, kBestAlignment * change.shift_error) < kWellMeasured)
+    too_scattered_.add(is_kinked && left < 0);
   if (change.scattering > 3 * change.hit_error) {
     too_smooth_.add(std::abs(change.value) < change.scattering / 4);
     scattered_.add(std::abs(change.value) > kOutlierSigmas * change.hit_error);
   }
 }
 
-/// Misalignment bends all the tracks that pass the same sensors the same way, and scattering does not.
+/// Misaligned layers bend all the tracks that pass the same place the same way, and scattering does not.
 bool FieldEvidence::are_kinks_random() const {
   double pairs = 0;
   double opposed = 0;
@@ -248,7 +276,9 @@ std::optional<Contradiction> FieldEvidence::wrong_strength() const {
   // Tracks that are too stiff to bend visibly do not scatter visibly either.
   constexpr double kMostStraight = 0.6;
   constexpr double kMostKinked = 0.1;
-  if (straight_.exceeds(kMostStraight) && kinked_.exceeds(kMostKinked) && are_kinks_random()) {
+  constexpr double kMostSmooth = 0.53;  // misaligned modules give a half, and scattering 0.6 or more
+  if (straight_.exceeds(kMostStraight) && kinked_.exceeds(kMostKinked) && smooth_.exceeds(kMostSmooth) &&
+      are_kinks_random()) {
     return Contradiction{
         Contradiction::Kind::kFieldStrength,
         fmt::format("there seems to be no field: {} of {} tracks are straight, yet they scatter as soft ones do",

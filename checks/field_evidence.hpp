@@ -31,15 +31,24 @@ class FieldEvidence {
     Share more_than_electrons;
 
     void add(const Bending::Change& change, double tolerance);
+    [[nodiscard]] const Share& share(bool is_less, bool may_radiate) const {
+      return is_less ? less : may_radiate ? more_than_electrons : more;
+    }
     Changes& operator+=(const Changes& other);
   };
   struct Band {
     Changes plain;
     Changes lenient;  ///< with an allowance for a field that changes quickly
+    /// Without an allowance for misalignment, which changes the tracks of the two charges in opposite ways.
+    std::array<Changes, 2> by_charge;
+
+    int tracks = 0;
+
+    Band& operator+=(const Band& other);
   };
 
   void add_without_field(std::span<const Crossing> path, bool is_prompt);
-  void add_to_shape(const Bending& bending, const Bending::Change& change);
+  void add_to_shape(const Bending& bending, Bending::Change change);
   void add_to_strength(const Bending& bending, const Bending::Change& change);
 
   [[nodiscard]] std::optional<Contradiction> missing_field(double share_of_hits_on_tracks) const;
@@ -62,6 +71,7 @@ class FieldEvidence {
 
   Share straight_;       ///< the halves share no curvature
   Share kinked_;         ///< they differ by more than resolution and scattering allow
+  Share smooth_;         ///< of the tracks that are kinked or zigzag, those whose kink is the larger
   Share too_scattered_;  ///< of the best measured tracks, the same in the way that no loss of energy explains
   Share too_smooth_;     ///< they differ by far less than scattering should make them
   Share scattered_;      ///< of the same tracks, by more than the resolution

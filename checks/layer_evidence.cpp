@@ -79,10 +79,12 @@ void LayerEvidence::add_hole(const Crossing& hole, HitColumns hits, std::vector<
   constexpr double kNearbyTurn = 0.05;  // radians of a turn about the axis
   const bool is_near = distance < kNearby + kNearbyTurn * std::hypot(hole.at[0], hole.at[1]);
   if (is_near) free_hits.erase(nearest);
+  // Past the end of a track the misalignment of its other layers is magnified.
+  const double misaligned = std::min(kSlight * hole.leverage, kGrades[1].distance);
   Counts& counts = counts_[hole.layer];
   counts.near_hit.add(is_near);
   for (std::size_t grade = 0; grade < kGrades.size(); ++grade)
-    counts.off_hit[grade].add(is_near && distance > kGrades[grade].distance);
+    counts.off_hit[grade].add(is_near && distance > std::max(kGrades[grade].distance, misaligned));
 }
 
 bool LayerEvidence::lacks_hits(int layer, double most_kept) const {

@@ -114,10 +114,15 @@ std::optional<Contradiction> SettingsCheck::lack_of_tracks() const {
                            "Move that layer in the detector file"};
     }
   }
-  return Contradiction{Contradiction::Kind::kNoTracks, fmt::format("{} hits make {}", hits_, found),
-                       fmt::format("Lower --min-pt from {} GeV if the particles are softer; else check the field, the "
-                                   "places of the layers and the {}, and that particles cross four layers",
-                                   min_pt_, detector_.has_target ? "target" : "beam")};
+  const char* origin = detector_.has_target ? "target" : "beam";
+  const std::string displaced =
+      seeks_displaced_ ? "" : fmt::format(", and give --displaced if they miss the {}", origin);
+  return Contradiction{
+      Contradiction::Kind::kNoTracks, fmt::format("{} hits make {}", hits_, found),
+      fmt::format("Lower --min-pt from {} GeV if the particles are softer{}. Else check the field, the places of the "
+                  "layers and the {}, that the resolutions cover any misalignment, and that particles leave hits in "
+                  "four layers",
+                  min_pt_, displaced, origin)};
 }
 
 }  // namespace sagitta::checks

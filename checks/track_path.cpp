@@ -20,7 +20,7 @@ double distance(const Point& a, const Point& b) {
 class Parabola {
  public:
   explicit Parabola(std::span<const Crossing, 3> hits)
-      : start_(hits[0].at), first_(hits[0].path), second_(hits[1].path) {
+      : start_(hits[0].at), first_(hits[0].path), second_(hits[1].path), third_(hits[2].path) {
     for (int axis = 0; axis < 3; ++axis) {
       slope_[axis] = (hits[1].at[axis] - hits[0].at[axis]) / (hits[1].path - hits[0].path);
       const double next_slope = (hits[2].at[axis] - hits[1].at[axis]) / (hits[2].path - hits[1].path);
@@ -56,10 +56,20 @@ class Parabola {
       return std::nullopt;
     Crossing crossing{index, Crossing::Kind::kHole, point, path};
     set_direction(layer, crossing);
+    crossing.leverage = leverage(path);
     return crossing;
   }
 
  private:
+  [[nodiscard]] double leverage(double path) const {
+    const auto weight2 = [&](double own, double other, double another) {
+      const double weight = (path - other) * (path - another) / ((own - other) * (own - another));
+      return weight * weight;
+    };
+    return std::sqrt(1 + weight2(first_, second_, third_) + weight2(second_, first_, third_) +
+                     weight2(third_, first_, second_));
+  }
+
   [[nodiscard]] Point heading(double path) const {
     Point heading = slope_;
     for (int axis = 0; axis < 3; ++axis) heading[axis] += (2 * path - first_ - second_) * bend_[axis];
@@ -73,7 +83,7 @@ class Parabola {
   }
 
   Point start_, slope_{}, bend_{};
-  double first_, second_;
+  double first_, second_, third_;
 };
 
 /// Along the line through a track's first two hits.

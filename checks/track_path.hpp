@@ -22,6 +22,8 @@ struct Crossing {
   double path;    ///< mm from the first hit
   Point heading;  ///< about a unit vector
   double secant;  ///< of the angle to the layer's normal
+  /// Of a hole: how far its own hit lies from `at` if every hit is off by 1 mm at random.
+  double leverage = 0;
 };
 
 /// Whether the track may have come from the beam or the target, and not from a decay.

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <complex>
+#include <map>
 #include <numbers>
 
 #include "common/files/detector_file.hpp"
@@ -31,6 +32,29 @@ radius = [40, 80, 130, 200, 290, 400, 530, 680]
 z = [-2000, 2000]
 resolution = { rphi = 0.015, z = 0.03 }
 material = 0.025)"});
+}
+
+/// Thin monolithic pixels, next to whose resolution any misalignment is large.
+Detector fine_barrels(const std::string& radii) {
+  return parse_detector({"fine", "[field]\ntesla = 1.7\n[[barrel]]\nradius = " + radii + R"(
+z = [-750, 750]
+resolution = { rphi = 0.006, z = 0.006 }
+material = 0.004)"});
+}
+
+/// Each cube of space with this edge is shifted at random, by `sigma` along each axis.
+Events misaligned(const Events& events, float edge, double sigma) {
+  analysis::Random random(1);
+  std::map<Triple, Triple> shifts;
+  return changed(events, [&](Triple& at) {
+    const auto [shift, is_new] =
+        shifts.try_emplace({std::floor(at[0] / edge), std::floor(at[1] / edge), std::floor(at[2] / edge)});
+    for (int axis = 0; axis < 3; ++axis) {
+      if (is_new) shift->second[axis] = static_cast<float>(random.gauss(sigma));
+      at[axis] += shift->second[axis];
+    }
+    return true;
+  });
 }
 
 void turn(Triple& at, double angle) {
@@ -158,6 +182,18 @@ TEST_F(WrongSettings, FourLayersShowAShortCoilAndAMisplacedLayer) {
   EXPECT_TRUE(has(complaint(thin_, simulated(with_field(thin_, Field::solenoid(2, 900, 700)), {})), "wrong shape"));
 }
 
+TEST_F(WrongSettings, ShortCoilShowsInASmallTrackerByBothCharges) {
+  const Detector small = fine_barrels("[36, 80, 150, 270, 420]");
+  const Events events = simulated(with_field(small, Field::solenoid(1.7F, 500, 500)), {.max_eta = 1.3});
+  EXPECT_TRUE(has(complaint(small, events), "wrong shape"));
+}
+
+TEST_F(WrongSettings, LackOfTracksNamesDisplacedUnlessItIsGiven) {
+  const Events events = simulated(thin_, {.tracks = 20, .fixed_pt = 0.3}, 30);
+  EXPECT_TRUE(has(complaint(thin_, events), "give --displaced"));
+  EXPECT_FALSE(has(complaint(thin_, events, {.displaced = true}), "--displaced"));
+}
+
 TEST_F(WrongSettings, ManyHitsWithoutTracksFailAndFewDoNot) {
   EXPECT_TRUE(has(complaint(thin_, simulated(thin_, {.tracks = 20, .fixed_pt = 0.3}, 30)), "no track. Lower --min-pt"));
   EXPECT_EQ(complaint(thin_, simulated(thin_, {.tracks = 20, .fixed_pt = 0.3}, 3)), "");
@@ -203,6 +239,49 @@ TEST_F(RightSettings, SlightMisalignmentPassesForSoftAndStiffTracks) {
     });
     EXPECT_EQ(complaint(thin_, events), "") << pt;
   }
+}
+
+TEST_F(RightSettings, MisalignedModulesAreNeitherAMissingNorAStrongField) {
+  for (const double sigma : {0.03, 0.05, 0.1})
+    EXPECT_EQ(complaint(thin_, misaligned(simulated(thin_, {.fixed_pt = 2000}), 30, sigma)), "") << sigma;
+  const Detector fine = fine_barrels("[40, 80, 130, 200, 290, 400, 530]");
+  EXPECT_EQ(complaint(fine, misaligned(simulated(fine, {.max_eta = 1}, 6), 30, 0.05)), "");
+}
+
+TEST_F(RightSettings, SlightMisalignmentThatExtrapolationMagnifiesIsNoMisplacedLayer) {
+  const Events events = changed(simulated(thin_, {.fixed_pt = 100}), [](Triple& at) {
+    if (radius_of(at) < 100) at[2] += radius_of(at) < 60 ? 0.15F : -0.1F;
+    return true;
+  });
+  EXPECT_EQ(complaint(thin_, events), "");
+}
+
+TEST_F(RightSettings, DecaysBehindATargetPassWithAndWithoutDisplaced) {
+  for (const bool displaced : {false, true}) {
+    EXPECT_EQ(complaint(dipole_, simulated(dipole_, {.tracks = 0, .displaced_jets = 50}), {.displaced = displaced}),
+              "");
+    EXPECT_EQ(complaint(dipole_, simulated(dipole_, {.tracks = 0, .strays = 300}), {.displaced = displaced}), "");
+  }
+}
+
+TEST_F(RightSettings, SimulatedBeamOfATiltedTelescopeCrossesItsPlanes) {
+  const Detector telescope = parse_detector({"tilted", R"([field]
+tesla = 0
+[target]
+x = -200
+y = 100
+z = -10000
+sigma_xy = 1
+[[plane]]
+z = [0, 100, 200, 300, 400, 500]
+r = [0, 30]
+resolution = { x = 0.005, y = 0.005 }
+material = 0.001)"});
+  const Events events = simulated(telescope, {.tracks = 50}, 10);
+  for (const Hits& hits : events) EXPECT_GE(hits.size(), 50 * 5);
+  EXPECT_EQ(complaint(telescope, events), "");
+  const Reconstruction found = cpu::CpuDevice().reconstruct(plan_for(telescope, {}), events.front().columns());
+  EXPECT_GE(found.tracks.size(), 45);
 }
 
 TEST_F(RightSettings, DeadLayersSectorsAndModulesPassAmongNoise) {
