@@ -96,6 +96,19 @@ TEST(NoisyModules, CostOnlyTheirOwnHits) {
   }
 }
 
+TEST(NoisyModules, MayLieWhereNoTrackGoes) {
+  const Detector detector = detector_named("trackml");
+  auto event = simulate(detector, {.tracks = 100, .max_eta = 1}, 1);
+  Random random(1);
+  for (int hit = 0; hit < 5000; ++hit) {
+    const double x = random.flat(80, 82);
+    add_noise_hit(event, x, random.flat(1, 3), 1100);
+  }
+  const Reconstruction found = find(detector, event);
+  EXPECT_GE(found.hits_noisy, 4000);
+  EXPECT_EQ(found.tracks.size(), 100);
+}
+
 TEST(NoisyModules, AreNotTheCoreOfAJet) {
   const Detector detector = barrels(kNine);
   Random random(1);

@@ -166,7 +166,8 @@ SAGITTA_INLINE void find_peaks(const Job& job, const Pivot& pivot, int inner_lin
   while (!is_crowded && inner_ballot.fill(job, pivot, inner.voters)) {
     Ballot<kMethod> outer_ballot(pivot.slice->inner_links, outer_links, +1);
     const auto has_too_many_pairs = [&]() __attribute__((always_inline)) {
-      return inner_ballot.voters_seen() * outer_ballot.voters_seen() > tuning::kMaxPairsOfVoters;
+      return inner_ballot.voters_seen() * outer_ballot.voters_seen() >
+             (job.tables.has_strips ? int{tuning::kMaxPairsAmongGhosts} : int{tuning::kMaxPairsOfVoters});
     };
     for (bool is_cast = false; outer_ballot.fill(job, pivot, outer) && !has_too_many_pairs(); is_cast = true) {
       if (!is_cast) inner.cast<kMethod>(job, pivot);

@@ -103,7 +103,8 @@ inline constexpr int kMaxHitsPerCell = 512;
 inline constexpr int kMaxHitsPerWindow = 4096;
 /// A pivot is passed over if it has more pairs of voters, more on a side, or more hits in that side's windows. Chance
 /// would make far more peaks than are kept, at a cost that grows as the square of the hits.
-inline constexpr int kMaxPairsOfVoters = 200 * 200;
+inline constexpr int kMaxPairsOfVoters = 500 * 500;
+inline constexpr int kMaxPairsAmongGhosts = 200 * 200;  ///< most such pivots are ghosts themselves
 inline constexpr int kMaxVoters = 1024;
 inline constexpr int kMaxHitsPerBallot = 32768;
 

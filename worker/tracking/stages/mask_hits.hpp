@@ -102,7 +102,8 @@ struct MaskNoisyCells {
       }
       most = std::max(most, fewest);
     }
-    return most < 0 ? job.hit_count : most;
+    // With nothing to compare, a cell is noisy if it would otherwise fail the event.
+    return most < 0 ? (tuning::kMaxHitsPerCell - tuning::kNoisyCellHits) / 2 : most;
   }
 };
 
