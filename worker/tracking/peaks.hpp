@@ -218,7 +218,8 @@ SAGITTA_INLINE Seed seed_of(const Pass& pass, const Pivot& pivot, const Best& be
           peak.curvature,
           peak.var_curvature,
           0,
-          rarity};
+          rarity,
+          best.outer_voters > tuning::kManyVoters};
 }
 
 }  // namespace sagitta::tracking::SAGITTA_LANES

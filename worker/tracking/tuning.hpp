@@ -67,6 +67,8 @@ inline constexpr float kHopeFromOverlaps = 6;
 
 /// The log of a pivot's votes at which kLeastEvidence is the right bar. Fewer lower it.
 inline constexpr float kLogOfUsualVotes = 4;
+/// With more, chance often finds a hit in every layer.
+inline constexpr int kManyVoters = 55;
 /// The log of the seeds of a displaced round at which kLeastEvidence is the right bar. More tries raise it.
 inline constexpr float kLogOfUsualSeeds = 7;
 /// Where a displaced track may have begun, a further hit must be worth this.

@@ -30,6 +30,7 @@ struct Seed {
   float curvature, var_curvature;  ///< of its sharper vote
   float hole_cost;                 ///< of the layers that it skips
   float rarity;                    ///< the evidence that lies in its pivot having few voters
+  bool has_many_voters;
 };
 
 struct SeedGroup {
@@ -60,7 +61,7 @@ struct Candidate {
   int entries;
   int hits;
   Verdict verdict;
-  bool has_holes;    ///< before or beyond its last hit
+  bool is_like_chance;  ///< it has holes, before or beyond its last hit, or was picked from very many hits
   bool starts_late;  ///< it is prompt only if its first layers are dead, and may be the outer part of a displaced track
 };
 
@@ -101,7 +102,7 @@ struct Tally {
   int trouble;
   int crowded_pivots;        ///< that were passed over, in all passes
   int first_crowded_pivots;  ///< and in the first
-  int weak_tracks;           ///< with holes, and evidence that chance can reach
+  int weak_tracks;           ///< like chance ones, also in their evidence
   float chance_peaks;        ///< that the first transform of the plane may expect, sector by sector
   int skip_pass;
   int marked_bins[kMaxPlaneLayers];

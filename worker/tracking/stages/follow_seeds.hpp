@@ -48,9 +48,10 @@ struct FollowInwards {
       int length = follower.copy_seed(lane, entries, job.tables.longest_path);
       length += follower.copy_trail(lane, entries + length, job.tables.longest_path - length);
       while (!is_prompt && entries[length - 1] < 0) --length;
-      job.work.candidates[place++] = {
-          evidence_of[lane], q_over_pt[lane], variance[lane],  seed.name,         first + lane, length,
-          3 + found[lane],   Verdict::kOpen,  holes[lane] > 0, is_late[lane] != 0};
+      job.work.candidates[place++] = {evidence_of[lane], q_over_pt[lane], variance[lane],
+                                      seed.name,         first + lane,    length,
+                                      3 + found[lane],   Verdict::kOpen,  holes[lane] > 0 || seed.has_many_voters,
+                                      is_late[lane] != 0};
     }
   }
 };
@@ -98,7 +99,7 @@ struct FollowOutwards {
     for (const int lane : LanesOf(follower.sound())) {
       Candidate& candidate = work.candidates[first + lane];
       candidate.evidence += std::max(gain[lane], -float{kEndingCost});
-      candidate.has_holes |= holes[lane] > 0;
+      candidate.is_like_chance |= holes[lane] > 0;
       if (found[lane] == 0) continue;
       prepend(job, follower, lane, candidate, entries_of(job, first + lane));
       // A seed before a dipole knew nothing of its momentum.

@@ -102,7 +102,7 @@ struct AwardHits : Contest {
     const int track = reserve(job, work.tally->tracks, 1, job.track_room);
     if (track >= job.track_room) return;
     work.accepted[track] = index;
-    if (candidate.has_holes && candidate.evidence < tuning::kTrustedEvidence)
+    if (candidate.is_like_chance && candidate.evidence < tuning::kTrustedEvidence)
       Atomics{job.shared}.add(work.tally->weak_tracks, 1);
     const int* entries = entries_of(job, index);
     for (int i = 0; i < candidate.entries; ++i) {
