@@ -108,25 +108,16 @@ std::optional<Bending> Bending::of(const Detector& detector, std::span<const Cro
 void Bending::add_errors(const Detector& detector, std::span<const Crossing> path,
                          const std::array<const Crossing*, kHits>& chosen) {
   const std::array<double, kHits> per_kink{0, -2 / (chords_[0] + chords_[1]), 0, 2 / (chords_[2] + chords_[3]), 0};
-  const double inner_length = chords_[0] + chords_[1];
-  const double outer_length = chords_[2] + chords_[3];
-  const double per_angle = 2 / (inner_length + outer_length);
-  const std::array<double, kHits> whole_per_shift{per_angle / inner_length, 0, 2 / (inner_length * outer_length), 0,
-                                                  per_angle / outer_length};
   double hit_variance = 0;
-  double whole_variance = 0;
   for (int hit = 0; hit < kHits; ++hit) {
     double per_shift = 0;
     if (hit > 0) per_shift += (per_kink[hit - 1] - per_kink[hit]) / chords_[hit - 1];
     if (hit < kHits - 1) per_shift += (per_kink[hit + 1] - per_kink[hit]) / chords_[hit];
     const Chord heading(hits_[std::max(hit - 1, 0)], hits_[std::min(hit + 1, kHits - 1)], axis_);
     shift_variance_ += square(per_shift);
-    const double variance = variance_across(detector, *chosen[hit], heading, axis_);
-    hit_variance += square(per_shift) * variance;
-    whole_variance += square(whole_per_shift[hit]) * variance;
+    hit_variance += square(per_shift) * variance_across(detector, *chosen[hit], heading, axis_);
   }
   curvatures_.hit_error = std::sqrt(hit_variance);
-  curvatures_.whole_error = std::sqrt(whole_variance);
   int chord = 0;
   for (const Crossing& crossing : path) {
     if (crossing.path <= chosen.front()->path || crossing.path >= chosen.back()->path) continue;

@@ -17,13 +17,12 @@ class Bending {
   /// Signed, in 1/mm.
   struct Curvatures {
     double inner, outer, whole;
-    double hit_error, whole_error;  ///< of outer - inner and of the whole, from the layers' resolutions
+    double hit_error;  ///< of outer - inner, from the layers' resolutions
   };
   [[nodiscard]] const Curvatures& curvatures() const { return curvatures_; }
 
   /// Whether the first of the five is the beam or the target.
   [[nodiscard]] bool uses_origin() const { return uses_origin_; }
-  [[nodiscard]] bool crosses_material() const { return scattering_variance_ > 0; }
 
   /// What the halves say of the momentum in some field. The value and its errors are shares of the mean q/p.
   struct Change {

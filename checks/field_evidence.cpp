@@ -44,6 +44,12 @@ std::string shape_advice(const Detector& detector, bool bend_less) {
 
 }  // namespace
 
+Contradiction field_given_as_zero(std::size_t arcs) {
+  return {Contradiction::Kind::kFieldStrength,
+          fmt::format("the field is given as 0, but {} tracks are arcs of circles", arcs),
+          "Give the field with --field, or in the detector file's [field]"};
+}
+
 void FieldEvidence::add(std::span<const Crossing> path, bool is_prompt, bool may_be_chance) {
   const Field& field = detector_->field;
   if (field.is_zero()) {
@@ -80,13 +86,7 @@ void FieldEvidence::add_without_field(std::span<const Crossing> path, bool is_pr
     if (detector_->has_target == (axis == 2)) continue;
     const std::optional<Bending> bending = Bending::of(*detector_, path, is_prompt, axis);
     if (!bending) continue;
-    const auto [inner, outer, whole, error, whole_error] = bending->curvatures();
-    if (!bending->crosses_material()) {
-      const bool is_curved =
-          std::abs(whole) > kOutlierSigmas * whole_error && std::abs(outer - inner) < kOutlierSigmas * error;
-      arcs_[axis].curved.add(is_curved);
-      if (is_curved) arcs_[axis].clockwise.add(whole < 0);
-    }
+    const auto [inner, outer, whole, error] = bending->curvatures();
     constexpr double kClearly = 3;  // errors; chance tracks and straight ones stay below it
     if (std::abs(whole) < kClearly * error) continue;
     constexpr double kAlike = 0.4;  // of the curvature; scattering alone makes one track in eight so
@@ -97,21 +97,18 @@ void FieldEvidence::add_without_field(std::span<const Crossing> path, bool is_pr
 }
 
 std::optional<Contradiction> FieldEvidence::missing_field(double share_of_hits_on_tracks) const {
-  for (const auto& [circular, curved, clockwise] : arcs_) {
+  for (const auto& [circular, clockwise] : arcs_) {
     // Misaligned planes may happen to lie on an arc, which is then the same for all tracks.
     constexpr double kFewerWay = 0.1;
     const bool go_both_ways = clockwise.value() > kFewerWay && clockwise.value() < 1 - kFewerWay;
     constexpr double kMostCircular = 0.45;
     // If few hits are on tracks, only the stiffest have passed for straight, and their arcs are harder to see.
-    constexpr double kMostCurved = 0.25;
+    constexpr double kMostCircularOfStiff = 0.25;
     constexpr double kFewOnTracks = 0.25;
-    const bool only_stiff_are_found = share_of_hits_on_tracks < kFewOnTracks && go_both_ways &&
-                                      (curved.exceeds(kMostCurved) || circular.exceeds(kMostCurved));
+    const bool only_stiff_are_found =
+        share_of_hits_on_tracks < kFewOnTracks && go_both_ways && circular.exceeds(kMostCircularOfStiff);
     if (only_stiff_are_found || (circular.exceeds(kMostCircular) && (go_both_ways || !detector_->has_target))) {
-      return Contradiction{Contradiction::Kind::kFieldStrength,
-                           fmt::format("the field is given as 0, but {} tracks are arcs of circles",
-                                       std::max(circular.holds, curved.holds)),
-                           "Give the field with --field, or in the detector file's [field]"};
+      return field_given_as_zero(circular.holds);
     }
   }
   return std::nullopt;

@@ -9,6 +9,9 @@
 
 namespace sagitta::checks {
 
+/// The field is given as 0, and so many tracks are arcs.
+Contradiction field_given_as_zero(std::size_t arcs);
+
 /// What the bending of tracks says against a detector's field. It is all counts, so the tracks' order does not matter.
 class FieldEvidence {
  public:
@@ -61,8 +64,7 @@ class FieldEvidence {
   /// Without a field, by the axis of the one that is looked for.
   struct Arcs {
     Share circular;   ///< of the tracks that are not straight within their errors
-    Share curved;     ///< of the tracks without material, those that fit an arc and no line
-    Share clockwise;  ///< of either kind
+    Share clockwise;  ///< of the circular ones
   };
   std::array<Arcs, 3> arcs_;
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "checks/field_evidence.hpp"
+#include "checks/field_trial.hpp"
 #include "checks/layer_evidence.hpp"
 
 namespace sagitta::checks {
@@ -27,19 +28,22 @@ std::uint64_t key_of(HitColumns hits) {
 }  // namespace
 
 struct SettingsCheck::Evidence {
-  explicit Evidence(const Detector& detector) : field(detector), layers(detector) {}
+  Evidence(const Detector& detector, tracking::Device* device)
+      : field(detector), trial(detector, device), layers(detector) {}
 
   FieldEvidence field;
+  FieldTrial trial;
   LayerEvidence layers;
   /// An event or a track that comes again, as in a loop over one event, is no more evidence than it was.
   std::unordered_set<std::uint64_t> seen_events, seen_tracks;
 };
 
-SettingsCheck::SettingsCheck(Detector detector, const Search& search)
+SettingsCheck::SettingsCheck(Detector detector, const Search& search, std::unique_ptr<tracking::Device> trial_device)
     : detector_(std::move(detector)),
       min_pt_(search.min_pt),
       seeks_displaced_(search.displaced),
-      evidence_(std::make_unique<Evidence>(detector_)) {}
+      trial_device_(std::move(trial_device)),
+      evidence_(std::make_unique<Evidence>(detector_, trial_device_.get())) {}
 
 SettingsCheck::~SettingsCheck() = default;
 
@@ -47,7 +51,8 @@ void SettingsCheck::add(HitColumns hits, const Reconstruction& found) {
   const bool is_taken = sampler_.takes(hits.size(), found) && hits.size() > 0;
   if (is_taken && !evidence_->seen_events.insert(key_of(hits)).second) return;
   if (found.is_kept) {
-    hits_ += hits.size();
+    // A noisy module is no lack of tracks, unless there is nothing else.
+    hits_ += hits.size() - found.hits_repeated - (found.tracks.empty() ? 0 : found.hits_noisy);
     tracks_ += found.tracks.size();
     hits_on_tracks_ += found.track_hits.size();
   }
@@ -66,6 +71,7 @@ void SettingsCheck::add(HitColumns hits, const Reconstruction& found) {
     // Chance tracks have holes with free hits nearby, whatever the settings.
     if (!found.saturated) crossings.insert(crossings.end(), path.begin(), path.end());
   });
+  evidence_->trial.add(hits, found);
   evidence_->layers.add(hits, found, crossings);
 }
 
@@ -76,10 +82,11 @@ std::optional<Contradiction> SettingsCheck::judge() {
   std::optional<Contradiction> cause = evidence_->layers.layer_beside_its_hits();
   if (!cause) cause = evidence_->layers.layer_off_its_hits(share_on_tracks);
   if (!cause) cause = evidence_->field.contradiction(share_on_tracks);
+  if (!cause) cause = evidence_->trial.contradiction();
   if (!cause) cause = evidence_->layers.layer_off_the_tracks();
   if (!cause) cause = lack_of_tracks();
   if (has_full_sample()) {
-    evidence_ = std::make_unique<Evidence>(detector_);
+    evidence_ = std::make_unique<Evidence>(detector_, trial_device_.get());
     work_ = 0;
   }
   return cause;
@@ -87,7 +94,7 @@ std::optional<Contradiction> SettingsCheck::judge() {
 
 void SettingsCheck::restart() {
   sampler_ = {};
-  evidence_ = std::make_unique<Evidence>(detector_);
+  evidence_ = std::make_unique<Evidence>(detector_, trial_device_.get());
   work_ = 0;
   has_news_ = false;
   hits_ = tracks_ = hits_on_tracks_ = 0;

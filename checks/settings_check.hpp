@@ -7,6 +7,7 @@
 #include "common/model/detector.hpp"
 #include "common/model/event.hpp"
 #include "common/model/sampling.hpp"
+#include "worker/tracking/device.hpp"
 
 namespace sagitta::checks {
 
@@ -14,7 +15,8 @@ namespace sagitta::checks {
 /// It needs the tracks of the events that EventSampler takes, whatever the run keeps. One thread at a time may use it.
 class SettingsCheck {
  public:
-  SettingsCheck(Detector detector, const Search& search);
+  /// On the device, if there is one, it tries a field where the settings give none.
+  SettingsCheck(Detector detector, const Search& search, std::unique_ptr<tracking::Device> trial_device = {});
   SettingsCheck(const SettingsCheck&) = delete;
   SettingsCheck& operator=(const SettingsCheck&) = delete;
   SettingsCheck(SettingsCheck&&) = delete;
@@ -40,6 +42,7 @@ class SettingsCheck {
   Detector detector_;
   float min_pt_;
   bool seeks_displaced_;
+  std::unique_ptr<tracking::Device> trial_device_;
   EventSampler sampler_;
   std::unique_ptr<Evidence> evidence_;
   std::int64_t work_ = 0;

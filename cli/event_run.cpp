@@ -8,6 +8,7 @@
 #include "cli/event_loop.hpp"
 #include "cli/source_digest.hpp"
 #include "common/system/signals.hpp"
+#include "worker/cpu/cpu_device.hpp"
 
 namespace sagitta::cli {
 namespace {
@@ -64,7 +65,7 @@ int run_events(const RunOptions& options, const ReconstructorMaker& make_reconst
   // Whether a run is checked changes no result, and so is no part of its identity.
   settings.set_send_samples(!options.no_check);
   std::optional<checks::SettingsCheck> check;
-  if (!options.no_check) check.emplace(resolved.detector, resolved.search);
+  if (!options.no_check) check.emplace(resolved.detector, resolved.search, std::make_unique<cpu::CpuDevice>());
   RunReport report(run, resolved, files.size(), options.repeat);
   const auto reconstructor = make_reconstructor(settings, std::move(plan), files, report);
   ResultFolder folder({.path = options.out,

@@ -1,5 +1,7 @@
 #include "library/result_review.hpp"
 
+#include "worker/cpu/cpu_device.hpp"
+
 namespace sagitta {
 namespace {
 
@@ -10,8 +12,8 @@ constexpr int kMostRestarts = 6;
 
 ResultReview::ResultReview(const Detector& detector, const Search& search, bool checks, Events events)
     : keep_(search.keep), restarts_left_(kMostRestarts) {
-  if (checks) all_.emplace(detector, search);
-  if (checks && events == Events::kSingleCalls) latest_.emplace(detector, search);
+  if (checks) all_.emplace(detector, search, std::make_unique<cpu::CpuDevice>());
+  if (checks && events == Events::kSingleCalls) latest_.emplace(detector, search, std::make_unique<cpu::CpuDevice>());
 }
 
 void ResultReview::apply(Result& result) {

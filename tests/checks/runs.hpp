@@ -42,7 +42,7 @@ inline Detector with_field(Detector detector, Field field) {
 inline std::string complaint(const Detector& detector, const Events& events, const Search& search = {}) {
   const auto plan = plan_for(detector, search);
   cpu::CpuDevice device;
-  checks::SettingsCheck check(detector, search);
+  checks::SettingsCheck check(detector, search, std::make_unique<cpu::CpuDevice>());
   for (const Hits& hits : events) {
     check.add(hits.columns(), device.reconstruct(plan, hits.columns()));
     if (const auto contradiction = check.judge()) return contradiction->message();

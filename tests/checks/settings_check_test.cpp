@@ -136,6 +136,14 @@ TEST_F(WrongSettings, FieldThatIsOnOrOffIsNamed) {
   EXPECT_TRUE(has(complaint(with_field(toy, Field(0)), simulated(toy, {})), "field is given as 0"));
 }
 
+TEST_F(WrongSettings, FieldGivenAsZeroIsNamedThoughTheTracksFoundAreStraight) {
+  for (const Detector& detector : {detector_named("toy-2d"), fine_barrels("[36, 80, 150, 270, 420]")}) {
+    const Detector none = with_field(detector, Field(0));
+    EXPECT_TRUE(has(complaint(none, simulated(detector, {.max_eta = 1})), "field is given as 0"));
+    EXPECT_EQ(complaint(none, simulated(none, {.tracks = 50, .max_eta = 1, .noise = 8})), "");
+  }
+}
+
 TEST_F(WrongSettings, FieldThatIsOffByTenIsNamed) {
   const Events events = simulated(thin_, {});
   EXPECT_TRUE(has(complaint(with_field(thin_, Field(20)), events), "field seems several times too strong"));
@@ -301,6 +309,19 @@ TEST_F(RightSettings, NoisyModulePasses) {
     for (int i = 0; i < 400; ++i) {
       Triple at{200, 0, static_cast<float>(random.flat(-30, 30))};
       turn(at, random.flat(0, 0.1));
+      hits.add(100'000 + i, at[0], at[1], at[2]);
+    }
+  }
+  EXPECT_EQ(complaint(thin_, events), "");
+}
+
+TEST_F(RightSettings, NoisyModuleIsNoLackOfTracks) {
+  Events events = simulated(thin_, {.tracks = 1}, 2);
+  analysis::Random random(1);
+  for (Hits& hits : events) {
+    for (int i = 0; i < 12'000; ++i) {
+      Triple at{200, 0, static_cast<float>(random.flat(-10, 10))};
+      turn(at, random.flat(0, 0.05));
       hits.add(100'000 + i, at[0], at[1], at[2]);
     }
   }
