@@ -191,16 +191,17 @@ class Follower {
     const Residual residual = gauge.residual(hit_at(job_.work, max(best, 0)));
     const auto [density, hits_around] = road.surroundings(job_);
     const Real gain = evidence_of(least, expected, density * Real(crossing.obliquity * share));
-    const Mask may_be_dead = hits_around < hits_of_working_layer_;
+    const Mask may_be_dead = (hits_around < hits_of_working_layer_) & (best < 0);
     const Real hole_cost = select(may_be_dead, min(dead_region_cost_, here.hole_cost), here.hole_cost);
-    // After many holes a hit must make it likely that the track has gone on.
+    // After many holes a hit must be free, and make it likely that the track has gone on.
     Real least_gain = select(excused(), trailing_cost, select(must_hit, -hole_cost, 0.0F));
     Mask may_have_begun = all_lanes_if(false);
     if (is_displaced_) {
       may_have_begun = crossing.per_radius * may_begin_within_ > 1.0F;
       least_gain = select(may_have_begun, trailing_cost + tuning::kLeastInnerGain, least_gain);
     }
-    const Mask take = (best >= 0) & (gain > least_gain);
+    Mask take = (best >= 0) & (gain > least_gain);
+    if (any(take & excused())) take &= ~excused() | (gather(job_.work.round, max(best, 0)) != kUsed);
     update(state, expected, residual, take);
 
     const Mask hole = must_hit & ~take;

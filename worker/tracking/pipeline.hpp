@@ -32,7 +32,7 @@ class Pipeline {
       if ((spans_gaps && step_.pass.heading > 0) || (tables_.has_strips && number > 0)) resolve_doubtful();
       if (number > 0) spans_gaps ? run<CountFreeHits>() : run<ReassignPivots>();
       for (step_.round = 0; step_.round != step_.pass.rounds; ++step_.round) {
-        if (spans_gaps) run<SetGapBudget, ChooseGapPivots>();
+        if (spans_gaps) run<SetGapBudgets, ChooseGapPivots>();
         run<BeginRound>();
         step_.pass.method == Method::kPlane ? find_in_plane() : find_in_space();
       }

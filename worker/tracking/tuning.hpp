@@ -42,8 +42,10 @@ inline constexpr float kDeadRegionCost = 5;
 /// always looks for them.
 inline constexpr int kShortPath = 6;
 /// For the others it first tries a sample of so many hits, which takes a few per cent of an event's time.
-inline constexpr int kLeastGapSample = 48;
+inline constexpr int kLeastGapSample = 64;
 inline constexpr int kHitsPerGapSample = 200;
+/// In a sample of less than one hit in so many, a chance track would promise too much.
+inline constexpr int kWidestDenseSample = 16;
 /// Its work counts hits looked at, of about a nanosecond each. A track is worth ten times the usual time for one.
 inline constexpr float kGapWorkPerTrack = 100'000;
 inline constexpr int kWorkPerWindow = 30;  ///< to open one
@@ -77,6 +79,8 @@ inline constexpr float kLeastInnerGain = 1.5F;
 /// The share of a track's hits that better tracks may hold too. In the plane alone inner hits are ambiguous.
 inline constexpr float kSharedInSpace = 0.34F;
 inline constexpr float kSharedInPlane = 0.41F;
+/// The gap pass would otherwise make second tracks of the hits that close tracks have swapped or left.
+inline constexpr float kSharedAcrossGaps = 0.13F;
 
 inline constexpr float kPlaneHitChi2 = 14;
 /// The log of the tracks that a later pass over the plane may expect, times the cells that each lights.

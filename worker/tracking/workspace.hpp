@@ -78,7 +78,7 @@ enum Trouble : std::uint8_t {
 
 /// The work that a pivot of the gap pass may take, in hits looked at; with 0 it has only the windows that it is owed.
 struct GapBudget {
-  int usual, behind_gap;
+  int work;
   int stride;  ///< a power of two; one hit in so many gets it
 };
 
@@ -98,7 +98,7 @@ struct Tally {
   int hits_noisy;
   int has_full_cell;  ///< one that may be noisy
   int free_hits, free_behind_gaps;
-  GapBudget gap_budget;
+  GapBudget gap_budgets[2];  ///< by Workspace::is_behind_gap
   int trouble;
   int crowded_pivots;        ///< that were passed over, in all passes
   int first_crowded_pivots;  ///< and in the first
@@ -120,7 +120,7 @@ struct Workspace {
   int* strip_keys;       ///< a hash table whose slots stand for the strips; kUsed once a track has one
   int* used_hits;        ///< per layer: how many are on tracks, or on their strips
   unsigned* used_bits;   ///< the same hits, one bit each
-  int* is_behind_gap;    ///< per hit: as a pivot it had no hit at all in its inner windows
+  int* is_behind_gap;    ///< per hit: 1 if as a pivot it had no hit at all in its inner windows
   SeedGroup* seed_groups;
   const LayerGrid* grids;
   const float *input_x, *input_y, *input_z;

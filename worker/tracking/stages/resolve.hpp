@@ -44,7 +44,7 @@ struct Contest {
   /// Whether few enough of a candidate's hits are lost. A long strip cannot tell close tracks apart, and does not
   /// count.
   template <class IsHeld>
-  SAGITTA_INLINE static bool keeps_enough(const Job& job, const int* entries, int length, IsHeld is_held) {
+  SAGITTA_INLINE static bool keeps_enough(const Job& job, Step step, const int* entries, int length, IsHeld is_held) {
     int hits = 0;
     int lost = 0;
     for (int i = 0; i < length; ++i) {
@@ -53,8 +53,9 @@ struct Contest {
       ++hits;
       lost += all_stakes(job, entries[i], is_held) ? 0 : 1;
     }
-    return static_cast<float>(lost) <=
-           static_cast<float>(hits) * (job.tables.measures_z ? tuning::kSharedInSpace : tuning::kSharedInPlane);
+    float shared = job.tables.measures_z ? tuning::kSharedInSpace : tuning::kSharedInPlane;
+    if (step.pass.method == Method::kGaps && !step.is_last) shared = tuning::kSharedAcrossGaps;
+    return static_cast<float>(lost) <= static_cast<float>(hits) * shared;
   }
 };
 
@@ -67,7 +68,7 @@ struct ClaimHits : Contest {
       if (!enters(candidate, step)) continue;
       const int* entries = entries_of(job, index);
       const int length = candidate.entries;
-      if (!keeps_enough(job, entries, length, [&](int stake) { return !is_used(job, stake); })) {
+      if (!keeps_enough(job, step, entries, length, [&](int stake) { return !is_used(job, stake); })) {
         candidate.verdict = Verdict::kRejected;
         continue;
       }
@@ -90,7 +91,7 @@ struct AwardHits : Contest {
       if (!enters(candidate, step)) continue;
       const int* entries = entries_of(job, index);
       const std::uint64_t bid = bid_of(candidate, step);
-      if (keeps_enough(job, entries, candidate.entries, [&](int stake) { return job.work.claim[stake] == bid; }))
+      if (keeps_enough(job, step, entries, candidate.entries, [&](int stake) { return job.work.claim[stake] == bid; }))
         accept(job, index, bid);
     }
   }
