@@ -101,7 +101,7 @@ TEST_F(Commands, WrongCallsExitWithTwoAndSayWhy) {
 }
 
 TEST_F(Commands, SaturatedEventIsMarkedOnTheTerminalAndInTheSummary) {
-  ASSERT_EQ(run({kSagitta, "simulate", "--detector", "toy-2d", "--tracks", "3000", "--events", "1", "--out",
+  ASSERT_EQ(run({kSagitta, "simulate", "--detector", "toy-2d", "--tracks", "2000", "--events", "1", "--out",
                  folder_ / "flat"})
                 .status,
             0);

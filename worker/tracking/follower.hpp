@@ -214,6 +214,8 @@ class Follower {
     holes_in_row_ = choose(take, 0, holes_in_row_ + one_if(hole & ~may_be_dead));
     holes += one_if(hole & ~may_have_begun);
     alive_ &= holes_in_row_ <= tuning::kMaxHolesInRow;
+    if (kDirection == kInwards && !is_displaced_)
+      alive_ &= seed_evidence + evidence - trailing_cost > tuning::kHopelessEvidence;
     return choose(take, best, kNoEntry);
   }
 

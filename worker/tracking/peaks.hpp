@@ -185,7 +185,7 @@ SAGITTA_INLINE void find_peaks(const Job& job, const Pivot& pivot, int inner_lin
     best.count = 0;
     Atomics{job.shared}.add(job.work.tally->crowded_pivots, 1);
   }
-  if (kMethod == Method::kPrompt && inner_ballot.hits_seen() == 0) job.work.is_behind_gap[pivot.hit] = 1;
+  if (kMethod == Method::kPrompt) job.work.is_behind_gap[pivot.hit] |= inner_ballot.hits_seen() == 0 ? 1 : 0;
 }
 
 template <Method kMethod, class Best>

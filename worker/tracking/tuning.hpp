@@ -41,11 +41,12 @@ inline constexpr float kDeadRegionCost = 5;
 /// Tracks that cross no more layers than this lose their three in a row to one or two missing hits, so the gap pass
 /// always looks for them.
 inline constexpr int kShortPath = 6;
-/// For the others it first tries a sample of so many hits, which takes a few per cent of an event's time.
-inline constexpr int kLeastGapSample = 64;
-inline constexpr int kHitsPerGapSample = 200;
+/// For the others it first tries a sample of so many hits, and of more among those behind a gap. That takes a few per
+/// cent of an event's time.
+inline constexpr int kLeastGapSample = 40;
+inline constexpr int kHitsPerGapSample = 400;
 /// In a sample of less than one hit in so many, a chance track would promise too much.
-inline constexpr int kWidestDenseSample = 16;
+inline constexpr int kWidestDenseSample = 32;
 /// Its work counts hits looked at, of about a nanosecond each. A track is worth ten times the usual time for one.
 inline constexpr float kGapWorkPerTrack = 100'000;
 inline constexpr int kWorkPerWindow = 30;  ///< to open one
@@ -60,6 +61,8 @@ inline constexpr int kGapReach = 8;
 /// A sure candidate is accepted in its round; the others wait and compete at the end.
 inline constexpr float kSureEvidence = 16;
 inline constexpr float kLeastEvidence = 10;
+/// A prompt seed whose evidence falls to this on its way in hardly ever recovers, and is not followed further.
+inline constexpr float kHopelessEvidence = -5;
 /// The evidence of chance tracks falls steeply from the bar, and few pass this.
 inline constexpr float kTrustedEvidence = 18;
 /// A further hit in overlapping modules adds no more than this, since it may be the twin of another particle's hit.

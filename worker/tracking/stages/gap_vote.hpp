@@ -40,8 +40,8 @@ struct SetGapBudgets {
     Tally& tally = *job.work.tally;
     if (step.round == 0) {
       const int sample = tuning::kLeastGapSample + indexed_hits(job) / tuning::kHitsPerGapSample;
-      const int taken = draw_sample(tally.free_behind_gaps, sample * 3 / 4, tally.gap_budgets[1]);
-      draw_sample(tally.free_hits - tally.free_behind_gaps, sample - taken, tally.gap_budgets[0]);
+      tally.gap_budgets[0] = sample_of(tally.free_hits - tally.free_behind_gaps, tuning::kLeastGapSample);
+      tally.gap_budgets[1] = sample_of(tally.free_behind_gaps, sample);
       return;
     }
     const int promised = tracks_promised(job);
@@ -72,11 +72,10 @@ struct SetGapBudgets {
     return promised;
   }
 
-  /// Returns about how many of the hits it takes.
-  SAGITTA_INLINE static int draw_sample(int hits, int most, GapBudget& budget) {
-    budget = {tuning::kSampleGapWork, 1};
+  SAGITTA_INLINE static GapBudget sample_of(int hits, int most) {
+    GapBudget budget{tuning::kSampleGapWork, 1};
     while (hits > budget.stride * most) budget.stride *= 2;
-    return hits / budget.stride;
+    return budget;
   }
 };
 
