@@ -27,6 +27,8 @@ def simulate(folder: Path, *options: object) -> list[Path]:
 
 def find(files: list[Path], out: Path, **settings: object) -> list[Path]:
     """Returns what the names of each event's result files start with."""
+    if settings.pop("check", True) is False:
+        settings["no_check"] = True
     options = [
         f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}") for name, value in settings.items()
     ]

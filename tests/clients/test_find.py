@@ -72,7 +72,7 @@ def test_a_large_event_gives_the_programs_result(threads, large_file, tmp_path):
         {"displaced": True},
         {"displaced": True, "displaced_radius": 40, "displaced_d0": 5},
         {"field": -3.5},
-        {"field": 0},
+        {"field": 0, "check": False},
         {"field": "map.csv"},
         {"menu": "menu.toml"},
         {"menu": "menu.toml", "keep": "accepted"},
