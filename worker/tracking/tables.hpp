@@ -124,6 +124,9 @@ struct PlaneCell {
   float slope;  ///< its derivative by curvature, in radians times mm
 };
 
+/// A vector may read so many past the last.
+inline constexpr int kSparePlaneCells = 8;
+
 /// One transform of the transverse plane. Rows are curvatures; a bin is the azimuth at a middle radius.
 struct PlaneGrid {
   int rows;

@@ -182,6 +182,7 @@ SAGITTA_INLINE int bits_set(int word) {
 class LanesOf {
  public:
   SAGITTA_INLINE explicit LanesOf(Mask m) : left_(lane_bits(m)) {}
+  SAGITTA_INLINE explicit LanesOf(unsigned bits) : left_(bits) {}
   [[nodiscard]] SAGITTA_INLINE LanesOf begin() const { return *this; }
   [[nodiscard]] SAGITTA_INLINE static int end() { return 0; }
   SAGITTA_INLINE bool operator!=(int /*end*/) const { return left_ != 0; }

@@ -125,6 +125,7 @@ PlaneRows plan_plane_pass(const Detector& detector, const Search& search, int pa
   }
   // Whole vectors, with room for the few that a vote reads beyond its words.
   rows.overhang = (rows.overhang / 16 + 6) * 16;
+  rows.cells.resize(rows.cells.size() + kSparePlaneCells);
   return rows;
 }
 

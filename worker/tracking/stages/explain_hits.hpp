@@ -19,6 +19,14 @@ struct NewCandidates {
   static constexpr bool kScatters = true;
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return new_candidate_count(job); }
+
+  /// Which of the candidates from `first` on are open. That is too irregular for a branch.
+  SAGITTA_INLINE static LanesOf open_lanes(const Job& job, int first, int count) {
+    unsigned open = 0;
+    for (int lane = 0; lane < count; ++lane)
+      open |= (job.work.candidates[first + lane].verdict == Verdict::kOpen ? 1U : 0U) << lane;
+    return LanesOf(open);
+  }
 };
 
 struct ClearSupport {
@@ -39,8 +47,7 @@ struct SumSupport : NewCandidates {
     const PerLane<int> weight(truncate(
         rough_exp(clamp(gather(job.work.candidates, &Candidate::evidence, items.index), 0.0F, kLogOfUnitWeight))));
     const Atomics atomics{job.shared};
-    for (int lane = 0; lane < end - first; ++lane) {
-      if (job.work.candidates[offset + first + lane].verdict != Verdict::kOpen) continue;
+    for (const int lane : open_lanes(job, offset + first, end - first)) {
       const int* entries = entries_of(job, offset + first + lane);
       for (int i = 0, length = job.work.candidates[offset + first + lane].entries; i < length; ++i) {
         if (entries[i] >= 0) atomics.add(job.work.support[entries[i]], weight[lane]);
@@ -55,9 +62,8 @@ struct ShareSupport : NewCandidates {
     const int offset = work.tally->first_new_candidate;
     // The bits of a product's factors add up to its rough logarithm.
     PerLane<int> mean_bits(Int(0));
-    for (int lane = 0; lane < end - first; ++lane) {
+    for (const int lane : open_lanes(job, offset + first, end - first)) {
       const Candidate& candidate = work.candidates[offset + first + lane];
-      if (candidate.verdict != Verdict::kOpen) continue;
       const int* entries = entries_of(job, offset + first + lane);
       std::int64_t bits = 0;
       for (int i = 0, length = candidate.entries; i < length; ++i) {
@@ -69,7 +75,9 @@ struct ShareSupport : NewCandidates {
     for (int lane = 0; lane < end - first; ++lane) {
       Candidate& candidate = work.candidates[offset + first + lane];
       candidate.evidence += change[lane];
-      candidate.verdict = candidate.evidence < tuning::kLeastPlaneWeight ? Verdict::kRejected : candidate.verdict;
+      // Arithmetic, since the compiler would branch.
+      const int rejected = static_cast<int>(Verdict::kRejected) * (candidate.evidence < tuning::kLeastPlaneWeight);
+      candidate.verdict = static_cast<Verdict>(std::max(static_cast<int>(candidate.verdict), rejected));
     }
   }
 

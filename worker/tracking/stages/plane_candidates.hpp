@@ -31,6 +31,31 @@ struct LineSums {
   }
 };
 
+/// The rows of a vector of seeds. They are mostly so near each other that one load holds the cells of all.
+class SeedRows {
+ public:
+  struct Cells {
+    Int shift;
+    Real slope;
+  };
+
+  SAGITTA_INLINE explicit SeedRows(Int rows)
+      : rows_(rows), first_(least_of_lanes(rows)), are_near_(none(rows - first_ >= kLanes / 2)) {}
+
+  [[nodiscard]] SAGITTA_INLINE Cells read(const PlaneCell* cells) const {
+    if (!are_near_) return {gather(cells, &PlaneCell::shift, rows_), gather(cells, &PlaneCell::slope, rows_)};
+    static_assert(kLanes / 2 <= kSparePlaneCells && sizeof(PlaneCell) == 2 * sizeof(int));
+    const Real both = from_bits(load(&cells[first_].shift));
+    const Int place = (rows_ - first_) << 1;
+    return {to_bits(pick(both, place)), pick(both, place + 1)};
+  }
+
+ private:
+  Int rows_;
+  int first_;
+  bool are_near_;
+};
+
 /// Takes the nearest hit of each layer, fits, and chooses again among its neighbours.
 struct PickPlaneHits {
   static constexpr int kItems = kLanes;
@@ -54,9 +79,10 @@ struct PickPlaneHits {
     const Int row = cell >> plane.bin_bits;
     const Int turn = (cell << (32 - plane.bin_bits)) + (1 << (31 - plane.bin_bits));
     const Int reach = gather(plane.reach, row);
+    const SeedRows rows(row);
     Nearby nearby[kMaxPlaneLayers];
     for (int layer = 0; layer < tables.layer_count; ++layer)
-      look_up(job, plane, layer, row, turn, reach, nearby[layer]);
+      look_up(job, plane, layer, rows, turn, reach, nearby[layer]);
 
     LineSums line;
     fit_nearest(job, plane, nearby, line, kRoughGate);
@@ -95,15 +121,15 @@ struct PickPlaneHits {
     return line.solve(job.tables.has_field);
   }
 
-  SAGITTA_INLINE static void look_up(const Job& job, const PlaneGrid& plane, int layer, Int row, Int turn, Int reach,
-                                     Nearby& near) {
+  SAGITTA_INLINE static void look_up(const Job& job, const PlaneGrid& plane, int layer, const SeedRows& row, Int turn,
+                                     Int reach, Nearby& near) {
     const int begin = first_hit_of(job, layer);
     const int end = first_hit_of(job, layer + 1);
-    const Records cell(plane.cells + static_cast<std::ptrdiff_t>(layer * plane.rows), row);
-    const Int predicted = turn + cell[&PlaneCell::shift];
+    const auto [shift, slope] = row.read(plane.cells + static_cast<std::ptrdiff_t>(layer * plane.rows));
+    const Int predicted = turn + shift;
     const GridLanes grid(Records(job.work.grids, layer));
     const Int next = gather(job.work.cell_start, grid.first_cell + grid.strip_of(predicted));
-    near.slope = cell[&PlaneCell::slope];
+    near.slope = slope;
     near.reached = (reach > layer) & all_lanes_if(begin < end);
     SAGITTA_UNROLL for (int i = 0; i < kNear; ++i) {
       const Int hit = next + (i - 1);

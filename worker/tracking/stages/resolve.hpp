@@ -17,10 +17,25 @@ struct Contest {
   SAGITTA_INLINE static int size(const Job& job, Step step) { return candidate_count(job) - offset(job, step); }
 
   SAGITTA_INLINE static bool enters(const Candidate& candidate, Step step) {
-    return candidate.verdict == Verdict::kOpen &&
-           (step.is_last || step.pass.method == Method::kPlane || step.pass.method == Method::kGaps ||
-            (candidate.evidence >= tuning::kSureEvidence && !candidate.starts_late));
+    const bool takes_all = step.is_last || step.pass.method == Method::kPlane || step.pass.method == Method::kGaps;
+    const bool is_sure = (candidate.evidence >= tuning::kSureEvidence) & !candidate.starts_late;
+    return (candidate.verdict == Verdict::kOpen) & (takes_all | is_sure);
   }
+
+  /// Those of an item's candidates that enter. Which do is too irregular for a branch.
+  struct Entrants {
+    int list[kItems];
+    int size = 0;
+
+    SAGITTA_INLINE Entrants(const Job& job, Step step, int first, int last) {
+      for (int index = offset(job, step) + first, stop = index + (last - first); index < stop; ++index) {
+        list[size] = index;
+        size += enters(job.work.candidates[index], step) ? 1 : 0;
+      }
+    }
+    [[nodiscard]] SAGITTA_INLINE const int* begin() const { return list; }
+    [[nodiscard]] SAGITTA_INLINE const int* end() const { return list + size; }
+  };
 
   SAGITTA_INLINE static std::uint64_t bid_of(const Candidate& candidate, Step step) {
     constexpr float kStepsPerUnit = 8192;
@@ -63,9 +78,8 @@ struct ClaimHits : Contest {
   SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
     const Workspace& work = job.work;
     const Atomics atomics{job.shared};
-    for (int index = offset(job, step) + first, stop = index + (end - first); index < stop; ++index) {
+    for (const int index : Entrants(job, step, first, end)) {
       Candidate& candidate = work.candidates[index];
-      if (!enters(candidate, step)) continue;
       const int* entries = entries_of(job, index);
       const int length = candidate.entries;
       if (!keeps_enough(job, step, entries, length, [&](int stake) { return !is_used(job, stake); })) {
@@ -86,9 +100,8 @@ struct ClaimHits : Contest {
 
 struct AwardHits : Contest {
   SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
-    for (int index = offset(job, step) + first, stop = index + (end - first); index < stop; ++index) {
-      Candidate& candidate = job.work.candidates[index];
-      if (!enters(candidate, step)) continue;
+    for (const int index : Entrants(job, step, first, end)) {
+      const Candidate& candidate = job.work.candidates[index];
       const int* entries = entries_of(job, index);
       const std::uint64_t bid = bid_of(candidate, step);
       if (keeps_enough(job, step, entries, candidate.entries, [&](int stake) { return job.work.claim[stake] == bid; }))
