@@ -52,9 +52,4 @@ class Background {
   std::vector<std::jthread> threads_;
 };
 
-template <class T>
-bool is_ready(const std::future<T>& future) {
-  return future.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
-}
-
 }  // namespace sagitta::cli

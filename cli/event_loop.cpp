@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/files/hits_file.hpp"
+#include "common/system/detached.hpp"
 #include "common/system/signals.hpp"
 
 namespace sagitta::cli {
@@ -18,7 +19,7 @@ constexpr std::int64_t kWorkOfEmptyEvent = 20;  // its memory, in hits
 
 void EventLoop::run() {
   while (!termination_requested() && !contradiction_) {
-    while (!writing_.empty() && is_ready(writing_.front().second)) settle_write();
+    while (!writing_.empty() && has_finished(writing_.front().second)) settle_write();
     submit();
     const bool has_more = !stop_requested() && (next_file_ < files_.size() || !reading_.empty() || feeding_);
     if (!has_more && submissions_.empty()) return;
@@ -76,7 +77,8 @@ void EventLoop::submit() {
 
 bool EventLoop::take_next_event() {
   // The signal that asks for a stop may also break off a read, which is then no fault of the file.
-  while (!feeding_ && !reading_.empty() && is_ready(reading_.front().second) && !stop_requested() && !contradiction_) {
+  while (!feeding_ && !reading_.empty() && has_finished(reading_.front().second) && !stop_requested() &&
+         !contradiction_) {
     auto [file, reading] = std::move(reading_.front());
     reading_.pop_front();
     try {

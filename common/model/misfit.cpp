@@ -7,6 +7,8 @@
 #include <numbers>
 #include <utility>
 
+#include "common/model/field_checks.hpp"
+
 namespace sagitta {
 namespace {
 
@@ -131,9 +133,7 @@ std::string explain_misfit(const Detector& detector, HitColumns hits) {
   float hits_radius = 0;
   for (std::size_t hit = 0; hit < hits.size(); ++hit)
     hits_radius = std::max(hits_radius, std::hypot(hits.x[hit], hits.y[hit]));
-  float detector_radius = 0;
-  for (const Layer& layer : detector.layers)
-    detector_radius = std::max(detector_radius, layer.is_disc() ? layer.high : layer.position);
+  const float detector_radius = TrackedVolume(detector).radius;
   const float ratio = detector_radius / hits_radius;
   const char* advice =
       detector.has_target ? "check --detector" : "check --detector, or make a file with 'sagitta detector infer'";

@@ -6,7 +6,8 @@ from numpy.typing import ArrayLike, NDArray
 
 # Ids, x, y, z, and whether hits may share an id.
 Columns: TypeAlias = tuple[ArrayLike | None, ArrayLike, ArrayLike, ArrayLike | None, bool]
-# Tracks, assignment, vertices, the trigger's lines, their bits, kept, saturated, and the hits on no layer.
+# Tracks, assignment, vertices, the trigger's lines, their bits, kept, saturated, and three counts of hits: on no
+# layer, repeated and noisy.
 Found: TypeAlias = tuple[
     NDArray[np.void], NDArray[np.void], NDArray[np.void], tuple[str, ...], int, bool, bool, int, int, int
 ]

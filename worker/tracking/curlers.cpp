@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/model/field_checks.hpp"
 #include "common/model/material.hpp"
 #include "common/model/units.hpp"
 #include "worker/tracking/tuning.hpp"
@@ -144,18 +145,15 @@ void erase_tracks(Reconstruction& found, const std::vector<bool>& is_dropped) {
 void drop_later_arcs(const Plan& plan, Reconstruction& found) {
   const Tables& tables = plan.tables();
   if (tables.has_walls || !tables.has_field) return;
-  float widest = 0;
-  for (const Layer& layer : plan.detector().layers)
-    widest = std::max(widest, layer.is_disc() ? layer.high : layer.position);
+  const float widest = TrackedVolume(plan.detector()).radius;
   std::vector<Circle> circles;
-  int soft_tracks = 0;
   float lowest_z0 = INFINITY;
   float highest_z0 = -INFINITY;
   const auto diameter_of = [&](int index) {
     return 2 / std::abs(tables.field.central_bend * found.tracks[index].parameters[kQOverPt]);
   };
   int first_soft = static_cast<int>(found.tracks.size());
-  for (; first_soft > 0 && diameter_of(first_soft - 1) < kFarthestReturn * widest; --first_soft, ++soft_tracks) {
+  for (; first_soft > 0 && diameter_of(first_soft - 1) < kFarthestReturn * widest; --first_soft) {
     lowest_z0 = std::min(lowest_z0, found.tracks[first_soft - 1].parameters[kZ0]);
     highest_z0 = std::max(highest_z0, found.tracks[first_soft - 1].parameters[kZ0]);
   }
@@ -168,9 +166,9 @@ void drop_later_arcs(const Plan& plan, Reconstruction& found) {
   if (circles.size() < 2) return;
 
   std::ranges::sort(circles, {}, [](const Circle& circle) { return std::pair(circle.centre_azimuth, circle.track); });
+  const auto soft_tracks = static_cast<float>(std::ssize(found.tracks) - first_soft);
   // Of the tracks that might lie there by chance, per unit of azimuth, log pT and slope, for either charge.
-  const float log_crowding =
-      std::log(static_cast<float>(soft_tracks) / (2 * kTwoPi * kLogPtRange * (tables.measures_z ? kEtaRange : 1)));
+  const float log_crowding = std::log(soft_tracks / (2 * kTwoPi * kLogPtRange * (tables.measures_z ? kEtaRange : 1)));
   std::vector<bool> is_dropped(found.tracks.size());
   for (std::size_t one = 0; one < circles.size(); ++one) {
     const Circle& a = circles[one];
