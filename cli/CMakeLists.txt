@@ -1,7 +1,7 @@
 # A result records a digest of the sources that decide it, so that --resume keeps none of another version.
 file(GLOB_RECURSE result_sources CONFIGURE_DEPENDS
-  ../common/files/*.?pp ../common/files/*.toml ../common/model/*.?pp ../common/wire/convert.cpp
-  ../worker/cpu/*.?pp ../worker/cuda/*.?pp ../worker/cuda/*.cu ../worker/tracking/*.?pp)
+  ../common/detector/*.?pp ../common/event/*.?pp ../common/wire/convert.cpp ../common/wire/settings_message.cpp
+  ../io/*.?pp ../io/*.toml ../tracking/*.?pp ../tracking/*.cu)
 add_custom_command(OUTPUT source_digest.cpp
   COMMAND ${CMAKE_COMMAND} "-DSOURCES=${result_sources}" -P ${PROJECT_SOURCE_DIR}/cmake/SourceDigest.cmake
   DEPENDS ${result_sources} ${PROJECT_SOURCE_DIR}/cmake/SourceDigest.cmake
@@ -14,7 +14,7 @@ sagitta_library(sagitta_cli
     menu.cpp mpi_job.cpp options.cpp picture_options.cpp run_report.cpp score.cpp serve.cpp serve_options.cpp
     service_log.cpp shared_options.cpp simulate.cpp status.cpp stop.cpp supervision.cpp
   PRIVATE
-    sagitta_analysis sagitta_client sagitta_monitor sagitta_mpi sagitta_pictures sagitta_worker
+    sagitta_calibration sagitta_client sagitta_display sagitta_monitor sagitta_mpi sagitta_simulation sagitta_worker
     nlohmann_json::nlohmann_json spdlog::spdlog)
 target_compile_definitions(sagitta_cli PUBLIC SAGITTA_VERSION="${PROJECT_VERSION}")
 

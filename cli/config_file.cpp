@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "common/files/printable.hpp"
-#include "common/files/toml_section.hpp"
-#include "common/model/errors.hpp"
+#include "common/event/errors.hpp"
+#include "common/system/printable.hpp"
+#include "io/toml/toml_section.hpp"
 
 namespace sagitta::cli {
 

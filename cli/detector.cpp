@@ -1,13 +1,13 @@
 #include <fmt/core.h>
 
-#include "analysis/detector_text.hpp"
-#include "analysis/infer.hpp"
+#include "calibration/detector_text.hpp"
+#include "calibration/infer.hpp"
 #include "cli/commands.hpp"
-#include "common/files/detector_file.hpp"
-#include "common/files/event_files.hpp"
-#include "common/files/hits_file.hpp"
-#include "common/model/limits.hpp"
-#include "worker/cpu/cpu_device.hpp"
+#include "common/event/limits.hpp"
+#include "io/csv/event_files.hpp"
+#include "io/csv/hits_file.hpp"
+#include "io/toml/detector_file.hpp"
+#include "tracking/backends/cpu/cpu_device.hpp"
 
 namespace sagitta::cli {
 namespace {
@@ -30,8 +30,8 @@ std::vector<Hits> read_sample(const std::vector<std::string>& inputs) {
 }
 
 /// An event that fails, such as one past a limit, gives no tracks and leaves the others theirs.
-analysis::FoundTracks find_tracks(cpu::CpuDevice& device, std::span<const Hits> events, const std::string& text,
-                                  float min_pt) {
+calibration::FoundTracks find_tracks(cpu::CpuDevice& device, std::span<const Hits> events, const std::string& text,
+                                     float min_pt) {
   std::shared_ptr<const tracking::Plan> plan;
   try {
     plan = std::make_shared<const tracking::Plan>(parse_detector({"the inferred detector", text}), Search{min_pt});
@@ -41,7 +41,7 @@ analysis::FoundTracks find_tracks(cpu::CpuDevice& device, std::span<const Hits> 
                     "starting from 'sagitta detector show trackml'",
                     error.what()));
   }
-  analysis::FoundTracks found{.softest = 1 / plan->tables().max_q_over_pt};
+  calibration::FoundTracks found{.softest = 1 / plan->tables().max_q_over_pt};
   for (const Hits& hits : events) {
     const HitColumns columns = hits.columns();
     Outcome outcome = std::move(device.reconstruct(plan, std::span(&columns, 1)).front());
@@ -64,7 +64,7 @@ int infer(const InferOptions& options) {
   cpu::CpuDevice device;
   const auto find = [&](const std::string& text, float min_pt) { return find_tracks(device, events, text, min_pt); };
   const auto [detector, coil, tracks, contradiction] =
-      analysis::infer_detector(events, static_cast<float>(options.tesla), find);
+      calibration::infer_detector(events, static_cast<float>(options.tesla), find);
   const std::string method =
       tracks > 0
           ? fmt::format("Resolutions, material, the field's shape and the beam's position are measured from {} tracks.",
@@ -73,7 +73,7 @@ int infer(const InferOptions& options) {
   fmt::print(
       "# Inferred from the hits of {} events; lengths are in mm. Extents reach only as far as hits were seen.\n# "
       "{}\n{}",
-      events.size(), method, analysis::detector_text(detector, coil));
+      events.size(), method, calibration::detector_text(detector, coil));
   if (!contradiction) {
     if (tracks == 0) fmt::print(stderr, "sagitta: {} Give more events, and check --field\n", method);
     return kAllDone;

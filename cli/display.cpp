@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "analysis/pictures/page.hpp"
-#include "analysis/pictures/scene.hpp"
-#include "analysis/result_check.hpp"
-#include "analysis/truth_files.hpp"
 #include "cli/commands.hpp"
 #include "cli/picture_options.hpp"
-#include "common/files/hits_file.hpp"
+#include "display/page.hpp"
+#include "display/scene.hpp"
+#include "io/csv/hits_file.hpp"
+#include "validation/result_check.hpp"
+#include "validation/truth_files.hpp"
 
 namespace sagitta::cli {
 namespace {
@@ -18,7 +18,7 @@ struct DisplayOptions {
   std::string results;
   std::string event;
   PageFile page{"event.html"};
-  analysis::ScoreCuts cuts;
+  validation::ScoreCuts cuts;
 };
 
 EventFile choose_event(const DisplayOptions& options) {
@@ -35,9 +35,9 @@ EventFile choose_event(const DisplayOptions& options) {
   return *chosen;
 }
 
-std::optional<analysis::Truth> truth_if_any(const EventFile& event) {
+std::optional<Truth> truth_if_any(const EventFile& event) {
   try {
-    return analysis::read_truth(event);
+    return validation::read_truth(event);
   } catch (const EventError& error) {
     fmt::print(stderr, "sagitta: drawing without truth: {}\n", error.what());
     return std::nullopt;
@@ -48,14 +48,14 @@ int display(const DisplayOptions& options) {
   options.page.check();
   EventFile event = choose_event(options);
   const bool has_results = !options.results.empty();
-  std::optional<analysis::ResultCheck> check;
+  std::optional<validation::ResultCheck> check;
   if (has_results) event = check.emplace(options.results, std::span(&event, 1), remark).input_of(event);
   const Hits hits = read_hits(event.path);
   if (check) check->require_valid(event.name, hits);
-  const auto result = has_results ? analysis::read_result(options.results, event.name) : analysis::Result{};
+  const auto result = has_results ? display::read_result(options.results, event.name) : display::Result{};
   const auto truth = has_results ? truth_if_any(event) : std::nullopt;
   options.page.write(
-      analysis::display_page(analysis::scene_json(event.name, hits, result, truth ? &*truth : nullptr, options.cuts)));
+      display::display_page(display::scene_json(event.name, hits, result, truth ? &*truth : nullptr, options.cuts)));
   fmt::print("{} is drawn in {}\n", event.name, options.page.path);
   return kAllDone;
 }

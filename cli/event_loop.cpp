@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "common/files/hits_file.hpp"
 #include "common/system/detached.hpp"
 #include "common/system/signals.hpp"
+#include "io/csv/hits_file.hpp"
 
 namespace sagitta::cli {
 namespace {

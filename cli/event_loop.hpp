@@ -7,12 +7,12 @@
 #include <unordered_map>
 #include <vector>
 
-#include "checks/settings_check.hpp"
 #include "cli/background.hpp"
 #include "cli/run_report.hpp"
-#include "common/files/event_files.hpp"
-#include "common/files/result_folder.hpp"
-#include "common/model/reconstructor.hpp"
+#include "common/event/reconstructor.hpp"
+#include "io/csv/event_files.hpp"
+#include "io/result_folder.hpp"
+#include "validation/checks/settings_check.hpp"
 
 namespace sagitta::cli {
 

@@ -8,7 +8,8 @@
 #include "cli/event_loop.hpp"
 #include "cli/source_digest.hpp"
 #include "common/system/signals.hpp"
-#include "worker/cpu/cpu_device.hpp"
+#include "common/wire/settings_message.hpp"
+#include "tracking/backends/cpu/cpu_device.hpp"
 
 namespace sagitta::cli {
 namespace {
@@ -57,13 +58,13 @@ int run_events(const RunOptions& options, const ReconstructorMaker& make_reconst
   exit_at_termination();
   if (options.force && options.resume)
     throw SettingsError("--force does every event again and --resume only the missing ones; choose one");
-  proto::Settings settings = options.stream.load();
+  LoadedSettings settings = options.stream.load();
   const StreamSettings resolved = resolve(settings, options.stream.detector, options.stream.menu);
   auto plan = std::make_shared<const tracking::Plan>(resolved.detector, resolved.search);
   std::vector<EventFile> files = list_events(std::vector<fs::path>(options.inputs.begin(), options.inputs.end()));
-  const RunIdentity run{.settings = digest_of(settings.SerializeAsString()), .program = source_digest()};
+  const RunIdentity run{.settings = digest_of(serialize_settings(settings)), .program = source_digest()};
   // Whether a run is checked changes no result, and so is no part of its identity.
-  settings.set_send_samples(!options.no_check);
+  settings.search.sends_samples = !options.no_check;
   std::optional<checks::SettingsCheck> check;
   if (!options.no_check) check.emplace(resolved.detector, resolved.search, std::make_unique<cpu::CpuDevice>());
   RunReport report(run, resolved, files.size(), options.repeat);
@@ -71,7 +72,7 @@ int run_events(const RunOptions& options, const ReconstructorMaker& make_reconst
   ResultFolder folder({.path = options.out,
                        .run = run,
                        .menu = resolved.search.menu,
-                       .only_decisions = settings.keep() == proto::Settings::DECISIONS,
+                       .only_decisions = settings.search.keep == Keep::kDecisions,
                        .with_submission = options.submission,
                        .resumes = options.resume},
                       files);

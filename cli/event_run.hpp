@@ -7,9 +7,9 @@
 
 #include "cli/run_report.hpp"
 #include "cli/shared_options.hpp"
-#include "common/files/event_files.hpp"
-#include "common/model/reconstructor.hpp"
-#include "worker/tracking/plan.hpp"
+#include "common/event/reconstructor.hpp"
+#include "io/csv/event_files.hpp"
+#include "tracking/planning/plan.hpp"
 
 namespace sagitta::cli {
 
@@ -27,7 +27,7 @@ struct RunOptions {
 };
 
 using ReconstructorMaker = std::function<std::unique_ptr<Reconstructor>(
-    const proto::Settings&, std::shared_ptr<const tracking::Plan>, std::span<const EventFile>, RunReport&)>;
+    const LoadedSettings&, std::shared_ptr<const tracking::Plan>, std::span<const EventFile>, RunReport&)>;
 
 /// Returns the exit status. Throws SettingsError.
 int run_events(const RunOptions& options, const ReconstructorMaker& make_reconstructor);

@@ -3,7 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/event_run.hpp"
 #include "client/feeder.hpp"
-#include "common/model/limits.hpp"
+#include "common/event/limits.hpp"
 
 namespace sagitta::cli {
 namespace {
@@ -17,17 +17,15 @@ struct FeedOptions {
   double timeout = 30;
 };
 
-std::unique_ptr<Reconstructor> make_feeder(const FeedOptions& options, const proto::Settings& settings,
+std::unique_ptr<Reconstructor> make_feeder(const FeedOptions& options, const LoadedSettings& settings,
                                            RunReport& report) {
-  client::FeederConfig config;
-  config.endpoints = options.endpoints;
-  *config.stream.mutable_settings() = settings;
-  config.stream.set_name(options.name);
-  config.stream.set_priority(options.priority);
-  config.credentials = options.keys.load();
-  config.patience = seconds(options.timeout);
-  config.notify = [&report](const std::string& message) { report.say(message); };
-  return std::make_unique<client::Feeder>(std::move(config));
+  return client::open_feeder({.endpoints = options.endpoints,
+                              .settings = settings,
+                              .name = options.name,
+                              .priority = options.priority,
+                              .credentials = options.keys.load(),
+                              .timeout = seconds(options.timeout),
+                              .notify = [&report](const std::string& message) { report.say(message); }});
 }
 
 }  // namespace
@@ -47,7 +45,7 @@ void add_feed(const Command& program) {
   command.option("--timeout", "SECONDS", options->timeout, "how long to go on without any service").within(0.01, 1e9);
   options->keys.add_to(command);
   command.on_run([=] {
-    return run_events(options->run, [&](const proto::Settings& settings, const auto&, auto, RunReport& report) {
+    return run_events(options->run, [&](const LoadedSettings& settings, const auto&, auto, RunReport& report) {
       return make_feeder(*options, settings, report);
     });
   });

@@ -27,7 +27,7 @@ void add_find(const Command& program) {
   run->add_to(command);
   devices->add_to(command);
   command.on_run([=] {
-    return run_events(*run, [&](const proto::Settings&, std::shared_ptr<const tracking::Plan> plan,
+    return run_events(*run, [&](const LoadedSettings&, std::shared_ptr<const tracking::Plan> plan,
                                 std::span<const EventFile> files, RunReport& report) {
       worker::DeviceKind kind = devices->kind();
       if (kind == worker::DeviceKind::kAuto && is_too_little_for_a_gpu(files, run->repeat, devices->threads)) {

@@ -8,7 +8,7 @@
 #include "cli/mpi_job.hpp"
 #include "cli/serve_options.hpp"
 #include "cli/supervision.hpp"
-#include "common/system/patience.hpp"
+#include "common/system/awake_clock.hpp"
 #include "common/system/signals.hpp"
 #include "master/monitor/http_server.hpp"
 

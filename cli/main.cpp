@@ -6,8 +6,8 @@
 #include "cli/commands.hpp"
 #include "common/system/memory.hpp"
 #include "common/wire/mpi_link.hpp"
-#include "worker/cpu/pipeline_targets.hpp"
-#include "worker/cuda/gpus.hpp"
+#include "tracking/backends/cpu/pipeline_targets.hpp"
+#include "tracking/backends/cuda/gpus.hpp"
 
 namespace {
 

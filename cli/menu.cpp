@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands.hpp"
-#include "common/files/menu_file.hpp"
+#include "io/toml/menu_file.hpp"
 
 namespace sagitta::cli {
 

@@ -16,8 +16,8 @@
 #include <thread>
 #include <utility>
 
-#include "common/model/errors.hpp"
-#include "common/system/patience.hpp"
+#include "common/event/errors.hpp"
+#include "common/system/awake_clock.hpp"
 #include "common/system/signals.hpp"
 #include "common/wire/mpi_link.hpp"
 

@@ -5,8 +5,8 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/config_file.hpp"
-#include "common/files/suggest.hpp"
-#include "common/model/errors.hpp"
+#include "common/event/errors.hpp"
+#include "io/toml/suggest.hpp"
 
 namespace sagitta::cli {
 namespace {

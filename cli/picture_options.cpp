@@ -1,10 +1,10 @@
 #include "cli/picture_options.hpp"
 
-#include "common/files/atomic_file.hpp"
+#include "io/files/atomic_file.hpp"
 
 namespace sagitta::cli {
 
-void add_cuts(const Command& command, analysis::ScoreCuts& cuts) {
+void add_cuts(const Command& command, validation::ScoreCuts& cuts) {
   command.option("--min-pt", "GEV", cuts.min_pt, "count particles from this momentum").within(0, 1e6);
   command.option("--max-eta", "ETA", cuts.max_eta, "and up to this |eta|").within(0, 100);
   command.option("--min-layers", "N", cuts.min_layers, "with hits in so many layers").within(1, 1000);

@@ -3,12 +3,12 @@
 
 #include <string>
 
-#include "analysis/score.hpp"
 #include "cli/options.hpp"
+#include "validation/score.hpp"
 
 namespace sagitta::cli {
 
-void add_cuts(const Command& command, analysis::ScoreCuts& cuts);
+void add_cuts(const Command& command, validation::ScoreCuts& cuts);
 
 /// The file that a page goes to.
 struct PageFile {

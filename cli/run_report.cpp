@@ -9,8 +9,8 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "common/files/atomic_file.hpp"
 #include "common/system/signals.hpp"
+#include "io/files/atomic_file.hpp"
 
 namespace sagitta::cli {
 namespace {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "common/files/result_folder.hpp"
+#include "common/detector/stream_settings.hpp"
 #include "common/system/wakeup.hpp"
-#include "common/wire/convert.hpp"
+#include "io/result_folder.hpp"
 
 namespace sagitta::cli {
 

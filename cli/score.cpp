@@ -1,27 +1,27 @@
-#include "analysis/score.hpp"
+#include "validation/score.hpp"
 
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
 
-#include "analysis/pictures/page.hpp"
-#include "analysis/pictures/report.hpp"
-#include "analysis/result_check.hpp"
-#include "analysis/truth_files.hpp"
 #include "cli/commands.hpp"
 #include "cli/picture_options.hpp"
-#include "common/files/hits_file.hpp"
+#include "display/page.hpp"
+#include "display/report.hpp"
+#include "io/csv/hits_file.hpp"
+#include "validation/result_check.hpp"
+#include "validation/truth_files.hpp"
 
 namespace sagitta::cli {
 namespace {
 
-using analysis::Score;
+using validation::Score;
 using Json = nlohmann::ordered_json;
 
 struct ScoreOptions {
   std::string events;
   std::string results;
-  analysis::ScoreCuts cuts;
+  validation::ScoreCuts cuts;
   PageFile report;
   bool as_json = false;
 };
@@ -48,7 +48,7 @@ void print_json(const Score& score) {
 }
 
 void print_text(const Score& score) {
-  const auto line = [](const std::string& name, const analysis::Ratio& ratio, const char* of) {
+  const auto line = [](const std::string& name, const validation::Ratio& ratio, const char* of) {
     fmt::print("{:<16}{:7.2f}%  {} of {} {}\n", name, 100 * ratio.value(), ratio.part, ratio.whole, of);
   };
   line("efficiency", score.efficiency, "particles");
@@ -73,19 +73,19 @@ int score(const ScoreOptions& options) {
   const bool has_report = !options.report.path.empty();
   if (has_report) options.report.check();
   Score total(options.cuts);
-  analysis::Report report(total);
+  display::Report report(total);
   int status = kAllDone;
   const std::filesystem::path input = options.events;
   const std::vector<EventFile> events = list_events({&input, 1});
-  analysis::ResultCheck check(options.results, events, remark);
+  validation::ResultCheck check(options.results, events, remark);
   for (const EventFile& listed : events) {
     const EventFile event = check.input_of(listed);
     try {
       check.require_valid(event.name, read_hits(event.path));
-      const analysis::Result result = has_report
-                                          ? analysis::read_result(options.results, event.name)
-                                          : analysis::Result{analysis::read_assignments(options.results, event.name)};
-      const analysis::Truth truth = analysis::read_truth(event);
+      const display::Result result = has_report
+                                         ? display::read_result(options.results, event.name)
+                                         : display::Result{validation::read_assignments(options.results, event.name)};
+      const Truth truth = validation::read_truth(event);
       report.add(total.judge(truth, result.assignments), result);
     } catch (const EventError& error) {
       fmt::print(stderr, "sagitta: {}\n", error.what());
@@ -99,7 +99,7 @@ int score(const ScoreOptions& options) {
   (options.as_json ? print_json : print_text)(total);
   if (has_report)
     options.report.write(
-        analysis::report_page(report.json(fmt::format("{} against {}", options.results, options.events))));
+        display::report_page(report.json(fmt::format("{} against {}", options.results, options.events))));
   return status;
 }
 

@@ -2,13 +2,14 @@
 
 #include <thread>
 
-#include "analysis/pictures/page.hpp"
-#include "analysis/pictures/scene.hpp"
 #include "cli/commands.hpp"
 #include "cli/serve_options.hpp"
 #include "cli/supervision.hpp"
 #include "common/system/signals.hpp"
 #include "common/system/watchdog.hpp"
+#include "common/wire/mpi_link.hpp"
+#include "display/page.hpp"
+#include "display/scene.hpp"
 #include "master/master.hpp"
 #include "master/monitor/monitor.hpp"
 #include "master/peer_user.hpp"
@@ -22,7 +23,7 @@ struct Serve : ServeOptions {
   std::string supervisor;
 };
 
-worker::WorkerConfig worker_config(const Serve& options, Share cores, Share gpus) {
+worker::WorkerConfig worker_config(const Serve& options, WorkerShare cores, WorkerShare gpus) {
   const auto choose = [devices = options.devices, gpus](int core_count) {
     return worker::choose_devices(devices.kind(), devices.threads, core_count, gpus);
   };
@@ -31,9 +32,9 @@ worker::WorkerConfig worker_config(const Serve& options, Share cores, Share gpus
 
 std::unique_ptr<master::Monitor> start_monitor(const master::HttpAddress& address, const master::LocalUsers& users) {
   const auto draw = [](const std::string& title, const Hits& hits, const Reconstruction& found) {
-    return analysis::scene_json(title, hits, analysis::result_of(hits, found));
+    return display::scene_json(title, hits, display::result_of(hits, found));
   };
-  auto monitor = std::make_unique<master::Monitor>(address, users, master::LivePage{analysis::live_page(), draw});
+  auto monitor = std::make_unique<master::Monitor>(address, users, master::LivePage{display::live_page(), draw});
   spdlog::info("the monitor is at {}", monitor->url());
   if (!address.is_local()) spdlog::warn("the monitor has no keys: whoever can reach it sees names and sampled events");
   return monitor;
@@ -104,8 +105,8 @@ int serve(const Serve& options) {
   if (!MpiLink::is_under_launcher()) return serve_alone(options);
   MpiLink link;
   Exit exit{kAllDone, true};
-  const Share cores = link.share_of(worker::Cores::describe_mask());
-  const Share gpus = link.share_of(worker::describe_gpus());
+  const WorkerShare cores = link.share_of(worker::Cores::describe_mask());
+  const WorkerShare gpus = link.share_of(worker::describe_gpus());
   if (link.workers() == 0) {
     exit.status = serve_alone(options);
   } else if (link.rank() == 0) {

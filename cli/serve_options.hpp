@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/shared_options.hpp"
-#include "master/gate.hpp"
+#include "master/listener_config.hpp"
 
 namespace sagitta::cli {
 

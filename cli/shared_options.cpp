@@ -1,6 +1,6 @@
 #include "cli/shared_options.hpp"
 
-#include "common/model/limits.hpp"
+#include "common/event/limits.hpp"
 
 namespace sagitta::cli {
 
@@ -53,10 +53,6 @@ void QueryOptions::add_to(const Command& command) {
   command.option("--to", "ENDPOINT", endpoint, "the service");
   command.option("--timeout", "SECONDS", timeout, "how long to wait for a sign of life").within(0.01, 1e6);
   keys.add_to(command);
-}
-
-proto::Reply QueryOptions::ask(const proto::Request& request) const {
-  return client::ask(endpoint, keys.load(), request, seconds(timeout));
 }
 
 }  // namespace sagitta::cli

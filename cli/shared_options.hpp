@@ -2,11 +2,11 @@
 #pragma once
 
 #include "cli/options.hpp"
-#include "client/connection.hpp"
-#include "common/model/event_budget.hpp"
-#include "common/wire/convert.hpp"
-#include "common/wire/load_settings.hpp"
-#include "worker/device_choice.hpp"
+#include "client/credentials.hpp"
+#include "common/event/event_budget.hpp"
+#include "common/system/wakeup.hpp"
+#include "io/load_settings.hpp"
+#include "worker/device_kind.hpp"
 
 namespace sagitta::cli {
 
@@ -17,7 +17,7 @@ struct StreamOptions : Settings {
   void add_detector_to(const Command& command);
   void add_to(const Command& command);
   /// Reads the files that the options name. Throws SettingsError.
-  [[nodiscard]] proto::Settings load() const { return load_settings(*this); }
+  [[nodiscard]] LoadedSettings load() const { return load_settings(*this); }
 };
 
 /// Where to run; it belongs to the process.
@@ -45,7 +45,6 @@ struct QueryOptions {
   KeyOptions keys;
 
   void add_to(const Command& command);
-  [[nodiscard]] proto::Reply ask(const proto::Request& request) const;
 };
 
 inline Clock::duration seconds(double count) {

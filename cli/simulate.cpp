@@ -1,4 +1,4 @@
-#include "analysis/simulate.hpp"
+#include "simulation/simulate.hpp"
 
 #include <fmt/core.h>
 
@@ -6,10 +6,10 @@
 #include <array>
 #include <utility>
 
-#include "analysis/truth_files.hpp"
 #include "cli/commands.hpp"
 #include "cli/shared_options.hpp"
-#include "common/files/folder_lock.hpp"
+#include "io/files/folder_lock.hpp"
+#include "validation/truth_files.hpp"
 
 namespace sagitta::cli {
 namespace {
@@ -17,7 +17,7 @@ namespace {
 struct SimulateOptions {
   std::string out;
   StreamOptions stream{"toy"};
-  analysis::SimulationConfig config;
+  simulation::SimulationConfig config;
   double max_eta = 0;
   int events = 10;
   int seed = 1;
@@ -59,9 +59,9 @@ int simulate(const SimulateOptions& options) {
     remark(fmt::format("{} also holds {} events that are not of this run", options.out, others));
   std::size_t hits = 0;
   for (int event = 0; event < options.events; ++event) {
-    const auto made = analysis::simulate(detector, options.config,
-                                         static_cast<std::uint64_t>(options.seed) << 32 | static_cast<unsigned>(event));
-    analysis::write_event(options.out, name_of(event), made);
+    const auto made = simulation::simulate(
+        detector, options.config, static_cast<std::uint64_t>(options.seed) << 32 | static_cast<unsigned>(event));
+    validation::write_event(options.out, name_of(event), made);
     hits += made.hits.size();
   }
   fmt::print("{} events of detector '{}' with {} hits are in {}\n", options.events, detector.name, hits, options.out);
@@ -74,7 +74,7 @@ void add_simulate(const Command& program) {
   const Command command = program.subcommand("simulate", "Write events with truth",
                                              "sagitta simulate --detector toy --tracks 5000 --out events");
   const auto options = std::make_shared<SimulateOptions>();
-  analysis::SimulationConfig& config = options->config;
+  simulation::SimulationConfig& config = options->config;
   command.option("--out", "DIR", options->out, "the folder for the events").required();
   options->stream.add_detector_to(command);
   command.option("--events", "N", options->events, "how many events").within(1, 1e9);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/files/digest.hpp"
+#include "io/files/digest.hpp"
 
 namespace sagitta::cli {
 

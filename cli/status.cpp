@@ -4,7 +4,8 @@
 
 #include "cli/commands.hpp"
 #include "cli/shared_options.hpp"
-#include "common/files/printable.hpp"
+#include "client/connection.hpp"
+#include "common/system/printable.hpp"
 #include "master/monitor/overview_json.hpp"
 
 namespace sagitta::cli {
@@ -44,7 +45,8 @@ void add_status(const Command& program) {
   command.on_run([=] {
     proto::Request request;
     request.mutable_status();
-    (*as_json ? print_json : print_text)(query->ask(request).status());
+    (*as_json ? print_json : print_text)(
+        client::ask(query->endpoint, query->keys.load(), request, seconds(query->timeout)).status());
     return kAllDone;
   });
 }

@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/shared_options.hpp"
+#include "client/connection.hpp"
 
 namespace sagitta::cli {
 
@@ -13,7 +14,8 @@ void add_stop(const Command& program) {
   command.on_run([=] {
     proto::Request request;
     request.mutable_stop();
-    if (!query->ask(request).has_stopped()) throw SettingsError(query->endpoint + " is not a Sagitta service");
+    if (!client::ask(query->endpoint, query->keys.load(), request, seconds(query->timeout)).has_stopped())
+      throw SettingsError(query->endpoint + " is not a Sagitta service");
     fmt::print("the service at {} has stopped\n", query->endpoint);
     return kAllDone;
   });

@@ -7,9 +7,9 @@
 #include <atomic>
 #include <cstring>
 
-#include "common/files/printable.hpp"
-#include "common/model/errors.hpp"
-#include "common/model/reconstructor.hpp"
+#include "common/event/errors.hpp"
+#include "common/event/reconstructor.hpp"
+#include "common/system/printable.hpp"
 #include "common/wire/frames.hpp"
 
 namespace sagitta::client {
@@ -28,12 +28,6 @@ void check_permission(const std::string& endpoint) {
 }
 
 }  // namespace
-
-std::optional<Credentials> read_credentials(const std::string& key_file, const std::string& server_key_file) {
-  if (key_file.empty() != server_key_file.empty()) throw SettingsError("--key and --server-key go together");
-  if (key_file.empty()) return std::nullopt;
-  return Credentials{read_secret_key(key_file), read_public_keys(server_key_file).front()};
-}
 
 Connection::Connection(zmq::context_t& context, std::string endpoint, const std::optional<Credentials>& credentials)
     : endpoint_(std::move(endpoint)),

@@ -5,22 +5,11 @@
 #include <string>
 #include <zmq.hpp>
 
+#include "client/credentials.hpp"
 #include "common/system/wakeup.hpp"
-#include "common/wire/keys.hpp"
 #include "proto/sagitta.pb.h"
 
 namespace sagitta::client {
-
-inline constexpr const char* kDefaultEndpoint = "tcp://127.0.0.1:5555";
-
-/// What a client needs for a service with CURVE.
-struct Credentials {
-  KeyPair own;
-  std::string server_key;
-};
-
-/// Nothing if neither file is named. Throws SettingsError.
-std::optional<Credentials> read_credentials(const std::string& key_file, const std::string& server_key_file);
 
 /// One connection to a service. No call waits.
 class Connection {

@@ -3,12 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
+#include <list>
+#include <unordered_map>
 #include <utility>
 
-#include "common/files/printable.hpp"
-#include "common/model/limits.hpp"
+#include "client/connection.hpp"
+#include "common/event/limits.hpp"
+#include "common/system/awake_clock.hpp"
 #include "common/system/host.hpp"
+#include "common/system/printable.hpp"
 #include "common/wire/convert.hpp"
+#include "common/wire/settings_message.hpp"
 
 namespace sagitta::client {
 namespace {
@@ -24,11 +30,75 @@ constexpr std::size_t kLargestBatch = std::size_t{256} << 10;
 constexpr int kStrikesToSuspect = 2;
 constexpr int kStrikesToFail = 5;
 
-}  // namespace
+class Feeder : public Reconstructor {
+ public:
+  explicit Feeder(FeederConfig config);
+  Feeder(const Feeder&) = delete;
+  Feeder& operator=(const Feeder&) = delete;
+  Feeder(Feeder&&) = delete;
+  Feeder& operator=(Feeder&&) = delete;
+  ~Feeder() override;
+
+  [[nodiscard]] bool has_room() const override;
+  void submit(std::uint64_t id, std::shared_ptr<const Hits> hits) override;
+  std::vector<Answer> collect(std::chrono::milliseconds timeout) override;
+  void wake() override { wakeup_.ring(); }
+
+ private:
+  struct Event {
+    std::uint64_t id;
+    std::shared_ptr<const Hits> hits;
+    int strikes = 0;  ///< services that fell while they had it
+
+    [[nodiscard]] std::size_t weight() const { return weight_of(hits->size()); }
+  };
+
+  struct Service {
+    std::string endpoint;
+    zmq::context_t context;  ///< its own, since a context's one thread waits while it looks up a host's name
+    std::optional<Connection> connection;
+    std::string fault;  ///< why it is left out
+    Clock::time_point last_heard, last_sent, retry_at;
+    Clock::duration silence = std::chrono::seconds(5);  ///< that counts as its loss; ten of its heartbeats at first
+    bool has_ever_opened = false;
+    bool was_reported = false;
+    bool takes_events = false;
+    bool has_suspect = false;
+    Load credit, load;
+    std::unordered_map<std::uint64_t, Event> sent;
+    proto::Request batch;
+  };
+
+  void exchange();
+  void tend_all(Clock::time_point now);
+  void tend(Service& service, Clock::time_point now);
+  void leave_out(Service& service, const std::string& fault, Clock::time_point now);
+  void take_reply(Service& service, const proto::Reply& reply, Clock::time_point now);
+  void take_refusal(Service& service, const proto::Refusal& refusal, Clock::time_point now);
+  void give_up_on(Service& service, const std::string& why, const proto::Refusal* notice, Clock::time_point now);
+  /// Takes its events back, and ends the connection.
+  void disconnect(Service& service, const proto::Refusal* notice);
+  Service* service_for(const Event& event);
+  void send_waiting(Clock::time_point now);
+  static void send_batch(Service& service, Clock::time_point now);
+
+  FeederConfig config_;
+  proto::Open stream_;
+  Wakeup wakeup_;
+  AwakeClock clock_;
+  std::list<Service> services_;
+  std::deque<Event> waiting_;
+  Load unanswered_;
+  std::vector<Answer> answers_;
+  Clock::time_point last_served_ = clock_.now();
+  std::string last_trouble_;
+};
 
 Feeder::Feeder(FeederConfig config) : config_(std::move(config)) {
   if (config_.endpoints.empty()) config_.endpoints = {kDefaultEndpoint};
-  if (config_.stream.name().empty()) config_.stream.set_name(fmt::format("{}:{}", host_name(), getpid()));
+  put(std::exchange(config_.settings, {}), *stream_.mutable_settings());
+  stream_.set_name(config_.name.empty() ? fmt::format("{}:{}", host_name(), getpid()) : config_.name);
+  stream_.set_priority(config_.priority);
   for (const std::string& endpoint : config_.endpoints) services_.emplace_back().endpoint = endpoint;
   tend_all(clock_.now());
 }
@@ -81,9 +151,9 @@ void Feeder::exchange() {
   if (std::ranges::any_of(services_,
                           [](const Service& service) { return service.takes_events || !service.sent.empty(); }))
     last_served_ = now;
-  if (now - last_served_ > config_.patience && answers_.empty()) {
+  if (now - last_served_ > config_.timeout && answers_.empty()) {
     throw ServiceError(fmt::format("no service at {} took events for {:g} s{}", fmt::join(config_.endpoints, " or "),
-                                   config_.patience.count(),
+                                   config_.timeout.count(),
                                    last_trouble_.empty() ? "; is one running there?" : ": " + last_trouble_));
   }
 }
@@ -116,7 +186,7 @@ void Feeder::tend(Service& service, Clock::time_point now) {
   proto::Request request;
   if (!service.connection) {
     if (now < service.retry_at) return;
-    *request.mutable_open() = config_.stream;
+    *request.mutable_open() = stream_;
     service.connection.emplace(service.context, service.endpoint, config_.credentials).send(request);
     if (service.has_ever_opened) service.connection->trust_keys();
     service.last_heard = service.last_sent = now;
@@ -239,5 +309,9 @@ void Feeder::send_batch(Service& service, Clock::time_point now) {
   service.batch.mutable_submit()->Clear();
   service.last_sent = now;
 }
+
+}  // namespace
+
+std::unique_ptr<Reconstructor> open_feeder(FeederConfig config) { return std::make_unique<Feeder>(std::move(config)); }
 
 }  // namespace sagitta::client

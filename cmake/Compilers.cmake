@@ -6,6 +6,12 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
+find_program(CCACHE ccache)
+if(CCACHE)
+  foreach(language CXX CUDA)
+    set(CMAKE_${language}_COMPILER_LAUNCHER ${CCACHE} CACHE STRING "What runs the compiler")
+  endforeach()
+endif()
 # The same objects make the program, the shared library and the Python module. Hidden symbols keep calls direct.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
@@ -13,7 +19,7 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 # Only a few hot loops gain from -O3, and they ask for it.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
-# Contraction is off so that every device rounds alike; worker/tracking/lanes/lanes.hpp fuses by rule.
+# Contraction is off so that every device rounds alike; tracking/simd/lanes.hpp fuses by rule.
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers;-ffp-contract=off;-fno-math-errno>")
 add_link_options(LINKER:--as-needed)
@@ -46,4 +52,8 @@ function(sagitta_library name)
   add_library(${name} STATIC ${ARG_SOURCES})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+endfunction()
+
+function(sagitta_hot_sources)
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS ${SAGITTA_HOT_OPTIONS})
 endfunction()

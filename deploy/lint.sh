@@ -4,7 +4,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-folders=(analysis checks cli client common examples library master python tests worker)
+folders=(calibration cli client common display examples io library master python simulation tests tracking validation
+  worker)
 find "${folders[@]}" -regex '.*\.\(cpp\|hpp\|h\|cu\|cuh\)' -print0 | xargs -0 clang-format-19 --dry-run --Werror
 shellcheck --external-sources deploy/*.sh deploy/*.sbatch tests/clients/*.sh .ci/run
 build/venv/bin/ruff format --quiet --check .
@@ -18,16 +19,22 @@ may_include() {
     exit 1
   fi
 }
-may_include common/model 'common/model/'
+may_include common/event 'common/event/'
+may_include common/detector 'common/(event|detector)/'
 may_include common 'common/|proto/'
-may_include worker/tracking 'worker/tracking/|common/model/'
-may_include checks 'checks/|worker/tracking/|common/model/'
-may_include analysis 'analysis/|checks/|common/|proto/'
-for folder in client master worker; do
-  may_include "$folder" "$folder/|common/|proto/"
-done
-may_include library 'library/|checks/|client/|worker/|common/'
-may_include python 'python/|library/|common/(model|files|system)/'
+model='common/(event|detector)/'
+may_include io "io/|$model|common/system/"
+may_include tracking "tracking/|$model"
+may_include simulation "simulation/|validation/truth.hpp|$model"
+may_include validation/checks "validation/checks/|tracking/|$model"
+may_include validation "validation/|io/|tracking/|$model"
+may_include calibration "calibration/|validation/checks/|io/|$model"
+may_include display "display/|validation/|io/|$model"
+may_include client 'client/|common/|proto/'
+may_include master 'master/|io/load_settings.hpp|common/|proto/'
+may_include worker 'worker/|tracking/|io/load_settings.hpp|common/|proto/'
+may_include library 'library/|client/|worker/|validation/checks/|tracking/|io/|common/'
+may_include python "python/|library/|io/|$model|common/system/"
 
 # A file that several targets compile is checked once. The emulator's build of the kernels stands for kernels.cu.
 database=$(mktemp -d)

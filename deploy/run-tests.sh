@@ -32,12 +32,12 @@ fuzz() {
   local corpus=build/fuzz/corpus detector
   mkdir -p "$corpus"
   printf '\0hit_id,x,y,z\n1,137,0,1\n2,244,1,2\n3,351,2,3\n4,458,3,4\n5,565,4,5\n' >"$corpus/hits"
-  for detector in common/detectors/*.toml; do
+  for detector in detectors/*.toml; do
     { printf '\1' && cat "$detector"; } >"$corpus/${detector##*/}"
   done
   printf '\2r,z,br,bz\n0,0,0,2\n9,0,0,2\n0,9,0,2\n9,9,0,2\n' >"$corpus/field"
   printf '\3\x26\x08\x01\x1a\x0f\x0a\x08AAAAAAAA\x12\x04\0\0\0\0' >"$corpus/requests"
-  { printf '\5' && cat common/files/default_menu.toml; } >"$corpus/menu"
+  { printf '\5' && cat io/toml/default_menu.toml; } >"$corpus/menu"
   build/fuzz/sagitta-fuzz "$corpus" -max_total_time="$1" -timeout=20 -artifact_prefix=build/fuzz/
 }
 

@@ -3,9 +3,8 @@
 #include <fmt/core.h>
 
 #include "client/feeder.hpp"
-#include "common/model/limits.hpp"
-#include "common/wire/convert.hpp"
-#include "common/wire/load_settings.hpp"
+#include "common/event/limits.hpp"
+#include "io/load_settings.hpp"
 #include "library/result_review.hpp"
 
 namespace sagitta {
@@ -17,14 +16,13 @@ client::FeederConfig feeder_config(const Settings& settings, const ServiceOption
   if (!(service.timeout > 0))
     throw SettingsError(fmt::format("timeout is {}; it must be more than 0 seconds", service.timeout));
   client::FeederConfig config{.endpoints = service.endpoints,
+                              .name = service.name,
+                              .priority = service.priority,
                               .credentials = client::read_credentials(service.key, service.server_key),
-                              .patience = std::chrono::duration<double>(service.timeout),
+                              .timeout = std::chrono::duration<double>(service.timeout),
                               .notify = service.notify};
-
-  *config.stream.mutable_settings() = load_settings(settings);
-  config.stream.mutable_settings()->set_send_samples(settings.check);
-  config.stream.set_name(service.name);
-  config.stream.set_priority(service.priority);
+  config.settings = load_settings(settings);
+  config.settings.search.sends_samples = settings.check;
   return config;
 }
 
@@ -37,13 +35,13 @@ struct Client::State {
 
 Client::Client(const Settings& settings, const ServiceOptions& service) {
   client::FeederConfig feeder = feeder_config(settings, service);
-  StreamSettings resolved = resolve(feeder.stream.settings(), settings.detector, settings.menu);
+  StreamSettings resolved = resolve(feeder.settings, settings.detector, settings.menu);
   state_ = std::make_shared<const State>(State{std::move(feeder), std::move(resolved)});
 }
 
 Stream Client::stream() const {
   const auto& [detector, search] = state_->resolved;
-  return Stream(std::make_unique<client::Feeder>(state_->feeder),
+  return Stream(client::open_feeder(state_->feeder),
                 std::make_shared<ResultReview>(detector, search, search.sends_samples, ResultReview::Events::kOneRun));
 }
 

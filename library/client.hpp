@@ -11,8 +11,8 @@
 #include <string>
 #include <vector>
 
-#include "common/model/menu.hpp"
-#include "common/model/settings.hpp"
+#include "common/event/menu.hpp"
+#include "common/event/settings.hpp"
 #include "library/stream.hpp"
 
 namespace sagitta {

@@ -2,13 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "common/files/hits_file.hpp"
-#include "common/wire/convert.hpp"
-#include "common/wire/load_settings.hpp"
-#include "library/impatient_core.hpp"
+#include "io/csv/hits_file.hpp"
+#include "io/load_settings.hpp"
+#include "library/inline_cpu.hpp"
+#include "library/object_pool.hpp"
 #include "library/result_review.hpp"
 #include "library/sorted_event.hpp"
-#include "library/spares.hpp"
 #include "worker/local_reconstructor.hpp"
 
 namespace sagitta {

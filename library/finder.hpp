@@ -12,9 +12,9 @@
 #include <functional>
 #include <memory>
 
-#include "common/model/event.hpp"
-#include "common/model/event_budget.hpp"
-#include "common/model/settings.hpp"
+#include "common/event/event.hpp"
+#include "common/event/event_budget.hpp"
+#include "common/event/settings.hpp"
 #include "library/stream.hpp"
 
 namespace sagitta {

@@ -1,6 +1,6 @@
 #include "library/result_review.hpp"
 
-#include "worker/cpu/cpu_device.hpp"
+#include "tracking/backends/cpu/cpu_device.hpp"
 
 namespace sagitta {
 namespace {

@@ -3,8 +3,8 @@
 #include <mutex>
 #include <optional>
 
-#include "checks/settings_check.hpp"
 #include "library/stream.hpp"
+#include "validation/checks/settings_check.hpp"
 
 namespace sagitta {
 

@@ -1,6 +1,6 @@
 #include "library/sorted_event.hpp"
 
-#include "common/model/hit_order.hpp"
+#include "common/event/hit_order.hpp"
 
 namespace sagitta {
 

@@ -5,7 +5,7 @@
 #include <deque>
 #include <optional>
 
-#include "common/model/credit.hpp"
+#include "common/event/credit.hpp"
 #include "library/result_review.hpp"
 #include "library/sorted_event.hpp"
 

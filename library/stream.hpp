@@ -12,8 +12,8 @@
 #include <memory>
 #include <vector>
 
-#include "common/model/event.hpp"
-#include "common/model/reconstructor.hpp"
+#include "common/event/event.hpp"
+#include "common/event/reconstructor.hpp"
 
 namespace sagitta {
 

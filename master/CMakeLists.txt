@@ -1,7 +1,7 @@
 sagitta_library(sagitta_master
   SOURCES
-    connections.cpp coordinator.cpp gate.cpp local_users.cpp peer_user.cpp master.cpp roster.cpp scheduler.cpp sessions.cpp
-    statistics.cpp
+    connections.cpp coordinator.cpp listener.cpp local_users.cpp master.cpp peer_user.cpp scheduler.cpp sessions.cpp
+    statistics.cpp worker_registry.cpp
   PUBLIC sagitta_wire
-  PRIVATE spdlog::spdlog)
+  PRIVATE sagitta_io spdlog::spdlog)
 add_subdirectory(monitor)

@@ -5,9 +5,11 @@
 
 #include <bit>
 
-#include "common/files/printable.hpp"
-#include "common/model/limits.hpp"
+#include "common/event/limits.hpp"
 #include "common/system/detached.hpp"
+#include "common/system/printable.hpp"
+#include "common/wire/settings_message.hpp"
+#include "io/load_settings.hpp"
 
 namespace sagitta::master {
 namespace {
@@ -128,7 +130,7 @@ void Coordinator::open(const Peer& peer, proto::Open& request, Clock::time_point
   // As much again as the workers can hold waits here, so that one stream can keep them all busy.
   session.credit.add(scheduler_.total_credit(), 2);
   openings_[session.id] =
-      start_detached([settings = std::move(*request.mutable_settings())] { return resolve(settings); });
+      start_detached([settings = session.for_workers.settings()] { return resolve(parse_settings(settings)); });
 }
 
 void Coordinator::finish_openings() {

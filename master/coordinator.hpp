@@ -7,10 +7,11 @@
 #include <set>
 #include <unordered_map>
 
+#include "common/detector/stream_settings.hpp"
 #include "common/wire/convert.hpp"
-#include "master/roster.hpp"
 #include "master/sessions.hpp"
 #include "master/statistics.hpp"
+#include "master/worker_registry.hpp"
 
 namespace sagitta::master {
 

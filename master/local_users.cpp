@@ -8,8 +8,8 @@
 #include <charconv>
 #include <sstream>
 
-#include "common/files/printable.hpp"
-#include "common/model/errors.hpp"
+#include "common/event/errors.hpp"
+#include "common/system/printable.hpp"
 
 namespace sagitta::master {
 namespace {

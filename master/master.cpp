@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "common/system/patience.hpp"
+#include "common/system/awake_clock.hpp"
 #include "common/system/watchdog.hpp"
 
 namespace sagitta::master {

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "master/coordinator.hpp"
-#include "master/gate.hpp"
+#include "master/listener.hpp"
 
 namespace sagitta::master {
 

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "common/model/credit.hpp"
+#include "common/event/credit.hpp"
 
 namespace sagitta::master {
 

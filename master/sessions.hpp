@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "common/model/menu.hpp"
+#include "common/event/menu.hpp"
 #include "common/system/wakeup.hpp"
 #include "master/client_port.hpp"
 #include "master/scheduler.hpp"

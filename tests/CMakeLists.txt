@@ -1,12 +1,14 @@
-sagitta_library(sagitta_samples 
+sagitta_library(sagitta_samples
   SOURCES benchmark/plain_transform.cpp support/process.cpp support/samples.cpp
-  PUBLIC sagitta_analysis sagitta_cpu)
+  PUBLIC sagitta_cpu sagitta_simulation sagitta_validation)
 
 if(SAGITTA_HAS_CUDA)
   add_executable(sagitta-gpu-check gpu_check/main.cpp gpu_check/plain_gpu_transform.cu)
   target_compile_options(sagitta-gpu-check PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
   target_link_libraries(sagitta-gpu-check PRIVATE sagitta_samples sagitta_gpus CUDA::cudart_static)
   # It is carried to machines that have a driver and nothing else.
+  target_sources(sagitta-gpu-check PRIVATE gpu_check/static_fmt.cpp)
+  set_source_files_properties(gpu_check/static_fmt.cpp PROPERTIES COMPILE_OPTIONS "-O0;-fkeep-inline-functions")
   target_link_options(sagitta-gpu-check PRIVATE -static-libstdc++ -static-libgcc)
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libgomp.a OUTPUT_VARIABLE gomp OUTPUT_STRIP_TRAILING_WHITESPACE)
   if(EXISTS ${gomp})
@@ -30,7 +32,7 @@ find_library(RAPIDCHECK rapidcheck REQUIRED)
 
 sagitta_library(sagitta_emulated_gpus
   SOURCES emulator/emulated_kernels.cpp emulator/emulated_plain_transform.cpp emulator/emulator.cpp
-    ../worker/cuda/cuda_device.cpp ../worker/cuda/flight.cpp
+    ../tracking/backends/cuda/cuda_device.cpp ../tracking/backends/cuda/batch_slot.cpp
   PUBLIC sagitta_tracking
   PRIVATE Boost::context OpenMP::OpenMP_CXX)
 target_compile_definitions(sagitta_emulated_gpus PRIVATE ${SAGITTA_LANE_DEFINITIONS})
@@ -42,29 +44,16 @@ add_executable(sagitta-gpu-check-emulated gpu_check/main.cpp)
 target_link_libraries(sagitta-gpu-check-emulated PRIVATE sagitta_samples sagitta_emulated_gpus)
 
 add_executable(sagitta-unit-tests
-  analysis/score_test.cpp
-  checks/infer_test.cpp
-  checks/settings_check_test.cpp
-  common/detector_file_test.cpp
-  common/field_map_test.cpp
-  common/hits_file_test.cpp
-  common/user_files_test.cpp
-  master/coordinator_test.cpp
-  master/gate_test.cpp
-  master/local_users_test.cpp
-  master/scheduler_test.cpp
-  worker/cpu_quota_test.cpp
-  worker/devices_test.cpp
-  worker/displaced_test.cpp
-  worker/finding_test.cpp
-  worker/fit_test.cpp
-  worker/gpus_test.cpp
-  worker/imperfections_test.cpp
-  worker/planes_test.cpp
-  worker/sharing_test.cpp
-  worker/reference_fit.cpp)
+  calibration/infer_test.cpp
+  io/detector_file_test.cpp io/field_map_test.cpp io/hits_file_test.cpp io/user_files_test.cpp
+  master/coordinator_test.cpp master/listener_test.cpp master/local_users_test.cpp master/scheduler_test.cpp
+  tracking/backends/devices_test.cpp tracking/backends/gpus_test.cpp
+  tracking/pipeline/displaced_test.cpp tracking/pipeline/finding_test.cpp tracking/pipeline/fit_test.cpp
+  tracking/pipeline/imperfections_test.cpp tracking/pipeline/planes_test.cpp tracking/pipeline/reference_fit.cpp
+  validation/score_test.cpp validation/settings_check_test.cpp
+  worker/cpu_quota_test.cpp worker/sharing_test.cpp)
 target_link_libraries(sagitta-unit-tests PRIVATE
-  sagitta_samples sagitta_client sagitta_master sagitta_pictures sagitta_worker sagitta_emulated_gpus
+  sagitta_samples sagitta_client sagitta_master sagitta_calibration sagitta_display sagitta_worker sagitta_emulated_gpus
   GTest::gtest_main ${RAPIDCHECK})
 
 string(COMPARE NOTEQUAL "${SAGITTA_SANITIZE}" "" sanitized)

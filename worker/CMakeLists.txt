@@ -1,9 +1,5 @@
-add_subdirectory(tracking)
-add_subdirectory(cpu)
-add_subdirectory(cuda)
-
-# Whoever links this also links a provider of cuda/gpus.hpp.
+# Whoever links this also links a provider of tracking/backends/cuda/gpus.hpp.
 sagitta_library(sagitta_worker
   SOURCES cores.cpp cpu_quota.cpp device_choice.cpp fair_queue.cpp node.cpp planner.cpp worker.cpp
   PUBLIC sagitta_cpu sagitta_system
-  PRIVATE sagitta_wire PkgConfig::Hwloc OpenMP::OpenMP_CXX spdlog::spdlog)
+  PRIVATE sagitta_io sagitta_wire PkgConfig::Hwloc OpenMP::OpenMP_CXX spdlog::spdlog)

@@ -87,7 +87,7 @@ std::string Cores::describe_mask() {
   return host_name().append(reinterpret_cast<const char*>(&mask), sizeof mask);
 }
 
-Cores::Cores(Share share) : state_(std::make_unique<State>()) {
+Cores::Cores(WorkerShare share) : state_(std::make_unique<State>()) {
   hwloc_topology_t topology = nullptr;
   if (hwloc_topology_init(&topology) != 0) throw std::runtime_error("hwloc could not start");
   state_->topology.reset(topology);

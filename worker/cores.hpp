@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "common/wire/mpi_link.hpp"
+#include "common/system/worker_share.hpp"
 
 namespace sagitta::worker {
 
@@ -27,7 +27,7 @@ class Cores {
   /// The same for two processes exactly when they compete for cores.
   static std::string describe_mask();
 
-  explicit Cores(Share share);
+  explicit Cores(WorkerShare share);
   Cores(const Cores&) = delete;
   Cores& operator=(const Cores&) = delete;
   Cores(Cores&&) = delete;

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "common/system/host.hpp"
-#include "worker/cpu/cpu_device.hpp"
-#include "worker/cuda/gpus.hpp"
-#include "worker/tracking/self_test.hpp"
+#include "tracking/backends/cpu/cpu_device.hpp"
+#include "tracking/backends/cuda/gpus.hpp"
+#include "tracking/backends/self_test.hpp"
 
 namespace sagitta::worker {
 
@@ -24,7 +24,7 @@ std::unique_ptr<tracking::Device> open_tested_gpu(int index) {
 
 }  // namespace
 
-DeviceChoice choose_devices(DeviceKind kind, int threads, int cores, Share gpu_share) {
+DeviceChoice choose_devices(DeviceKind kind, int threads, int cores, WorkerShare gpu_share) {
   DeviceChoice choice;
   int taken = 0;
   if (kind != DeviceKind::kCpu) {

@@ -6,12 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "common/wire/mpi_link.hpp"
-#include "worker/tracking/device.hpp"
+#include "common/system/worker_share.hpp"
+#include "tracking/backends/device.hpp"
+#include "worker/device_kind.hpp"
 
 namespace sagitta::worker {
-
-enum class DeviceKind : std::uint8_t { kAuto, kCpu, kCuda };
 
 struct DeviceOpener {
   /// Called on the thread that will use the device. Throws DeviceError.
@@ -28,7 +27,7 @@ struct DeviceChoice {
 /// One thread for each of this worker's GPUs, and one for each core that is left; `threads` in all unless it is 0.
 /// Then a GPU also gets a few cores for the host's part of its batches.
 /// Throws SettingsError if CUDA is asked for and there is none.
-DeviceChoice choose_devices(DeviceKind kind, int threads, int cores, Share gpu_share);
+DeviceChoice choose_devices(DeviceKind kind, int threads, int cores, WorkerShare gpu_share);
 
 /// The same for two processes exactly when they see the same GPUs.
 std::string describe_gpus();

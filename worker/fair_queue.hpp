@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "common/system/wakeup.hpp"
-#include "worker/tracking/plan.hpp"
+#include "tracking/planning/plan.hpp"
 
 namespace sagitta::worker {
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <unordered_map>
 
-#include "common/model/detector.hpp"
-#include "common/model/sampling.hpp"
+#include "common/detector/detector.hpp"
+#include "common/event/sampling.hpp"
 
 namespace sagitta::worker {
 

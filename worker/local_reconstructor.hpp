@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "common/model/reconstructor.hpp"
+#include "common/event/reconstructor.hpp"
 #include "worker/node.hpp"
 
 namespace sagitta::worker {
@@ -56,7 +56,7 @@ class LocalReconstructor : public Reconstructor {
   Clock::duration budget_;
   Clock::duration tick_ = std::min<Clock::duration>(budget_ / kTicksPerBudget, kLongestTick);
   Clock::time_point last_charged_ = Clock::now();
-  Cores cores_{Share{}};
+  Cores cores_{WorkerShare{}};
   DeviceChoice choice_;
   Wakeup wakeup_;
   Node node_;

@@ -7,7 +7,7 @@
 #include <system_error>
 #include <utility>
 
-#include "common/model/limits.hpp"
+#include "common/event/limits.hpp"
 
 namespace sagitta::worker {
 namespace {

@@ -8,10 +8,10 @@
 #include <thread>
 #include <vector>
 
-#include "common/model/credit.hpp"
+#include "common/event/credit.hpp"
 #include "common/system/wakeup.hpp"
+#include "tracking/backends/cpu/cpu_device.hpp"
 #include "worker/cores.hpp"
-#include "worker/cpu/cpu_device.hpp"
 #include "worker/device_choice.hpp"
 #include "worker/fair_queue.hpp"
 

@@ -2,17 +2,16 @@
 
 #include <algorithm>
 
-#include "common/model/limits.hpp"
+#include "common/event/limits.hpp"
 #include "common/system/detached.hpp"
-#include "common/wire/convert.hpp"
+#include "common/wire/settings_message.hpp"
+#include "io/load_settings.hpp"
 
 namespace sagitta::worker {
 namespace {
 
 Planner::PlanOrError make_plan(const std::string& serialised) try {
-  proto::Settings settings;
-  settings.ParseFromString(serialised);
-  auto [detector, search] = resolve(settings);
+  auto [detector, search] = resolve(parse_settings(serialised));
   return std::make_shared<const tracking::Plan>(std::move(detector), search);
 } catch (const SettingsError& error) {
   return EventError(error.what());

@@ -7,8 +7,8 @@
 #include <variant>
 #include <vector>
 
-#include "common/model/errors.hpp"
-#include "worker/tracking/plan.hpp"
+#include "common/event/errors.hpp"
+#include "tracking/planning/plan.hpp"
 
 namespace sagitta::worker {
 

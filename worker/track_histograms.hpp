@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "common/model/track.hpp"
-#include "common/model/units.hpp"
+#include "common/event/track.hpp"
+#include "common/event/units.hpp"
 #include "proto/cluster.pb.h"
 
 namespace sagitta::worker {

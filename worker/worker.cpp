@@ -7,8 +7,8 @@
 #include <optional>
 #include <unordered_map>
 
+#include "common/system/awake_clock.hpp"
 #include "common/system/host.hpp"
-#include "common/system/patience.hpp"
 #include "common/system/signals.hpp"
 #include "common/system/watchdog.hpp"
 #include "common/wire/convert.hpp"

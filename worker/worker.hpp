@@ -10,7 +10,7 @@
 namespace sagitta::worker {
 
 struct WorkerConfig {
-  Share core_share;
+  WorkerShare core_share;
   /// Given the number of this worker's cores. May throw SettingsError.
   std::function<DeviceChoice(int cores)> choose_devices;
   std::chrono::duration<double> event_budget = std::chrono::seconds(60);

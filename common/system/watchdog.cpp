@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "common/system/patience.hpp"
+#include "common/system/awake_clock.hpp"
 
 namespace sagitta {
 

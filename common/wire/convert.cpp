@@ -5,9 +5,7 @@
 #include <cstddef>
 #include <numeric>
 
-#include "common/files/detector_file.hpp"
-#include "common/files/menu_file.hpp"
-#include "common/files/printable.hpp"
+#include "common/system/printable.hpp"
 
 namespace sagitta {
 
@@ -23,70 +21,6 @@ struct VertexWords {
   std::array<std::int32_t, kVertexIntegers> integers;
   std::array<float, kVertexNumbers> numbers;
 };
-
-namespace {
-
-Field field_of(const proto::FieldMap& map) {
-  if (!map.has_box()) {
-    return Field(FieldMap{map.r_nodes(),
-                          map.z_nodes(),
-                          map.r_max(),
-                          map.z_min(),
-                          map.z_max(),
-                          {map.br().begin(), map.br().end()},
-                          {map.bz().begin(), map.bz().end()}});
-  }
-  const proto::BoxMap& box = map.box();
-  if (box.nodes_size() != 3 || box.low_size() != 3 || box.high_size() != 3)
-    throw SettingsError("the field map's box needs three each of nodes, low and high");
-  return Field(BoxMap{{box.nodes(0), box.nodes(1), box.nodes(2)},
-                      {box.low(0), box.low(1), box.low(2)},
-                      {box.high(0), box.high(1), box.high(2)},
-                      {box.values().begin(), box.values().end()}});
-}
-
-}  // namespace
-
-StreamSettings resolve(const proto::Settings& settings, std::string_view detector_name, std::string_view menu_name) {
-  if (settings.detector_case() == proto::Settings::DETECTOR_NOT_SET)
-    throw SettingsError("the settings name no detector");
-  StreamSettings resolved{
-      parse_detector(settings.has_detector_name() ? built_in_detector(settings.detector_name())
-                                                  : DetectorText{detector_name, settings.detector_toml()}),
-      {}};
-  if (settings.has_field_tesla()) resolved.detector.set_uniform_field(settings.field_tesla());
-  if (settings.has_field_map()) resolved.detector.set_field(field_of(settings.field_map()));
-  if (settings.min_pt() != 0) resolved.search.min_pt = settings.min_pt();
-  resolved.search.displaced = settings.displaced();
-  if (settings.displaced_radius() != 0) resolved.search.displaced_radius = settings.displaced_radius();
-  if (settings.displaced_d0() != 0) resolved.search.displaced_impact = settings.displaced_d0();
-  resolved.search.menu =
-      parse_menu(menu_name, settings.menu_toml().empty() ? default_menu_text() : settings.menu_toml());
-  if (!proto::Settings::Keep_IsValid(settings.keep())) throw SettingsError("the settings' keep is not known");
-  resolved.search.keep = static_cast<Keep>(settings.keep());
-  resolved.search.sends_samples = settings.send_samples();
-  resolved.search.check();
-  return resolved;
-}
-
-void put(const Field& field, proto::FieldMap& message) {
-  if (const BoxMap& box = field.box(); !box.values.empty()) {
-    proto::BoxMap& sent = *message.mutable_box();
-    sent.mutable_nodes()->Add(box.nodes.begin(), box.nodes.end());
-    sent.mutable_low()->Add(box.low.begin(), box.low.end());
-    sent.mutable_high()->Add(box.high.begin(), box.high.end());
-    sent.mutable_values()->Add(box.values.begin(), box.values.end());
-    return;
-  }
-  const FieldMap& map = field.map();
-  message.set_r_nodes(map.r_nodes);
-  message.set_z_nodes(map.z_nodes);
-  message.set_r_max(map.r_max);
-  message.set_z_min(map.z_min);
-  message.set_z_max(map.z_max);
-  message.mutable_br()->Add(map.br.begin(), map.br.end());
-  message.mutable_bz()->Add(map.bz.begin(), map.bz.end());
-}
 
 void append_event(std::uint64_t id, HitColumns hits, proto::Events& events) {
   events.add_ids(id);

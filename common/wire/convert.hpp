@@ -4,23 +4,11 @@
 #include <string>
 #include <string_view>
 
-#include "common/model/credit.hpp"
-#include "common/model/detector.hpp"
-#include "common/model/event.hpp"
+#include "common/event/credit.hpp"
+#include "common/event/event.hpp"
 #include "proto/sagitta.pb.h"
 
 namespace sagitta {
-
-struct StreamSettings {
-  Detector detector;
-  Search search;
-};
-
-/// Opens no file. The names are those of the two texts in messages. Throws SettingsError.
-StreamSettings resolve(const proto::Settings& settings, std::string_view detector_name = "detector",
-                       std::string_view menu_name = "menu");
-/// The field must be a map.
-void put(const Field& field, proto::FieldMap& message);
 
 void append_event(std::uint64_t id, HitColumns hits, proto::Events& events);
 /// Whether the lists and the bytes agree.

@@ -10,7 +10,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "common/model/errors.hpp"
+#include "common/event/errors.hpp"
 
 namespace sagitta {
 namespace {

@@ -114,7 +114,7 @@ int MpiLink::rank() const { return state_->rank; }
 int MpiLink::workers() const { return static_cast<int>(state_->peers.size()) - 1; }
 bool MpiLink::is_broken(int rank) const { return state_->peers[rank].is_broken; }
 
-Share MpiLink::share_of(std::string_view resource) const {
+WorkerShare MpiLink::share_of(std::string_view resource) const {
   const std::uint64_t own = std::hash<std::string_view>{}(resource);
   std::vector<std::uint64_t> all(state_->peers.size());
   if (MPI_Allgather(&own, 1, MPI_UINT64_T, all.data(), 1, MPI_UINT64_T, MPI_COMM_WORLD) != MPI_SUCCESS) {

@@ -3,15 +3,10 @@
 #include <memory>
 #include <string_view>
 
+#include "common/system/worker_share.hpp"
 #include "common/wire/link.hpp"
 
 namespace sagitta {
-
-/// A place among the workers that compete for something.
-struct Share {
-  int index = 0;
-  int count = 1;
-};
 
 /// The process's part in an MPI job. Only the thread that made it may use it.
 class MpiLink : public Link {
@@ -32,7 +27,7 @@ class MpiLink : public Link {
 
   [[nodiscard]] int rank() const;
   /// Among the workers that give the same description of what they can use. All ranks must call it.
-  [[nodiscard]] Share share_of(std::string_view resource) const;
+  [[nodiscard]] WorkerShare share_of(std::string_view resource) const;
   /// Sends what is left, and finalises MPI unless a rank is dead, when that would hang. It can hang all the same.
   void finish(bool all_alive);
 

@@ -9,8 +9,8 @@
 #include <memory>
 #include <tuple>
 
-#include "common/files/printable.hpp"
-#include "common/model/errors.hpp"
+#include "common/event/errors.hpp"
+#include "common/system/printable.hpp"
 #include "master/loopback.hpp"
 #include "master/peer_user.hpp"
 

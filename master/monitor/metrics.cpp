@@ -5,7 +5,7 @@
 #include <limits>
 #include <map>
 
-#include "common/files/printable.hpp"
+#include "common/system/printable.hpp"
 
 namespace sagitta::master {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "common/model/event.hpp"
+#include "common/event/event.hpp"
 #include "master/local_users.hpp"
 #include "master/monitor/http_server.hpp"
 #include "master/statistics.hpp"

@@ -10,11 +10,11 @@
 #include <limits>
 #include <numeric>
 
-#include "common/files/cell_text.hpp"
-#include "common/files/hit_columns.hpp"
-#include "common/files/printable.hpp"
-#include "common/model/absent_z.hpp"
-#include "common/model/hit_order.hpp"
+#include "common/event/absent_z.hpp"
+#include "common/event/hit_order.hpp"
+#include "common/system/printable.hpp"
+#include "io/csv/cell_text.hpp"
+#include "io/csv/hits_header.hpp"
 
 namespace sagitta::python {
 

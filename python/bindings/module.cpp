@@ -2,9 +2,9 @@
 #include <pybind11/functional.h>
 #include <pybind11/stl.h>
 
-#include "common/files/detector_file.hpp"
-#include "common/files/hits_file.hpp"
 #include "common/system/memory.hpp"
+#include "io/csv/hits_file.hpp"
+#include "io/toml/detector_file.hpp"
 #include "library/client.hpp"
 #include "library/finder.hpp"
 #include "python/bindings/hit_arrays.hpp"

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "common/files/result_rows.hpp"
+#include "io/result_rows.hpp"
 
 namespace sagitta::python {
 

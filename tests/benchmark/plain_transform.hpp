@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "common/model/event.hpp"
-#include "common/model/units.hpp"
+#include "common/event/event.hpp"
+#include "common/event/units.hpp"
 
 namespace sagitta::testing {
 

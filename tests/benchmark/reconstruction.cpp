@@ -4,15 +4,15 @@
 
 #include <cmath>
 
-#include "common/files/detector_file.hpp"
-#include "common/files/event_files.hpp"
-#include "common/files/hits_file.hpp"
+#include "io/csv/event_files.hpp"
+#include "io/csv/hits_file.hpp"
+#include "io/toml/detector_file.hpp"
 #include "tests/benchmark/plain_transform.hpp"
 #include "tests/benchmark/sections.hpp"
 #include "tests/benchmark/timing.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/samples.hpp"
-#include "worker/cpu/cpu_device.hpp"
+#include "tracking/backends/cpu/cpu_device.hpp"
 
 namespace sagitta::testing {
 namespace {
@@ -42,7 +42,7 @@ void print_heading(const char* title) {
 }
 
 void print_row(const std::string& name, const Plan& plan, const std::vector<Hits>& events,
-               const std::vector<analysis::Truth>& truths = {}) {
+               const std::vector<Truth>& truths = {}) {
   malloc_trim(0);
   const double memory_before = megabytes_of(getpid(), "VmRSS");
   cpu::CpuDevice device;
@@ -53,10 +53,10 @@ void print_row(const std::string& name, const Plan& plan, const std::vector<Hits
   const double plain = ms_per_event(events, count_plain_peaks);
   fmt::print("{:<18}{:>9}{:>12.3f}{:>10.1f}{:>14.3f}{:>10.1f}{:>8.1f}{:>8}", name, events.front().size(), alone, memory,
              shared, plain, plain / alone, device.reconstruct(plan, events.front().columns()).tracks.size());
-  analysis::Score score;
+  validation::Score score;
   for (std::size_t event = 0; event < truths.size(); ++event) {
     score.add(truths[event],
-              analysis::assignments_of(events[event], device.reconstruct(plan, events[event].columns())));
+              validation::assignments_of(events[event], device.reconstruct(plan, events[event].columns())));
   }
   fmt::print("{}\n", truths.empty() ? ""
                                     : fmt::format("{:>11.2f}%{:>7.2f}%", 100 * score.efficiency.value(),
@@ -65,7 +65,7 @@ void print_row(const std::string& name, const Plan& plan, const std::vector<Hits
 
 void print_sample(const Sample& sample) {
   std::vector<Hits> events;
-  std::vector<analysis::Truth> truths;
+  std::vector<Truth> truths;
   for (std::size_t hits = 0; hits < 200'000;) {
     auto event = sample.simulate(events.size());
     hits += event.hits.size();

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "common/model/settings.hpp"
+#include "common/event/settings.hpp"
 
 namespace sagitta::testing {
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "client/connection.hpp"
 #include "client/feeder.hpp"
 #include "common/wire/mpi_link.hpp"
 #include "master/master.hpp"
@@ -35,7 +36,7 @@ std::shared_ptr<const Hits> event_of(std::size_t hits) {
 
 double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
-double events_per_second(client::Feeder& feeder, std::size_t hits) {
+double events_per_second(Reconstructor& feeder, std::size_t hits) {
   const auto event = event_of(hits);
   const auto start = Clock::now();
   std::uint64_t submitted = 0;
@@ -48,7 +49,7 @@ double events_per_second(client::Feeder& feeder, std::size_t hits) {
 }
 
 /// Between events the ranks fall back to their slowest polling.
-std::vector<double> idle_latencies_ms(client::Feeder& feeder) {
+std::vector<double> idle_latencies_ms(Reconstructor& feeder) {
   const auto event = event_of(100);
   std::vector<double> latencies;
   for (int id = 0; id < 200; ++id) {
@@ -88,8 +89,9 @@ void time_service() {
                    endpoint});
   {
     client::FeederConfig config{.endpoints = {endpoint}};
-    config.stream.mutable_settings()->set_detector_name("toy");
-    client::Feeder feeder(config);
+    config.settings.detector_name = "toy";
+    const auto connected = client::open_feeder(config);
+    Reconstructor& feeder = *connected;
     const auto latencies = idle_latencies_ms(feeder);
     fmt::print("\nThe service with empty work: a feeder, the master and one worker on this machine\n");
     fmt::print("idle latency {:.3f} ms median, {:.3f} ms at 95%\n", latencies[latencies.size() / 2],

@@ -1,16 +1,16 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "analysis/truth_files.hpp"
-#include "common/files/hits_file.hpp"
-#include "common/files/menu_file.hpp"
-#include "common/files/result_folder.hpp"
+#include "io/csv/hits_file.hpp"
+#include "io/result_folder.hpp"
+#include "io/toml/menu_file.hpp"
 #include "library/finder.hpp"
 #include "tests/benchmark/sections.hpp"
 #include "tests/benchmark/timing.hpp"
 #include "tests/support/samples.hpp"
-#include "worker/cpu/cpu_device.hpp"
-#include "worker/tracking/trigger.hpp"
+#include "tracking/backends/cpu/cpu_device.hpp"
+#include "tracking/trigger/trigger.hpp"
+#include "validation/truth_files.hpp"
 
 namespace sagitta::testing {
 
@@ -25,10 +25,10 @@ void time_steps() {
     const Menu menu = parse_menu("default", default_menu_text());
     const auto plan = plan_for(detector, sample.search);
     const auto event = sample.simulate(1);
-    analysis::write_event(folder, "event", event);
+    validation::write_event(folder, "event", event);
     cpu::CpuDevice device;
     const Reconstruction found = device.reconstruct(plan, event.hits.columns());
-    const auto assignments = analysis::assignments_of(event.hits, found);
+    const auto assignments = validation::assignments_of(event.hits, found);
     ResultFolder results({.path = folder, .menu = menu}, std::vector{EventFile{"event"}});
     results.begin_run();
     fmt::print("{:<18}{:>9.2f}{:>9.2f}{:>9.3f}{:>9.2f}{:>9.1f}{:>9.1f}{:>9.2f}\n", sample.name,
@@ -37,7 +37,7 @@ void time_steps() {
                fastest_ms(kMs, [&] { tracking::decide(menu, detector, event.hits.columns(), found); }),
                fastest_ms(kMs, [&] { results.write("event", digest_of(event.hits), event.hits, found); }),
                fastest_ms(kMs, [&] { return sample.simulate(1); }),
-               fastest_ms(kMs, [&] { analysis::Score().add(event.truth, assignments); }),
+               fastest_ms(kMs, [&] { validation::Score().add(event.truth, assignments); }),
                fastest_ms(kMs, [&] { device.reconstruct(plan, event.hits.columns()); }));
   }
   std::filesystem::remove_all(folder);

@@ -8,7 +8,7 @@ namespace sagitta::testing {
 void measure_trigger() {
   fmt::print("\nThe displaced-vertex line on toy events of 2000 prompt tracks\n");
   for (const int jets : {1, 0}) {
-    const analysis::Ratio accepted = displaced_vertex_acceptance(jets, 2000);
+    const validation::Ratio accepted = displaced_vertex_acceptance(jets, 2000);
     fmt::print("with {} displaced jets: {} of {} accepted\n", jets, accepted.part, accepted.whole);
   }
   for (const char* detector : {"toy", "trackml", "odd"}) {

@@ -86,7 +86,7 @@ def test_each_setting_does_what_the_option_does(settings, files, tmp_path, monke
     monkeypatch.chdir(tmp_path)
     (tmp_path / "map.csv").write_text("r,z,br,bz\n0,0,0,3\n2000,0,0,3\n0,4000,0,2.9\n2000,4000,0,2.9\n")
     (tmp_path / "menu.toml").write_text(MENU.format("crowd", 1000))
-    (tmp_path / "mine.toml").write_text((program.ROOT / "common/detectors/toy-2d.toml").read_text())
+    (tmp_path / "mine.toml").write_text((program.ROOT / "detectors/toy-2d.toml").read_text())
     settings = {"detector": "toy"} | settings
     (event,) = program.find(files[:1], tmp_path / "out", **settings)
     result = sagitta.find(files[0], **settings)
@@ -123,7 +123,7 @@ def test_the_plan_is_made_once_for_the_same_settings(files, monkeypatch):
     make = sagitta._core.Finder
     monkeypatch.setattr(sagitta._core, "Finder", lambda *arguments: made.append(arguments) or make(*arguments))
     for min_pt in (1.25, 1.75, 1.25, 1.75):
-        sagitta.find(files[0], detector=program.ROOT / "common/detectors/toy.toml", min_pt=min_pt)
+        sagitta.find(files[0], detector=program.ROOT / "detectors/toy.toml", min_pt=min_pt)
     assert len(made) == 2
 
 

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "tests/emulator/faults.hpp"
-#include "worker/cuda/kernels.hpp"
+#include "tracking/backends/cuda/kernels.hpp"
 
 struct EmulatedStream {
   std::vector<std::function<void()>> work;

@@ -4,13 +4,13 @@
 
 #include <fstream>
 
-#include "common/files/detector_file.hpp"
-#include "common/files/field_file.hpp"
-#include "common/files/hits_file.hpp"
-#include "common/files/menu_file.hpp"
+#include "io/csv/field_file.hpp"
+#include "io/csv/hits_file.hpp"
+#include "io/toml/detector_file.hpp"
+#include "io/toml/menu_file.hpp"
 #include "tests/master/rig.hpp"
 #include "tests/support/samples.hpp"
-#include "worker/cpu/cpu_device.hpp"
+#include "tracking/backends/cpu/cpu_device.hpp"
 
 namespace sagitta::testing {
 namespace {
@@ -27,7 +27,7 @@ void read_and_find(std::string_view text) {
 void plan_and_find(std::string_view text) {
   const Detector detector = parse_detector({"fuzz", text});
   const auto plan = plan_for(detector, {.displaced = true});
-  cpu::CpuDevice().reconstruct(plan, analysis::simulate(detector, {.tracks = 10}, 1).hits.columns());
+  cpu::CpuDevice().reconstruct(plan, simulation::simulate(detector, {.tracks = 10}, 1).hits.columns());
 }
 
 void read_menu(std::string_view text) { parse_menu("fuzz", text); }

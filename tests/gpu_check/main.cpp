@@ -5,15 +5,15 @@
 #include <chrono>
 #include <thread>
 
-#include "common/files/detector_file.hpp"
-#include "common/files/event_files.hpp"
-#include "common/files/hits_file.hpp"
 #include "common/system/memory.hpp"
+#include "io/csv/event_files.hpp"
+#include "io/csv/hits_file.hpp"
+#include "io/toml/detector_file.hpp"
 #include "tests/benchmark/plain_transform.hpp"
 #include "tests/gpu_check/plain_gpu_transform.hpp"
 #include "tests/support/samples.hpp"
-#include "worker/cpu/cpu_device.hpp"
-#include "worker/cuda/gpus.hpp"
+#include "tracking/backends/cpu/cpu_device.hpp"
+#include "tracking/backends/cuda/gpus.hpp"
 
 namespace sagitta::testing {
 namespace {
@@ -85,7 +85,7 @@ bool check(tracking::Device& gpu, const std::string& name, const Plan& plan, con
 
 /// A baseline that did less than the transform would flatter the ratio.
 bool check_baseline() {
-  const Hits hits = analysis::simulate(detector_named("toy-2d"), {.tracks = 300}, 1).hits;
+  const Hits hits = simulation::simulate(detector_named("toy-2d"), {.tracks = 300}, 1).hits;
   const int found = PlainGpuTransform().count_peaks(std::array{hits.columns()}).front();
   const auto expected = static_cast<int>(count_plain_peaks(hits.columns()));
   fmt::print("The plain transform counts {} peaks on the GPU and {} on the CPU\n", found, expected);

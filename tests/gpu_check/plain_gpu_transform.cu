@@ -3,7 +3,7 @@
 
 #include "tests/benchmark/plain_transform.hpp"
 #include "tests/gpu_check/plain_gpu_transform.hpp"
-#include "worker/cuda/resources.hpp"
+#include "tracking/backends/cuda/resources.hpp"
 
 namespace sagitta::testing {
 namespace {

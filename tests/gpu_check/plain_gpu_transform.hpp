@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "common/model/event.hpp"
+#include "common/event/event.hpp"
 
 namespace sagitta::testing {
 

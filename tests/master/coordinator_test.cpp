@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "common/model/limits.hpp"
+#include "common/event/limits.hpp"
 #include "tests/master/rig.hpp"
 
 namespace sagitta::testing {

@@ -4,7 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "common/model/errors.hpp"
+#include "common/event/errors.hpp"
 #include "master/peer_user.hpp"
 #include "tests/support/files.hpp"
 

@@ -4,10 +4,10 @@
 #include <thread>
 
 #include "client/feeder.hpp"
-#include "common/files/menu_file.hpp"
+#include "io/toml/menu_file.hpp"
 #include "tests/service/fixture.hpp"
 #include "tests/support/samples.hpp"
-#include "worker/cpu/cpu_device.hpp"
+#include "tracking/backends/cpu/cpu_device.hpp"
 
 namespace sagitta::testing {
 namespace {
@@ -26,15 +26,16 @@ class Soak : public ServiceTest {
     const auto plan = plan_for(toy, {.menu = parse_menu("default", default_menu_text())});
     for (int event = 0; event < 61; ++event) {
       pool_.push_back(std::make_shared<const Hits>(
-          analysis::simulate(toy, {.tracks = event % 10 == 9 ? 3000 : 5 * event}, event).hits));
+          simulation::simulate(toy, {.tracks = event % 10 == 9 ? 3000 : 5 * event}, event).hits));
       expected_.emplace_back(cpu::CpuDevice().reconstruct(plan, pool_.back()->columns()));
     }
   }
 
   void feed_all(int events) {
-    client::FeederConfig config{.endpoints = {endpoint_}, .patience = std::chrono::seconds(100)};
-    config.stream.mutable_settings()->set_detector_name("toy");
-    client::Feeder feeder(config);
+    client::FeederConfig config{.endpoints = {endpoint_}, .timeout = std::chrono::seconds(100)};
+    config.settings.detector_name = "toy";
+    const auto connected = client::open_feeder(config);
+    Reconstructor& feeder = *connected;
     std::vector<int> answers(events);
     for (int submitted = 0, answered = 0; answered < events;) {
       // The faults set the pace, so that each finds events on their way.

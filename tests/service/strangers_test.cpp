@@ -1,6 +1,6 @@
 #include <zmq_addon.hpp>
 
-#include "common/model/limits.hpp"
+#include "common/event/limits.hpp"
 #include "tests/master/rig.hpp"
 #include "tests/service/fixture.hpp"
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "common/files/detector_file.hpp"
-#include "common/files/menu_file.hpp"
-#include "worker/cpu/cpu_device.hpp"
+#include "io/toml/detector_file.hpp"
+#include "io/toml/menu_file.hpp"
+#include "tracking/backends/cpu/cpu_device.hpp"
 
 namespace sagitta::testing {
 
@@ -29,14 +29,14 @@ bool identical(const Outcome& a, const Outcome& b) {
   return std::string_view(std::get<EventError>(a).what()) == std::get<EventError>(b).what();
 }
 
-analysis::Ratio displaced_vertex_acceptance(int jets, int events) {
+validation::Ratio displaced_vertex_acceptance(int jets, int events) {
   const Detector toy = detector_named("toy");
   const auto plan = plan_for(toy, {.displaced = true, .menu = parse_menu("default", default_menu_text())});
   cpu::CpuDevice device;
-  analysis::Ratio accepted;
+  validation::Ratio accepted;
   for (int event = 0; event < events; ++event) {
     const Hits hits =
-        analysis::simulate(toy, {.tracks = 2000, .noise = 0.05, .displaced_jets = jets}, 2 * event + jets).hits;
+        simulation::simulate(toy, {.tracks = 2000, .noise = 0.05, .displaced_jets = jets}, 2 * event + jets).hits;
     accepted.add(has_fired(device.reconstruct(plan, hits.columns()).fired, 0));
   }
   return accepted;
@@ -49,7 +49,7 @@ std::vector<float> kaon_masses(std::string_view detector, int events) {
   std::vector<float> masses;
   for (int event = 0; event < events; ++event) {
     const Hits hits =
-        analysis::simulate(
+        simulation::simulate(
             chosen, {.tracks = 200, .collisions = 10, .min_pt = 0.5, .hit_efficiency = 0.98, .noise = 0.1, .k0s = 10},
             event)
             .hits;
@@ -61,10 +61,10 @@ std::vector<float> kaon_masses(std::string_view detector, int events) {
   return masses;
 }
 
-analysis::SimulatedEvent Sample::simulate(std::uint64_t seed, double scale) const {
-  analysis::SimulationConfig scaled = config;
+SimulatedEvent Sample::simulate(std::uint64_t seed, double scale) const {
+  simulation::SimulationConfig scaled = config;
   scaled.tracks = static_cast<int>(config.tracks * scale);
-  return analysis::simulate(detector_named(detector), scaled, seed);
+  return simulation::simulate(detector_named(detector), scaled, seed);
 }
 
 const std::vector<Sample>& standard_samples() {

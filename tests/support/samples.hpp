@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "analysis/score.hpp"
-#include "analysis/simulate.hpp"
-#include "worker/tracking/device.hpp"
+#include "simulation/simulate.hpp"
+#include "tracking/backends/device.hpp"
+#include "validation/score.hpp"
 
 namespace sagitta::testing {
 
@@ -20,18 +20,18 @@ bool identical(const Reconstruction& a, const Reconstruction& b);
 bool identical(const Outcome& a, const Outcome& b);
 
 /// The share of toy events of 2000 prompt tracks and so many displaced jets that the default menu's first line accepts.
-analysis::Ratio displaced_vertex_acceptance(int jets, int events);
+validation::Ratio displaced_vertex_acceptance(int jets, int events);
 /// The masses of the two-track vertices of events with K0S decays, sorted.
 std::vector<float> kaon_masses(std::string_view detector, int events);
 
 struct Sample {
   std::string name;
   std::string detector;
-  analysis::SimulationConfig config;
+  simulation::SimulationConfig config;
   Search search;
 
   /// With this share of the tracks.
-  [[nodiscard]] analysis::SimulatedEvent simulate(std::uint64_t seed, double scale = 1) const;
+  [[nodiscard]] SimulatedEvent simulate(std::uint64_t seed, double scale = 1) const;
 };
 
 inline std::ostream& operator<<(std::ostream& stream, const Sample& sample) { return stream << sample.name; }

@@ -7,9 +7,9 @@
 #include "common/wire/convert.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/samples.hpp"
+#include "tracking/vertexing/vertices.hpp"
 #include "worker/node.hpp"
 #include "worker/planner.hpp"
-#include "worker/tracking/vertexing/vertices.hpp"
 
 namespace sagitta::testing {
 namespace {
@@ -222,7 +222,7 @@ TEST_F(SharedNode, EndsWhileAnEventIsPaused) {
 TEST(PausedEvents, GiveTheSameBits) {
   const Detector toy = detector_named("toy");
   const auto plan = plan_for(toy, {.min_pt = 0.2F});
-  const Hits hits = analysis::simulate(toy, {.tracks = 10'000}, 1).hits;
+  const Hits hits = simulation::simulate(toy, {.tracks = 10'000}, 1).hits;
   const Outcome alone = cpu::CpuDevice().reconstruct(plan, hits.columns());
   const worker::Cores cores({});
   const Wakeup wakeup;
@@ -244,7 +244,7 @@ TEST(PausedEvents, GiveTheSameBits) {
 TEST(GivingUp, EndsTheSearchForDisplacedVertices) {
   const Detector toy = detector_named("toy");
   const auto plan = plan_for(toy, {.displaced = true});
-  const Hits hits = analysis::simulate(toy, {.tracks = 10, .displaced_jets = 3}, 1).hits;
+  const Hits hits = simulation::simulate(toy, {.tracks = 10, .displaced_jets = 3}, 1).hits;
   const Reconstruction found = cpu::CpuDevice().reconstruct(plan, hits.columns());
   tracking::RunControl control;
   for (const bool is_given_up : {false, true}) {

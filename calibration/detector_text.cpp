@@ -1,0 +1,58 @@
+#include "calibration/detector_text.hpp"
+
+#include <fmt/format.h>
+
+#include "io/toml/detector_file.hpp"
+
+namespace sagitta::calibration {
+namespace {
+
+std::string layer_text(const Layer& layer, bool measures_z, bool explain) {
+  std::string text;
+  const auto line = [&](const std::string& setting, const char* meaning) {
+    text += explain ? fmt::format("{}  # {}\n", setting, meaning) : setting + '\n';
+  };
+  text += layer.is_disc() ? "\n[[endcap]]\n" : "\n[[barrel]]\n";
+  line(fmt::format("{} = {:.2f}", layer.is_disc() ? "z" : "radius", layer.position), "of the layer's middle");
+  if (measures_z)
+    line(fmt::format("{} = [{:.1f}, {:.1f}]", layer.is_disc() ? "r" : "z", layer.low, layer.high), "its extent");
+  for (const int axis : {0, 1}) {
+    if (layer.outline == Outline{}) break;
+    line(fmt::format("{} = [{:.1f}, {:.1f}]", axis == 0 ? 'x' : 'y', layer.outline.low[axis], layer.outline.high[axis]),
+         "the part of the disc that is there");
+  }
+  line(fmt::format("thickness = {:.2f}", layer.thickness), "the depth over which its modules are staggered");
+  line(fmt::format("resolution = {{ rphi = {:.4f}{}{} }}", layer.sigma_rphi,
+                   layer.sigma_r > 0 ? fmt::format(", r = {:.4f}", layer.sigma_r) : "",
+                   measures_z && layer.sigma_z > 0 ? fmt::format(", z = {:.4f}", layer.sigma_z) : ""),
+       "one standard deviation");
+  line(fmt::format("material = {:.4f}", layer.material), "radiation lengths at normal incidence");
+  line(fmt::format("efficiency = {:.2f}", layer.efficiency), "the chance of a hit; 0 for a dead layer");
+  return text;
+}
+
+}  // namespace
+
+std::string detector_text(const Detector& detector, const std::optional<Coil>& coil) {
+  const std::string shape =
+      coil
+          ? fmt::format(
+                "solenoid_half_length = {:.0f}  # of a coil whose fall-off fits the tracks\nsolenoid_radius = {:.0f}\n",
+                coil->half_length, coil->radius)
+          : "";
+  const BeamSpot& beam = detector.beam;
+  std::string text = fmt::format(
+      "format = {}\nname = \"{}\"\ndimensions = {}  # 2 uses the transverse plane alone\n\n"
+      "[field]\ntesla = {:.4f}  # along +z\n{}\n"
+      "[beam]  # collisions are looked for within four sigma_z\nx = {:.3f}\ny = {:.3f}\nz = {:.1f}\nsigma_xy = "
+      "{:.3f}\nsigma_z = {:.1f}\n",
+      kDetectorFormat, detector.name, detector.measures_z ? 3 : 2, detector.field.at(0, 0).bz, shape, beam.x, beam.y,
+      beam.z, beam.sigma_xy, beam.sigma_z);
+  for (const Layer& layer : detector.layers) {
+    const bool is_first_of_shape = &layer == detector.layers.data() || (&layer - 1)->shape != layer.shape;
+    text += layer_text(layer, detector.measures_z, is_first_of_shape);
+  }
+  return text;
+}
+
+}  // namespace sagitta::calibration

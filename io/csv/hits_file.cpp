@@ -1,0 +1,94 @@
+#include "io/csv/hits_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/event/absent_z.hpp"
+#include "common/event/hit_order.hpp"
+#include "common/event/limits.hpp"
+#include "io/csv/cell_text.hpp"
+
+namespace sagitta {
+namespace {
+
+TableReader open_table(std::string name, ByteSource source) {
+  return {
+      std::move(name), std::move(source), {{"x", "y"}, {"global_x", "global_y"}, {"tx", "ty"}, {"local0", "local1"}}};
+}
+
+HitPlaces places_in(const TableReader& table) try {
+  return hit_places(table.header());
+} catch (const EventError& error) {
+  table.fail(error.what());
+}
+
+/// In place of a position ACTS writes NaN, or leaves zeros.
+bool is_without_position(const TableReader& table, int x, int y) {
+  const auto is_unset = [&](int place) { return !has_any(table.text(place), "123456789"); };
+  return is_unset(x) && is_unset(y);
+}
+
+/// Tells negative ids from those of 2^63 and more, which have the same bits.
+class IdSigns {
+ public:
+  void note(const TableReader& table, int column) {
+    (table.text(column).starts_with('-') ? has_negative_ : has_large_) = true;
+    if (has_negative_ && has_large_) table.fail(kMixedIds);
+  }
+  [[nodiscard]] bool are_unsigned() const { return has_large_; }
+
+ private:
+  bool has_negative_ = false;
+  bool has_large_ = false;
+};
+
+Hits read_rows(HitsTable file) {
+  TableReader& table = file.table;
+  const auto [id, x, y, z, may_share_ids, are_measurements] = file.places;
+  Hits hits;
+  IdSigns signs;
+  std::vector<std::uint32_t> lines;
+  while (table.next_row()) {
+    if (hits.size() == limits::kHitsPerEvent)
+      table.fail(fmt::format("the event has more than the limit of {} hits", limits::kHitsPerEvent));
+    if (are_measurements && hits.size() == 0 && is_without_position(table, x, y)) table.fail(kNoGlobalPositions);
+    // The coordinates come first, since they show the decimal mark.
+    const float hit_x = table.number(x);
+    const float hit_y = table.number(y);
+    const float hit_z = z ? table.number(*z) : kAbsentZ;
+    const std::int64_t hit_id = id ? table.integer(*id) : static_cast<std::int64_t>(hits.size() + 1);
+    if (id && hit_id < 0) signs.note(table, *id);
+    hits.add(hit_id, hit_x, hit_y, hit_z);
+    lines.push_back(static_cast<std::uint32_t>(table.line_number()));
+  }
+  hits.ids_are_unsigned = signs.are_unsigned();
+  const std::vector<std::int32_t> order = order_by_id(hits);
+  if (order.empty() || !id) return hits;
+  if (const auto rows = repeated_id(hits, order, may_share_ids)) {
+    table.fail_at(lines[rows->second],
+                  fmt::format("{} {} is on line {} already; a file holds one event", table.header()[*id],
+                              hits.id_text(hits.id[rows->first]), lines[rows->first]));
+  }
+  return rearranged(hits, order);
+}
+
+}  // namespace
+
+HitsTable::HitsTable(std::string name, ByteSource source)
+    : table(open_table(std::move(name), std::move(source))), places(places_in(table)) {}
+
+bool lacks_global_positions(const std::filesystem::path& path) try {
+  TableReader table = open_table(path.string(), open_bytes(path));
+  if (!table.find({"local0"}) || table.find({"x"})) return false;
+  const auto x = table.find({"global_x"});
+  return !x || (table.next_row() && is_without_position(table, *x, table.column("global_y")));
+} catch (const EventError&) {
+  return false;  // reading it will say what is wrong
+}
+
+Hits read_hits(const std::filesystem::path& path) { return read_hits(path.string(), open_bytes(path)); }
+
+Hits read_hits(std::string name, ByteSource source) { return read_rows({std::move(name), std::move(source)}); }
+
+}  // namespace sagitta

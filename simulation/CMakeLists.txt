@@ -1,0 +1,1 @@
+sagitta_library(sagitta_simulation SOURCES particle_transport.cpp readout.cpp simulate.cpp PUBLIC sagitta_common)

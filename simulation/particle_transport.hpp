@@ -1,0 +1,30 @@
+// A particle's way through a detector, in double precision and apart from the finder's maths, which it checks.
+#pragma once
+
+#include <functional>
+#include <random>
+
+#include "common/detector/detector.hpp"
+#include "validation/truth.hpp"
+
+namespace sagitta::simulation {
+
+class Random {
+ public:
+  explicit Random(std::uint64_t seed) : engine_(seed) {}
+
+  double flat(double low, double high) { return std::uniform_real_distribution(low, high)(engine_); }
+  double gauss(double sigma) { return sigma * normal_(engine_); }
+  bool chance(double probability) { return flat(0, 1) < probability; }
+  std::mt19937_64& engine() { return engine_; }
+
+ private:
+  std::mt19937_64 engine_;
+  std::normal_distribution<double> normal_;
+};
+
+/// Calls `on_hit(layer, true position)` for each sensor that the particle crosses before it leaves or turns back.
+void fly(const Detector& detector, const Particle& particle, Random& random,
+         const std::function<void(int, const Vector3&)>& on_hit);
+
+}  // namespace sagitta::simulation

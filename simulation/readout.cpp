@@ -1,0 +1,123 @@
+#include "simulation/readout.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numbers>
+
+#include "common/event/limits.hpp"
+
+namespace sagitta::simulation {
+namespace {
+
+using std::numbers::pi;
+
+struct Deposit {
+  Vector3 at;
+  int layer;
+  std::int64_t particle;
+};
+
+/// Noise follows the real hits' spread over layers and along them, at any azimuth.
+void add_noise(std::vector<Deposit>& deposits, const Detector& detector, double share, Random& random) {
+  const std::size_t real = deposits.size();
+  for (long left = std::lround(share * static_cast<double>(real)); left > 0; --left) {
+    Deposit noise = deposits[random.engine()() % real];
+    const Layer& layer = detector.layers[noise.layer];
+    const double shift = random.gauss((layer.high - layer.low) / 50);
+    double r = std::hypot(noise.at[0], noise.at[1]);
+    double& v = layer.is_disc() ? r : noise.at[2];
+    if (v + shift > layer.low && v + shift < layer.high) v += shift;
+    constexpr int kTries = 50;
+    for (int tried = 0; tried < kTries; ++tried) {
+      const double phi = random.flat(-pi, pi);
+      if (!layer.outline.holds(r * std::cos(phi), r * std::sin(phi))) continue;
+      deposits.push_back({{r * std::cos(phi), r * std::sin(phi), noise.at[2]}, noise.layer, kNoise});
+      break;
+    }
+  }
+}
+
+bool is_covered(const Layer& plane, const Vector3& at) {
+  const double r = std::hypot(at[0], at[1]);
+  return r >= plane.low && r <= plane.high && plane.outline.holds(at[0], at[1]);
+}
+
+/// Replaces the deposits on strips with every crossing of a fired front and back strip that lies in their sensor.
+void cross_strips(std::vector<Deposit>& deposits, const Detector& detector, Random& random) {
+  struct Fired {
+    Deposit deposit;
+    std::array<double, 2> strips;
+  };
+  const auto sensor_of = [&](int layer, const Vector3& at) {
+    const auto size = detector.layers[layer].strips.sensor;
+    return std::array{static_cast<double>(layer), std::floor(at[0] / size[0]), std::floor(at[1] / size[1]), at[2]};
+  };
+  std::map<std::array<double, 4>, std::vector<Fired>> sensors;
+  std::erase_if(deposits, [&](const Deposit& deposit) {
+    const Strips& strips = detector.layers[deposit.layer].strips;
+    if (!strips.exist()) return false;
+    Fired& fired = sensors[sensor_of(deposit.layer, deposit.at)].emplace_back(deposit);
+    for (const int side : {0, 1}) {
+      const double angle = strips.angles[side];
+      fired.strips[side] =
+          deposit.at[0] * std::cos(angle) + deposit.at[1] * std::sin(angle) + random.gauss(strips.resolution);
+    }
+    return true;
+  });
+  for (const auto& [sensor, fired] : sensors) {
+    const int layer = fired.front().deposit.layer;
+    const double first = detector.layers[layer].strips.angles[0];
+    const double second = detector.layers[layer].strips.angles[1];
+    for (const Fired& front : fired) {
+      for (const Fired& back : fired) {
+        const Vector3 at{
+            (front.strips[0] * std::sin(second) - back.strips[1] * std::sin(first)) / std::sin(second - first),
+            (back.strips[1] * std::cos(first) - front.strips[0] * std::cos(second)) / std::sin(second - first),
+            front.deposit.at[2]};
+        if (&front == &back) deposits.push_back({at, layer, front.deposit.particle});
+        if (&front != &back && sensor_of(layer, at) == sensor && is_covered(detector.layers[layer], at))
+          deposits.push_back({at, layer, kNoise});
+      }
+      if (deposits.size() > limits::kHitsPerEvent)
+        throw SettingsError("the strips make more ghosts than an event may have hits; simulate fewer tracks");
+    }
+  }
+}
+
+Vector3 smeared(const Vector3& at, const Layer& layer, Random& random) {
+  if (layer.strips.exist()) return at;
+  if (layer.is_plane())
+    return {at[0] + random.gauss(std::sqrt(layer.var_x)), at[1] + random.gauss(std::sqrt(layer.var_y)), at[2]};
+  const double r = std::hypot(at[0], at[1]);
+  const double stretch = 1 + random.gauss(layer.sigma_r) / r;
+  const double turn = random.gauss(layer.sigma_rphi) / r;
+  return {at[0] * stretch - at[1] * turn, at[1] * stretch + at[0] * turn, at[2] + random.gauss(layer.sigma_z)};
+}
+
+}  // namespace
+
+SimulatedEvent read_out(const Detector& detector, std::vector<Particle> particles, const SimulationConfig& config,
+                        Random& random) {
+  std::vector<Deposit> deposits;
+  std::int64_t next_id = 0;
+  for (Particle& particle : particles) {
+    particle.id = ++next_id;
+    fly(detector, particle, random, [&](int layer, const Vector3& at) {
+      if (random.chance(config.hit_efficiency)) deposits.push_back({at, layer, particle.id});
+    });
+  }
+  add_noise(deposits, detector, config.noise, random);
+  cross_strips(deposits, detector, random);
+  std::ranges::shuffle(deposits, random.engine());
+  SimulatedEvent event{{}, {std::move(particles), {}}};
+  for (const auto& [at, layer, particle] : deposits) {
+    const auto [x, y, z] = smeared(at, detector.layers[layer], random);
+    const auto id = static_cast<std::int64_t>(event.hits.size() + 1);
+    event.hits.add(id, static_cast<float>(x), static_cast<float>(y), detector.measures_z ? static_cast<float>(z) : 0);
+    event.truth.hits.push_back({id, particle, layer + 1});
+  }
+  return event;
+}
+
+}  // namespace sagitta::simulation

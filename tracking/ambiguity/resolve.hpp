@@ -1,0 +1,162 @@
+// Chooses among candidates that want the same hits. Each open one claims its hits with its evidence; one that wins
+// nearly all becomes a track, and one that has lost too many to tracks is dropped. No order of work can show.
+#pragma once
+
+#include "tracking/config.hpp"
+#include "tracking/data/lists.hpp"
+#include "tracking/geometry/layer_grid.hpp"
+
+namespace sagitta::tracking::SAGITTA_LANES {
+
+struct Contest {
+  static constexpr bool kScatters = true;
+  static constexpr int kItems = kLanes == 1 ? 1 : 64;
+  SAGITTA_INLINE static int offset(const Job& job, Step step) {
+    return step.is_last ? 0 : job.work.tally->first_new_candidate;
+  }
+  SAGITTA_INLINE static int size(const Job& job, Step step) { return candidate_count(job) - offset(job, step); }
+
+  SAGITTA_INLINE static bool enters(const Candidate& candidate, Step step) {
+    const bool takes_all = step.is_last || step.pass.method == Method::kPlane || step.pass.method == Method::kGaps;
+    const bool is_sure = (candidate.evidence >= tuning::kSureEvidence) & !candidate.starts_late;
+    return (candidate.verdict == Verdict::kOpen) & (takes_all | is_sure);
+  }
+
+  /// Those of an item's candidates that enter. Which do is too irregular for a branch.
+  struct Entrants {
+    int list[kItems];
+    int size = 0;
+
+    SAGITTA_INLINE Entrants(const Job& job, Step step, int first, int last) {
+      for (int index = offset(job, step) + first, stop = index + (last - first); index < stop; ++index) {
+        list[size] = index;
+        size += enters(job.work.candidates[index], step) ? 1 : 0;
+      }
+    }
+    [[nodiscard]] SAGITTA_INLINE const int* begin() const { return list; }
+    [[nodiscard]] SAGITTA_INLINE const int* end() const { return list + size; }
+  };
+
+  SAGITTA_INLINE static std::uint64_t bid_of(const Candidate& candidate, Step step) {
+    constexpr float kStepsPerUnit = 8192;
+    const auto rank =
+        static_cast<std::uint64_t>(static_cast<int>(std::clamp(candidate.evidence * kStepsPerUnit, 0.0F, 16777215.0F)));
+    return static_cast<std::uint64_t>(step.bid) << 56 | rank << 32 | static_cast<std::uint32_t>(candidate.name);
+  }
+
+  /// Whether the test holds for each thing that a hit's owner must win: the hit, or else both of its strips.
+  template <class Test>
+  SAGITTA_INLINE static bool all_stakes(const Job& job, int hit, Test test) {
+    if (!job.tables.has_strips) return test(hit);
+    const bool front = test(job.work.strips[0][hit]);
+    return test(job.work.strips[1][hit]) && front;
+  }
+
+  SAGITTA_INLINE static bool is_used(const Job& job, int stake) {
+    return (job.tables.has_strips ? job.work.strip_keys : job.work.round)[stake] == kUsed;
+  }
+
+  /// Whether few enough of a candidate's hits are lost. A long strip cannot tell close tracks apart, and does not
+  /// count.
+  template <class IsHeld>
+  SAGITTA_INLINE static bool keeps_enough(const Job& job, Step step, const int* entries, int length, IsHeld is_held) {
+    int hits = 0;
+    int lost = 0;
+    for (int i = 0; i < length; ++i) {
+      if (entries[i] < 0 || (job.tables.has_coarse && job.tables.surfaces[job.work.layer[entries[i]]].is_coarse != 0))
+        continue;
+      ++hits;
+      lost += all_stakes(job, entries[i], is_held) ? 0 : 1;
+    }
+    float shared = job.tables.measures_z ? tuning::kSharedInSpace : tuning::kSharedInPlane;
+    if (step.pass.method == Method::kGaps && !step.is_last) shared = tuning::kSharedAcrossGaps;
+    return static_cast<float>(lost) <= static_cast<float>(hits) * shared;
+  }
+};
+
+struct ClaimHits : Contest {
+  SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
+    const Workspace& work = job.work;
+    const Atomics atomics{job.shared};
+    for (const int index : Entrants(job, step, first, end)) {
+      Candidate& candidate = work.candidates[index];
+      const int* entries = entries_of(job, index);
+      const int length = candidate.entries;
+      if (!keeps_enough(job, step, entries, length, [&](int stake) { return !is_used(job, stake); })) {
+        candidate.verdict = Verdict::kRejected;
+        continue;
+      }
+      const std::uint64_t bid = bid_of(candidate, step);
+      for (int i = 0; i < length; ++i) {
+        if (entries[i] < 0) continue;
+        all_stakes(job, entries[i], [&](int stake) {
+          if (!is_used(job, stake)) atomics.raise(work.claim[stake], bid);
+          return true;
+        });
+      }
+    }
+  }
+};
+
+struct AwardHits : Contest {
+  SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
+    for (const int index : Entrants(job, step, first, end)) {
+      const Candidate& candidate = job.work.candidates[index];
+      const int* entries = entries_of(job, index);
+      const std::uint64_t bid = bid_of(candidate, step);
+      if (keeps_enough(job, step, entries, candidate.entries, [&](int stake) { return job.work.claim[stake] == bid; }))
+        accept(job, index, bid);
+    }
+  }
+
+  SAGITTA_INLINE static void accept(const Job& job, int index, std::uint64_t bid) {
+    const Workspace& work = job.work;
+    Candidate& candidate = work.candidates[index];
+    candidate.verdict = Verdict::kAccepted;
+    const int track = reserve(job, work.tally->tracks, 1, job.track_room);
+    if (track >= job.track_room) return;
+    work.accepted[track] = index;
+    if (candidate.is_like_chance && candidate.evidence < tuning::kTrustedEvidence)
+      Atomics{job.shared}.add(work.tally->weak_tracks, 1);
+    const int* entries = entries_of(job, index);
+    for (int i = 0; i < candidate.entries; ++i) {
+      if (entries[i] < 0) continue;
+      all_stakes(job, entries[i], [&](int stake) {
+        // Only the winner marks it, so no two threads write the same place.
+        if (work.claim[stake] == bid) (job.tables.has_strips ? work.strip_keys : work.round)[stake] = kUsed;
+        return true;
+      });
+    }
+  }
+};
+
+/// Brings the bits of the used hits, and their counts, up to date. An item is a word.
+struct CountUsedHits : AfterNewTracks {
+  static constexpr bool kScatters = true;
+  static constexpr int kItems = kLanes;
+  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) {
+    return are_there(job) ? (indexed_hits(job) + 31) / 32 : 0;
+  }
+
+  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
+    const Workspace& work = job.work;
+    const int hits = indexed_hits(job);
+    for (int word = first; word < end; ++word) {
+      unsigned used = 0;
+      SAGITTA_UNROLL for (int bit = 0; bit < 32; bit += kLanes) {
+        const int hit = word * 32 + bit;
+        used |= lane_bits((load(work.round + hit) == kUsed) & first_lanes(hits - hit)) << bit;
+      }
+      for (unsigned fresh = used & ~work.used_bits[word]; fresh != 0;) {
+        const int layer = work.layer[word * 32 + lowest_bit(fresh)];
+        const int stop = first_hit_of(job, layer + 1) - word * 32;
+        const unsigned later = stop < 32 ? fresh >> stop << stop : 0;
+        Atomics{job.shared}.add(work.used_hits[layer], bits_set(static_cast<int>(fresh - later)));
+        fresh = later;
+      }
+      work.used_bits[word] = used;
+    }
+  }
+};
+
+}  // namespace sagitta::tracking::SAGITTA_LANES

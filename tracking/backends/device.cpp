@@ -1,0 +1,102 @@
+#include "tracking/backends/device.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "common/detector/off_layer_hits.hpp"
+#include "common/event/absent_z.hpp"
+#include "common/event/limits.hpp"
+#include "tracking/backends/job_layout.hpp"
+#include "tracking/finalization/finalize_event.hpp"
+#include "tracking/finalization/saturation.hpp"
+
+namespace sagitta::tracking {
+namespace {
+
+constexpr const char* kPastBudget = "the event passed its time budget; a higher --min-pt or --event-budget may help";
+
+void check_hits(const Plan& plan, HitColumns hits) {
+  if (hits.size() > limits::kHitsPerEvent) {
+    throw EventError(fmt::format("the event has {} hits; the limit is {}", hits.size(), limits::kHitsPerEvent));
+  }
+  if (plan.detector().measures_z && is_absent(hits.z)) {
+    throw EventError(fmt::format(
+        "the column z is missing, and detector '{}' measures z; add it, or use one with dimensions = 2, such as toy-2d",
+        plan.detector().name));
+  }
+  constexpr std::size_t kEnoughToTell = 20;
+  if (plan.detector().measures_z && hits.size() >= kEnoughToTell &&
+      std::ranges::all_of(hits.z, [](float z) { return z == 0; })) {
+    throw EventError(
+        fmt::format("every hit has z = 0, but detector '{}' measures z; use one with dimensions = 2, such as toy-2d",
+                    plan.detector().name));
+  }
+}
+
+void check_fit(const Plan& plan, HitColumns hits, const Tally& tally) {
+  if ((tally.trouble & kOutOfTime) != 0) throw EventError(kPastBudget);
+  if ((tally.trouble & kNotFinite) != 0) throw EventError("a hit has a coordinate that is not a finite number");
+  if (is_another_detectors(plan.detector(), hits, tally.hits_outside)) {
+    throw EventError(fmt::format("{} of {} hits lie on no layer of detector '{}': {}", tally.hits_outside, hits.size(),
+                                 plan.detector().name, explain_misfit(plan.detector(), hits)));
+  }
+  check_searched(plan.tables(), tally, hits.size());
+}
+
+}  // namespace
+
+std::vector<Outcome> Device::reconstruct(const std::shared_ptr<const Plan>& plan, std::span<const HitColumns> events) {
+  std::vector<Outcome> outcomes(events.size());
+  const auto attempt = [&](std::size_t event, const auto& work) {
+    try {
+      work();
+    } catch (const EventError& error) {
+      outcomes[event] = error;
+    }
+  };
+  std::vector<std::size_t> waiting;
+  for (std::size_t event = 0; event < events.size(); ++event) {
+    attempt(event, [&] {
+      check_hits(*plan, events[event]);
+      if (events[event].size() > 0) return waiting.push_back(event);
+      outcomes[event] = conclude(*plan, events[event], {}, control_);
+    });
+  }
+  constexpr int kGrowthStep = 4;
+  for (int growth = 1; !waiting.empty(); growth *= kGrowthStep) {
+    std::vector<std::size_t> batch;
+    std::vector<HitColumns> hits;
+    for (const std::size_t event : std::exchange(waiting, {})) {
+      attempt(event, [&] {
+        if (out_of_time()) throw EventError(kPastBudget);
+        JobLayout::check_room(*plan, events[event].size(), growth);
+        batch.push_back(event);
+        hits.push_back(events[event]);
+      });
+    }
+    std::vector<char> is_full(batch.size());
+    run(plan, hits, growth, [&](std::size_t place, const RawTracks& raw) {
+      attempt(batch[place], [&] {
+        check_fit(*plan, hits[place], raw.tally);
+        is_full[place] = (raw.tally.trouble & kListFull) != 0 ? 1 : 0;
+        if (is_full[place] == 0) outcomes[batch[place]] = conclude(*plan, hits[place], raw, control_);
+        if (out_of_time()) throw EventError(kPastBudget);
+      });
+    });
+    for (std::size_t place = 0; place < batch.size(); ++place) {
+      if (is_full[place] != 0) waiting.push_back(batch[place]);
+    }
+    detours_.events_redone += waiting.size();
+  }
+  return outcomes;
+}
+
+Reconstruction Device::reconstruct(const std::shared_ptr<const Plan>& plan, HitColumns event) {
+  Outcome outcome = std::move(reconstruct(plan, std::span(&event, 1)).front());
+  if (const auto* error = std::get_if<EventError>(&outcome)) throw EventError(*error);
+  return std::get<Reconstruction>(std::move(outcome));
+}
+
+}  // namespace sagitta::tracking

@@ -1,0 +1,121 @@
+#include "tracking/backends/job_layout.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <climits>
+#include <cstring>
+#include <utility>
+
+#include "common/event/errors.hpp"
+
+namespace sagitta::tracking {
+namespace {
+
+/// Vectors read and write past the end of an array by less than this many elements.
+constexpr std::size_t kOverrun = 80;
+constexpr std::size_t kAlignment = 128;
+
+template <class T>
+std::size_t bytes_for(std::size_t count) {
+  return ((count + kOverrun) * sizeof(T) + kAlignment - 1) / kAlignment * kAlignment;
+}
+
+int stride_for(const Tables& tables) {
+  constexpr int kHitsPerLayer = 3;  // on average over a whole track, where modules overlap
+  return std::min(tables.longest_path * (tables.has_overlaps ? kHitsPerLayer : 1), kMostEntries);
+}
+
+std::size_t room_for(const Tables& tables, std::size_t hit_count, int growth) {
+  return (hit_count * (tables.measures_z && tables.pass_count <= 3 ? 1 : 2) + 1024) * growth;
+}
+
+}  // namespace
+
+void JobLayout::check_room(const Plan& plan, std::size_t hit_count, int growth) {
+  if (room_for(plan.tables(), hit_count, growth) * stride_for(plan.tables()) > INT_MAX) {
+    throw EventError("the event has more track candidates than can be held; raise --min-pt");
+  }
+}
+
+template <class Place>
+void JobLayout::arrange(Workspace& work, Place place) const {
+  const auto each = [&](std::size_t count, auto&... arrays) { (place(arrays, count), ...); };
+  const std::size_t hits = sizes_.hit_count;
+  const std::size_t candidates = sizes_.candidate_room;
+  const std::size_t tracks = sizes_.track_room;
+  each(grids_.size(), work.grids);
+  each(hits, work.input_x, work.input_y, work.input_z);
+  // These must start as zeros, up to input_cell.
+  each(1, work.tally);
+  each(sizes_.cell_count + kSpareCells, work.cell_start);
+  each(std::max<std::size_t>(hits, sizes_.strip_slots), work.claim);
+  each(sizes_.strip_slots, work.strip_keys);
+  each(grids_.size(), work.used_hits);
+  each(hits / 32 + 1, work.used_bits);
+  each(hits, work.is_behind_gap);
+  each(plan_.tables().seed_groups, work.seed_groups);
+  each(hits, work.input_cell, work.input_arrival, work.input_layer, work.input_turn);
+  each(hits, work.source, work.place_in_cell, work.x, work.y, work.z, work.radius, work.turn, work.layer, work.slice,
+       work.round);
+  each(grids_.size() * plan_.tables().planes[0].words_per_layer(), work.plane_bits);
+  each(plan_.tables().measures_z ? 0 : hits, work.support);
+  each(sizes_.strip_slots > 0 ? hits : 0, work.strips[0], work.strips[1]);
+  each(sizes_.triplet_room > 0 ? hits : 0, work.first_triplet, work.triplets_around);
+  each(hits, work.pivots);
+  each(sizes_.triplet_room, work.triplets);
+  each(sizes_.seed_room, work.seeds);
+  work.found_seeds = work.seeds;
+  if (plan_.tables().seed_groups > 0) each(sizes_.seed_room, work.found_seeds);
+  each(candidates, work.candidates, work.shortlist);
+  each(candidates * sizes_.stride, work.candidate_entries);
+  each(tracks, work.accepted, work.tracks);
+  each(tracks * sizes_.stride, work.track_hits);
+}
+
+JobLayout::JobLayout(const Plan& plan, int hit_count, int growth) : plan_(plan), grids_(plan.tables().layer_count) {
+  const Tables& tables = plan.tables();
+  sizes_.hit_count = hit_count;
+  sizes_.cell_count = plan.shape_grids(hit_count, grids_);
+  sizes_.stride = stride_for(tables);
+  const std::size_t room = room_for(tables, hit_count, growth);
+  sizes_.triplet_room = tables.has_automaton ? static_cast<int>(room) : 0;
+  sizes_.strip_slots = tables.has_strips ? static_cast<int>(std::bit_ceil(5U * hit_count / 2 + 2)) : 0;
+  sizes_.seed_room = static_cast<int>(room);
+  sizes_.candidate_room = static_cast<int>(room);
+  sizes_.track_room = static_cast<int>(room / 4);
+
+  Workspace work{};
+  arrange(work, [&]<class T>(T*& array, std::size_t count) {
+    if (static_cast<void*>(&array) == static_cast<void*>(&work.input_cell))
+      sizes_.zeroed_words = static_cast<int>(work_bytes_ / sizeof(int));
+    (std::is_const_v<T> ? input_bytes_ : work_bytes_) += bytes_for<T>(count);
+  });
+}
+
+Job JobLayout::job_at(std::byte* input, std::byte* work, const Tables& tables) const {
+  Job job = sizes_;
+  job.tables = tables;
+  arrange(job.work, [&]<class T>(T*& array, std::size_t count) {
+    std::byte*& next = std::is_const_v<T> ? input : work;
+    array = reinterpret_cast<T*>(next);
+    next += bytes_for<T>(count);
+  });
+  return job;
+}
+
+void JobLayout::write_input(HitColumns hits, std::byte* input) const {
+  const auto write = [&]<class T>(std::span<const T> values) {
+    std::memcpy(input, values.data(), values.size_bytes());
+    std::memset(input + values.size_bytes(), 0, bytes_for<T>(values.size()) - values.size_bytes());
+    return std::span(reinterpret_cast<T*>(std::exchange(input, input + bytes_for<T>(values.size()))), values.size());
+  };
+  write(std::span(grids_));
+  const std::array columns{hits.x, hits.y, hits.z};
+  for (const Frame::Axis& axis : plan_.frame().axes()) {
+    const std::span<float> written = write(columns[axis.source]);
+    if (axis.sign == 1 && axis.origin == 0) continue;
+    for (float& value : written) value = axis.sign * (value - axis.origin);
+  }
+}
+
+}  // namespace sagitta::tracking

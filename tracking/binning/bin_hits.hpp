@@ -1,0 +1,202 @@
+// Sorts the hits by layer, strip and cell with a counting sort.
+//
+// A stage works on a list of items. `size` is the list's length, and `run` does the items from `first` on,
+// `kItems` at a time. Calls may run in any order or at once; a stage ends before the next begins.
+// One that says `kScatters` does little but write here and there. CPU cores would only fight over the cache lines, so
+// one of them runs it alone.
+#pragma once
+
+#include "tracking/config.hpp"
+#include "tracking/geometry/layer_grid.hpp"
+#include "tracking/simd/atomics.hpp"
+
+namespace sagitta::tracking::SAGITTA_LANES {
+
+/// The second sorting is seldom needed. In space a few repeated hits do no harm once they count as used.
+SAGITTA_INLINE bool is_sorting(const Job& job, Step step) {
+  constexpr int kHitsPerHarmlessRepeat = 50;
+  const Tally& tally = *job.work.tally;
+  return !step.is_again || tally.hits_noisy > 0 ||
+         tally.hits_repeated > (job.tables.measures_z ? job.hit_count / kHitsPerHarmlessRepeat : 0);
+}
+
+SAGITTA_INLINE int cells_to_sum(const Job& job, Step step) {
+  return is_sorting(job, step) ? job.cell_count + kSpareCells : 0;
+}
+
+/// Finds each hit's layer and cell.
+struct LocateHits {
+  static constexpr int kItems = kLanes;
+  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return job.hit_count; }
+
+  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
+    const Workspace& work = job.work;
+    const Real x = load(work.input_x + first);
+    const Real y = load(work.input_y + first);
+    const Real z = job.tables.measures_z ? load(work.input_z + first) : Real(0.0F);
+    const Mask is_finite = (abs(x) < INFINITY) & (abs(y) < INFINITY) & (abs(load(work.input_z + first)) < INFINITY);
+    if (any(first_lanes(end - first) & ~is_finite)) Atomics{job.shared}.set_bits(work.tally->trouble, kNotFinite);
+    const bool on_walls = job.tables.has_walls;
+    const Real r = on_walls ? sqrt(y * y + z * z) : sqrt(x * x + y * y);
+    const Int found = layer_at(job.tables.lookup, r, on_walls ? x : z);
+    const Int layer = max(found, 0);
+    const Records record(work.grids, layer);
+    const GridLanes grid(record);
+    const Int turn = on_walls ? turn_on_wall(z, record[&LayerGrid::focus])
+                              : to_turn(atan2(y - job.tables.beam.y, x - job.tables.beam.x));
+    Real v = on_walls ? squeezed(y, record[&LayerGrid::focus]) : z;
+    if (job.tables.has_discs) v = select(Records(job.tables.surfaces, layer)[&Surface::is_disc] != 0, r, z);
+    const Int cell = choose(found < 0, Int(job.cell_count + kNoLayer) - found,
+                            grid.strip_start(grid.strip_of(turn)) + grid.cell_along(v));
+    store(cell, work.input_cell + first);
+    store(layer, work.input_layer + first);
+    store(turn, work.input_turn + first);
+  }
+
+  SAGITTA_INLINE static Int layer_at(const LayerLookup& lookup, Real r, Real z) {
+    const Int r_step = truncate(clamp(r * lookup.steps_per_mm, 0.0F, lookup.r_steps - 1));
+    const Int z_step = truncate(clamp((z - lookup.z_min) * lookup.steps_per_mm, 0.0F, lookup.z_steps - 1));
+    return gather(lookup.layer, gather(lookup.r_band, r_step) * lookup.z_bands + gather(lookup.z_band, z_step));
+  }
+};
+
+/// Items that need no vector are taken in batches on the CPU, to spread the cost of a call.
+inline constexpr int kBatch = kLanes == 1 ? 1 : 256;
+
+struct ClearCells {
+  static constexpr int kItems = kLanes;
+  SAGITTA_INLINE static int size(const Job& job, Step step) { return cells_to_sum(job, step); }
+  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int /*end*/) {
+    if (first == 0) job.work.tally->trouble &= ~kCrowdedCell;
+    store(Int(0), job.work.cell_start + first);
+  }
+};
+
+struct CountCells {
+  static constexpr bool kScatters = true;
+  static constexpr int kItems = kBatch;
+  SAGITTA_INLINE static int size(const Job& job, Step step) { return is_sorting(job, step) ? job.hit_count : 0; }
+
+  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
+    const Workspace work = job.work;
+    const Atomics atomics{job.shared};
+    const int outside = job.cell_count;
+    for (int hit = first; hit < end; ++hit) {
+      const int cell = work.input_cell[hit];
+      const int arrival = atomics.add(work.cell_start[cell], 1);
+      work.input_arrival[hit] = arrival;
+      if (arrival < tuning::kNoisyCellHits || cell >= outside) continue;
+      if (arrival == tuning::kNoisyCellHits) atomics.set_bits(work.tally->has_full_cell, 1);
+      if (arrival == tuning::kMaxHitsPerCell) atomics.set_bits(work.tally->trouble, kCrowdedCell);
+    }
+  }
+};
+
+/// After the counts are summed up into starts.
+struct PlaceHits {
+  static constexpr bool kScatters = true;
+  static constexpr int kItems = kBatch;
+  SAGITTA_INLINE static int size(const Job& job, Step step) { return is_sorting(job, step) ? job.hit_count : 0; }
+
+  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
+    const Workspace work = job.work;
+    if (first == 0) work.tally->hits_outside = work.cell_start[job.cell_count + 1] - work.cell_start[job.cell_count];
+    for (int hit = first; hit < end; ++hit) {
+      const int arrival = work.input_arrival[hit];
+      const int place = work.cell_start[work.input_cell[hit]] + arrival;
+      work.source[place] = hit;
+      work.place_in_cell[place] = arrival;
+    }
+  }
+};
+
+/// Gives the hits of a cell an order that does not depend on which thread came first: that of the input, or in the
+/// plane that of azimuth.
+struct OrderCells {
+  static constexpr bool kScatters = true;
+  static constexpr int kItems = kLanes;
+  SAGITTA_INLINE static int size(const Job& job, Step step) {
+    const bool arrived_in_order = job.tables.measures_z && !job.shared;
+    return arrived_in_order || !is_sorting(job, step) ? 0 : job.hit_count;
+  }
+
+  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
+    const Workspace& work = job.work;
+    // A cell's second hit sorts it, so that each crowded cell is done once and the others cost nothing.
+    const Mask is_second = load(work.input_arrival + first) == 1;
+    for (const int lane :
+         LanesOf(is_second & first_lanes(end - first) & (load(work.input_cell + first) < job.cell_count))) {
+      const int cell = work.input_cell[first + lane];
+      const int begin = work.cell_start[cell];
+      if (work.cell_start[cell + 1] - begin > tuning::kMaxHitsPerCell) continue;  // it is masked, or the event fails
+      for (int next = begin + 1; next < work.cell_start[cell + 1]; ++next) {
+        const int hit = work.source[next];
+        int place = next;
+        for (; place > begin && key(job, hit) < key(job, work.source[place - 1]); --place)
+          work.source[place] = work.source[place - 1];
+        work.source[place] = hit;
+      }
+    }
+  }
+
+  SAGITTA_INLINE static std::uint64_t key(const Job& job, int hit) {
+    const std::uint64_t turn = job.tables.measures_z ? 0 : static_cast<std::uint32_t>(job.work.input_turn[hit]);
+    return turn << 32 | static_cast<std::uint32_t>(hit);
+  }
+};
+
+/// Writes the columns that the other stages read, in the order of the cells.
+struct CopyHits {
+  static constexpr int kItems = kLanes;
+  SAGITTA_INLINE static int size(const Job& job, Step step) { return is_sorting(job, step) ? sorted_hits(job) : 0; }
+
+  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
+    const Workspace& work = job.work;
+    const Int source = choose(first_lanes(end - first), load(work.source + first), work.source[first]);
+    const Int layer = gather(work.input_layer, source);
+    const Records surface(job.tables.surfaces, layer);
+    const Mask is_disc = surface[&Surface::is_disc] != 0;
+    const Mask is_ideal = surface[&Surface::is_ideal] != 0;
+    Real x = gather(work.input_x, source);
+    Real y = gather(work.input_y, source);
+    Real z = job.tables.measures_z ? gather(work.input_z, source) : Real(0.0F);
+    Real v;
+    if (job.tables.has_walls) {
+      x = select(is_ideal, surface[&Surface::position], x);
+      v = sqrt(y * y + z * z);
+    } else {
+      const Real r = max(sqrt(x * x + y * y), 1e-3F);
+      const Real stretch = select(is_ideal & ~is_disc, surface[&Surface::position] / r, 1.0F);
+      x = x * stretch;
+      y = y * stretch;
+      z = select(is_ideal & is_disc, surface[&Surface::position], z);
+      v = select(is_disc, r, z);
+    }
+    store(x, work.x + first);
+    store(y, work.y + first);
+    store(z, work.z + first);
+    store(max(sqrt(square(x - job.tables.beam.x) + square(y - job.tables.beam.y)), 1e-3F), work.radius + first);
+    store(layer, work.layer + first);
+    const Real along = (v - surface[&Surface::low]) * surface[&Surface::slices_per_mm];
+    const Int slice =
+        surface[&Surface::first_slice] + truncate(clamp(along, 0.0F, to_real(surface[&Surface::slices] - 1)));
+    store(slice, work.slice + first);
+    store(Records(job.tables.slices, slice)[&Slice::round], work.round + first);
+    store(gather(work.input_turn, source), work.turn + first);
+  }
+};
+
+/// Gives the hits that earlier passes have left their rounds in this one.
+struct ReassignPivots {
+  static constexpr int kItems = kLanes;
+  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return indexed_hits(job); }
+
+  SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
+    const Workspace& work = job.work;
+    const Int slice = choose(first_lanes(end - first), load(work.slice + first), 0) + step.pass.first_slice;
+    store(choose(load(work.round + first) == kUsed, kUsed, gather(job.tables.slices, &Slice::round, slice)),
+          work.round + first);
+  }
+};
+
+}  // namespace sagitta::tracking::SAGITTA_LANES

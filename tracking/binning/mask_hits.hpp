@@ -1,0 +1,110 @@
+// Leaves out the hits that no particle made: copies of another hit, and those of noisy modules. They get the cell of
+// the dead layers, for the second sorting.
+#pragma once
+
+#include "tracking/binning/bin_runs.hpp"
+#include "tracking/config.hpp"
+#include "tracking/simd/atomics.hpp"
+
+namespace sagitta::tracking::SAGITTA_LANES {
+
+/// Of hits at one point the first in the input stays. Long strips are let be: two particles often share one.
+struct MaskRepeatedHits {
+  static constexpr int kItems = kLanes;
+  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return sorted_hits(job); }
+
+  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
+    const Workspace& work = job.work;
+    const Int before = choose(first_lanes(end - first), load(work.place_in_cell + first), 0);
+    // On any kind of layer y and z tell nearly all hits apart.
+    const Real y = load(work.y + first);
+    const Real z = load(work.z + first);
+    Mask is_near = all_lanes_if(false);
+    for (int back = 1; back <= tuning::kMaxHitsPerCell && any(before >= back); ++back)
+      is_near |= (before >= back) &
+                 (abs(load(work.y + first - back) - y) + abs(load(work.z + first - back) - z) < 4 * tuning::kRounding);
+    for (const int lane : LanesOf(is_near)) {
+      if (!is_copy(job, first + lane)) continue;
+      work.round[first + lane] = kUsed;
+      work.input_cell[work.source[first + lane]] = job.cell_count + 1;
+      Atomics{job.shared}.add(work.tally->hits_repeated, 1);
+    }
+  }
+
+  SAGITTA_INLINE static bool is_copy(const Job& job, int hit) {
+    const Workspace& work = job.work;
+    const int own = work.source[hit];
+    const int cell = work.input_cell[own];
+    const Surface& surface = job.tables.surfaces[work.layer[hit]];
+    if (surface.is_coarse != 0 || work.cell_start[cell + 1] - work.cell_start[cell] > tuning::kMaxHitsPerCell)
+      return false;
+    // In the plane alone the hits of two particles come as near as rounding.
+    const float reach2 =
+        job.tables.measures_z ? std::min(tuning::kRounding * tuning::kRounding, surface.var_rphi / 100) : 0;
+    for (int place = work.cell_start[cell]; place < hit; ++place) {
+      const int other = work.source[place];
+      const float x = work.input_x[own] - work.input_x[other];
+      const float y = work.input_y[own] - work.input_y[other];
+      const float z = work.input_z[own] - work.input_z[other];
+      if (x * x <= reach2 && y * y <= reach2 && z * z <= reach2) return true;
+    }
+    return false;
+  }
+};
+
+/// A particle that crosses a layer crosses its neighbours too, so a cell cannot have far more hits than their windows.
+struct MaskNoisyCells {
+  static constexpr int kItems = kLanes;
+  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) {
+    return job.work.tally->has_full_cell != 0 && sorted_hits(job) > 0 ? job.cell_count : 0;
+  }
+
+  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
+    const Workspace& work = job.work;
+    const Int hits = load(work.cell_start + first + 1) - load(work.cell_start + first);
+    for (const int lane : LanesOf((hits > tuning::kNoisyCellHits) & first_lanes(end - first))) {
+      const int begin = work.cell_start[first + lane];
+      const int stop = work.cell_start[first + lane + 1];
+      // The same one on any device, also in a cell that is too full to be ordered.
+      int earliest = begin;
+      for (int hit = begin; hit < stop; ++hit) earliest = work.source[hit] < work.source[earliest] ? hit : earliest;
+      if (stop - begin <= tuning::kNoisyCellHits + 2 * hits_beside(job, earliest)) continue;
+      int masked = 0;
+      for (int hit = begin; hit < stop; ++hit) {
+        masked += work.round[hit] != kUsed ? 1 : 0;
+        work.input_cell[work.source[hit]] = job.cell_count + 1;
+      }
+      Atomics{job.shared}.add(work.tally->hits_noisy, masked);
+    }
+  }
+
+  /// The fewest in the windows of any neighbour, since a noisy module may have another beside it. A layer without
+  /// hits may have been left out of the file, and says nothing.
+  SAGITTA_INLINE static int hits_beside(const Job& job, int hit) {
+    const Workspace& work = job.work;
+    int most = -1;  // of either direction
+    for (int heading = 0; heading < job.tables.headings; ++heading) {
+      const Slice& slice = job.tables.slices[job.tables.passes[heading].first_slice + work.slice[hit]];
+      const Link* const links = job.tables.links + slice.first_link;
+      const int count = slice.inner_links + slice.outer_links;
+      int fewest = -1;
+      // The links of one side that skip as much are alternatives: a barrel and a disc, say.
+      for (int link = 0, hits = -1; link < count; ++link) {
+        if (hits_in(job, links[link].layer) > 0) {
+          const Window window(job, links[link], static_cast<unsigned>(work.turn[hit]), work.y[hit], work.z[hit]);
+          hits = std::max(hits, 0) + window.hits(work);
+        }
+        if (link + 1 != count && link + 1 != slice.inner_links &&
+            (links[link + 1].hole_cost > 0) == (links[link].hole_cost > 0))
+          continue;
+        if (hits >= 0 && (fewest < 0 || hits < fewest)) fewest = hits;
+        hits = -1;
+      }
+      most = std::max(most, fewest);
+    }
+    // With nothing to compare, a cell is noisy if it would otherwise fail the event.
+    return most < 0 ? (tuning::kMaxHitsPerCell - tuning::kNoisyCellHits) / 2 : most;
+  }
+};
+
+}  // namespace sagitta::tracking::SAGITTA_LANES

@@ -1,0 +1,200 @@
+// The flat, read-only form of a Plan that the stages use. Its pointers are valid on the device that runs them.
+#pragma once
+
+#include <cstdint>
+
+#include "common/detector/detector.hpp"
+
+namespace sagitta::tracking {
+
+/// A layer as the stages need it. Its coordinate `v` is z on a barrel and r on a disc.
+///
+/// Behind a target the stages work in a turned frame (see frame.hpp), where a plane is a wall at constant x. The
+/// filter treats a wall as a flat barrel, with y for rphi. Its extent and slices go by the distance from the x axis.
+struct Surface {
+  int is_disc;
+  int is_live;
+  int is_coarse;  ///< its hits say too little about the slope to vote
+  int is_ideal;   ///< hits truly lie on the surface, so their scatter across it is only error
+  float position;
+  float half_thickness;
+  float low, high;
+  float first_low, first_high, second_low, second_high;  ///< the outline: x and y on a disc, y and z on a wall
+  float margin;  ///< how far outside the extent a track may seem to pass and still have a hit
+  float behind;  ///< how far a track may be past a dead layer that lies among the modules of a live one
+  float var_rphi, var_r, var_z;
+  float cov_rphi_z;  ///< on a wall
+  float material;
+  float scattering;  ///< scattering_power of the material, for first guesses
+  float energy_loss;
+  float hole_cost;  ///< -log of the chance that a crossing leaves no hit
+  int first_slice;
+  int slices;
+  float slices_per_mm;
+};
+
+/// Measures a place on a wall in whole steps; hits that agree in the sensor's and in one side's share a strip.
+struct StripRuler {
+  int is_pixel;
+  float front_by_y, front_by_z;
+  float back_by_y, back_by_z;
+  float sensor_by_y, sensor_by_z;
+};
+
+inline constexpr int kNoLayer = -1;
+inline constexpr int kDeadLayer = -2;
+/// The hits of those two go to cells behind all others.
+inline constexpr int kSpareCells = 2;
+
+/// Finds the layer at a point: r and z each fall into a band, and a pair of bands has at most one layer.
+struct LayerLookup {
+  const int* r_band;
+  const int* z_band;
+  const int* layer;
+  float r_steps, z_steps;
+  float steps_per_mm;
+  float z_min;
+  int z_bands;
+};
+
+struct FieldGrid {
+  enum Kind : std::uint8_t { kUniform, kAxial, kBox };
+
+  Kind kind;
+  const float* br;
+  const float* bz;
+  const float* box;  ///< bx, by and bz for each node; z changes fastest
+  int nodes[3];      ///< an axial map has r in place of x, and no y
+  float low[3];
+  float nodes_per_mm[3];
+  float longest_step;  ///< along x, over which two points tell a box's field
+  float central_bend;  ///< signed curvature per unit of q/pT at the beam spot, or on average behind a target
+};
+
+/// How far a prompt track's chord to a neighbouring layer may stray from a straight line from the beam spot. The
+/// parts add up, so they allow a little more than a vote's own errors do.
+struct Tolerances {
+  float half_curvature, kink, across, radial;
+  float slope, slope_share, z, z_per_slope;
+};
+
+/// Where the hits of a neighbouring layer can vote for the pivots of one slice, and how sharp those votes are.
+struct Link {
+  int layer;
+  float low, high;  ///< the window in v
+  int half_turn;    ///< and in azimuth, about the pivot
+  /// On a wall the window lies about the pivot's shadow from the target, which is so many times as far out.
+  float projection;
+  float half_y, half_z;
+  float hole_cost;        ///< of the layers between the two
+  float curvature_scale;  ///< makes up for a field that differs from that of the pivot's other votes
+  float max_curvature;
+  float max_sine;    ///< of a displaced track's chord to the pivot's radius
+  float var_across;  ///< of the two hits, across the track
+  float var_radial;
+  float var_z;
+  float var_curvature;  ///< the part that is the same for all votes: the width of the beam
+  float var_field;      ///< relative, from the field's change between the hits
+  float var_tilt;       ///< of the slope, per curvature squared, from the field's other components
+  float scattering;     ///< variance of the kink in azimuth at the softest momentum
+  Tolerances tolerances;
+};
+
+/// A stretch of a layer whose hits have the same neighbours.
+struct Slice {
+  int round;  ///< in which its hits are pivots
+  int first_link;
+  int inner_links;
+  int outer_links;
+  float owed_hole_cost;          ///< in the gap pass, links up to this hole cost are tried whatever they cost in time
+  float softness_per_curvature;  ///< squared: turns a curvature into a share of the softest track's scattering
+  float least_softness;          ///< 1 without a field, where any track may be the softest
+  float bend;                    ///< on a wall: its votes' curvature per unit of q/pT
+  bool counts_voters;            ///< its tracks have few hits, and need the evidence that lies in having few rivals
+};
+
+inline constexpr int kNeverPivot = 100;
+/// The gap pass has two rounds. A slice's round there is the second, or this one if it depends on the budget.
+inline constexpr int kGapRounds = 2;
+inline constexpr int kSlicesPerGroup = 4;
+
+/// Where a row's circles meet a layer.
+struct PlaneCell {
+  int shift;    ///< the layer's azimuth less the bin's, in turns
+  float slope;  ///< its derivative by curvature, in radians times mm
+};
+
+/// A vector may read so many past the last.
+inline constexpr int kSparePlaneCells = 8;
+
+/// One transform of the transverse plane. Rows are curvatures; a bin is the azimuth at a middle radius.
+struct PlaneGrid {
+  int rows;
+  int bin_bits;  ///< a row has 2^bin_bits bins
+  int overhang;  ///< more bins than any shift
+  int max_misses;
+  const float* curvature;
+  const int* reach;        ///< per row: the layers that the track gets to
+  const PlaneCell* cells;  ///< per layer and row
+  const int* half_width;   ///< per layer: how far a hit's vote spreads, in turns
+  const float* weight;     ///< per layer: 1 / variance of the azimuth
+
+  [[nodiscard]] constexpr int sector_words() const { return (1 << bin_bits) / 32; }
+  [[nodiscard]] constexpr int words_per_layer() const { return sector_words() + 2 * overhang; }
+};
+
+inline constexpr int kPlanePasses = 3;
+inline constexpr int kMaxPlaneLayers = 32;
+inline constexpr int kMostMisses = 3;
+
+enum class Method : std::uint8_t { kPlane, kPrompt, kAutomaton, kDisplaced, kGaps };
+
+/// One search, over the hits that those before it have left.
+struct Pass {
+  Method method;
+  std::uint8_t number;
+  std::int8_t heading;  ///< 1 if its tracks meet the layers in the tables' order, -1 if in reverse
+  std::uint8_t rounds;
+  int first_slice;  ///< each pass has its own slices
+  float max_q_over_pt;
+};
+
+inline constexpr int kMostPasses = 16;
+
+struct Tables {
+  const Surface* surfaces;  ///< in an order in which any outgoing track meets them
+  int layer_count;
+  int live_layers;
+  int longest_path;  ///< room for the layers that one track crosses
+  int min_hits;
+  int seed_groups;  ///< 0 if seeds are followed as they come
+  bool measures_z;
+  bool has_discs;
+  bool has_walls;
+  bool has_outlines;
+  bool has_strips;
+  bool has_coarse;
+  bool has_material;
+  bool has_overlaps;
+  bool has_field;
+  bool has_automaton;
+  float max_q_over_pt;  ///< of any pass
+  BeamSpot beam;
+  float z0_reach;  ///< about the beam spot
+  FieldGrid field;
+  LayerLookup lookup;
+  const StripRuler* rulers;  ///< per layer
+  /// By from * layer_count + to: the first layer with material that a track may cross between them, or else `to`.
+  /// The first table serves seeds of neighbouring layers, and leaves out the layers that vote.
+  const int* first_between[2];
+  const Slice* slices;
+  const Link* links;
+  Pass passes[kMostPasses];
+  int pass_count;
+  int headings;  ///< 2 if each pass runs in either direction
+  float displaced_radius;
+  float displaced_impact;
+  PlaneGrid planes[kPlanePasses];
+};
+
+}  // namespace sagitta::tracking

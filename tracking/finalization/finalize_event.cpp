@@ -1,0 +1,87 @@
+#include "tracking/finalization/finalize_event.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "tracking/ambiguity/curlers.hpp"
+#include "tracking/data/radix_sort.hpp"
+#include "tracking/finalization/saturation.hpp"
+#include "tracking/trigger/trigger.hpp"
+#include "tracking/vertexing/vertices.hpp"
+
+namespace sagitta::tracking {
+namespace {
+
+void blank(Track& track, Parameter parameter) {
+  track.parameters[parameter] = NAN;
+  for (int other = 0; other < kParameters; ++other) track.covariance[packed(parameter, other)] = NAN;
+}
+
+bool is_sound(const Track& track, const Tables& tables) {
+  float sum = track.chi2;
+  for (const float parameter : track.parameters) sum += parameter;
+  return track.hit_count >= tables.min_hits && std::isfinite(sum);
+}
+
+/// Tracks come in the order in which threads happened to finish; here they get one that follows from the event.
+Reconstruction arrange(const Tables& tables, const RawTracks& raw) {
+  std::vector<std::uint64_t> order;
+  order.reserve(raw.tally.tracks);
+  std::size_t hit_total = 0;
+  for (int index = 0; index < raw.tally.tracks; ++index) {
+    const Track& track = raw.tracks[index];
+    if (!is_sound(track, tables)) continue;
+    order.push_back(keyed(tables.has_field ? std::abs(track.parameters[kQOverPt]) : track.parameters[kPhi], index));
+    hit_total += track.hit_count;
+    __builtin_prefetch(raw.hits_of(index).data());  // what a GPU has sent is in no cache
+  }
+  sort_by_key(order);
+  for (auto tie = order.begin(); tie != order.end();) {
+    const auto end = std::find_if(tie, order.end(), [&](std::uint64_t entry) { return entry >> 32 != *tie >> 32; });
+    std::sort(tie, end, [&](std::uint64_t a, std::uint64_t b) {
+      return std::ranges::lexicographical_compare(raw.hits_of(static_cast<int>(a)), raw.hits_of(static_cast<int>(b)));
+    });
+    tie = end;
+  }
+
+  Reconstruction result;
+  result.hits_outside = raw.tally.hits_outside;
+  result.hits_repeated = raw.tally.hits_repeated;
+  result.hits_noisy = raw.tally.hits_noisy;
+  result.tracks.reserve(order.size());
+  result.track_hits.resize(hit_total);
+  auto next_hit = result.track_hits.begin();
+  for (const std::uint64_t entry : order) {
+    const auto index = static_cast<int>(entry);
+    Track& track = result.tracks.emplace_back(raw.tracks[index]);
+    track.vertex = 0;
+    if (!tables.has_field) blank(track, kQOverPt);
+    if (!tables.measures_z) blank(track, kZ0), blank(track, kEta);
+    next_hit = std::ranges::reverse_copy(raw.hits_of(index), next_hit).out;
+  }
+  return result;
+}
+
+void add_vertices(const Plan& plan, HitColumns hits, Reconstruction& found, const RunControl& control) {
+  const auto displaced =
+      plan.search().displaced ? find_displaced_vertices(plan, hits, found, control) : std::vector<Vertex>{};
+  add_primary_vertices(plan, found);
+  for (Track& track : found.tracks) {
+    if (track.vertex < 0) track.vertex = static_cast<int>(found.vertices.size()) - track.vertex;
+  }
+  found.vertices.insert(found.vertices.end(), displaced.begin(), displaced.end());
+}
+
+}  // namespace
+
+Reconstruction conclude(const Plan& plan, HitColumns hits, const RawTracks& raw, const RunControl& control) {
+  Reconstruction found = arrange(plan.tables(), raw);
+  found.saturated = is_saturated(plan.tables(), raw.tally, hits.size(), found);
+  drop_later_arcs(plan, found);
+  add_vertices(plan, hits, found, control);
+  plan.frame().take_to_lab(found);
+  found.fired = decide(plan.search().menu, plan.detector(), hits, found);
+  return found;
+}
+
+}  // namespace sagitta::tracking

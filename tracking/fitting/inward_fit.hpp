@@ -1,0 +1,158 @@
+// A Kalman filter from the outermost hit of each candidate to its innermost, with no beam constraint.
+#pragma once
+
+#include "tracking/data/lists.hpp"
+#include "tracking/fitting/kalman.hpp"
+#include "tracking/simd/warp_group.hpp"
+
+namespace sagitta::tracking::SAGITTA_LANES {
+
+class InwardFit {
+ public:
+  /// One place of the candidates' paths, just after the filter has passed it.
+  struct Entry {
+    int place;
+    Int code, layer;
+    Mask present;
+    Mask used;  ///< a hit, and no outlier
+    const Point& point;
+    const Crossing& crossing;
+  };
+
+  /// The first `skipped` entries are left out.
+  SAGITTA_INLINE InwardFit(const Job& job, Int candidate, Mask valid, Int skipped = 0)
+      : job_(job), entries_(job.work.candidate_entries), first_entry_(candidate * job.stride + skipped) {
+    const Int length = gather(job.work.candidates, &Candidate::entries, candidate) - skipped;
+    length_ = choose(valid, length, 0);
+    // Without a field all tracks scatter as the softest, whichever pass has found them.
+    const Real q_over_pt = job.tables.has_field ? gather(job.work.candidates, &Candidate::q_over_pt, candidate)
+                                                : Real(job.tables.max_q_over_pt);
+    q_over_pt2_ = square(q_over_pt);
+    const Int outer_hit = gather(entries_, first_entry_);
+    const Int outer_layer = gather(job.work.layer, outer_hit);
+    const Int middle_hit = hit_off_layer(outer_layer, length >> 1, +1, length);
+    const Int inner_hit = hit_off_layer(outer_layer, length - 1, -1, length);
+    // Only the following knows how much of a dipole a track has met: perhaps none, or so much that a looser start
+    // would be beyond single precision.
+    constexpr float kLooseness = 25;
+    Real variance;
+    if (job.tables.has_walls) {
+      const Real doubt = gather(job.work.candidates, &Candidate::var_q_over_pt, candidate);
+      variance = doubt * kLooseness;
+      q_over_pt2_ += min(doubt, job.tables.max_q_over_pt * job.tables.max_q_over_pt / 4);
+    } else {
+      variance = loose_variance(outer_hit, middle_hit, inner_hit);
+    }
+    // A soft track's circle changes too much on the way to the middle for that hit to tell its direction, and
+    // behind a target a magnet may lie on that way.
+    // The next layer's can, unless it is at nearly the same radius.
+    constexpr float kGentleTurn = 0.5F;
+    const auto lever_to = [&](Int hit) __attribute__((always_inline)) {
+      return gather(job.work.radius, outer_hit) - gather(job.work.radius, hit);
+    };
+    const Real lever = lever_to(middle_hit);
+    const Mask is_soft = abs(lever * q_over_pt) * fabsf(job.tables.field.central_bend) > kGentleTurn;
+    Int aim = middle_hit;
+    if (job.tables.has_walls || any(is_soft)) {
+      const Int next_hit = hit_off_layer(outer_layer, 1, +1, length);
+      constexpr float kStagger = 10;  // mm
+      const Mask is_better =
+          job.tables.has_walls ? lever_to(next_hit) > kStagger : is_soft & (lever_to(next_hit) * 8.0F > lever);
+      aim = choose(is_better, next_hit, middle_hit);
+    }
+    state = start_at(job, outer_hit, aim, kInwards, q_over_pt, variance);
+
+    // Coarse hits would swing the slope further than the filter is linear, so there the inner hits set its start.
+    const Mask is_coarse = (Records(job.tables.surfaces, outer_layer)[&Surface::is_coarse] != 0) &
+                           (gather(job.work.layer, middle_hit) != gather(job.work.layer, inner_hit));
+    if (none(is_coarse)) return;
+    const TrackState inside = start_at(job, middle_hit, inner_hit, kInwards, q_over_pt, variance);
+    const Mask is_sharper = is_coarse & (inside.cov(kSlope, kSlope) < state.cov(kSlope, kSlope));
+    state.slope = select(is_sharper, inside.slope, state.slope);
+    state.cov(kSlope, kSlope) = select(is_sharper, inside.cov(kSlope, kSlope), state.cov(kSlope, kSlope));
+  }
+
+  [[nodiscard]] SAGITTA_INLINE Int length() const { return length_; }
+
+  template <class After>
+  SAGITTA_INLINE void run(After after) {
+    const Tables& tables = job_.tables;
+    Int previous_layer = -1;
+    Mask dropped_last = all_lanes_if(false);
+    for (int place = 0; company_.has_any(length_ > place); ++place) {
+      Mask present = length_ > place;
+      if (none(present)) continue;
+      const Int entry = gather(entries_, first_entry_ + choose(present, place, 0));
+      const Mask is_hit = entry >= 0;
+      const Point point = hit_at(job_.work, max(entry, 0));
+      const Int layer = choose(is_hit, gather(job_.work.layer, max(entry, 0)), Int(hole_entry(0)) - entry);
+      const Records surface(tables.surfaces, layer);
+      Mask arrived = present;
+      if (place > 0) {
+        const Mask is_disc = surface[&Surface::is_disc] != 0;
+        const Target to_hit = Target::through(tables, point, is_disc);
+        Target target = Target::layer_at(tables, surface[&Surface::position], is_disc);
+        target.across = select(is_hit, to_hit.across, target.across);
+        target.z = select(is_hit, to_hit.z, target.z);
+        arrived = advance(state, tables.field, target, arc_to(state, target), present);
+      }
+      const Crossing crossing(tables, state, surface);
+      const Expectation expected(state, crossing);
+      const Gauge gauge = Gauge::of(state, crossing, expected);
+      const Residual residual = gauge.residual(point);
+      const Real hit_chi2 = gauge.chi2(residual);
+      // Two misfits in a row are a kink rather than outliers, and the hits inside it matter most.
+      const Mask used = arrived & is_hit & ((hit_chi2 < tuning::kOutlierChi2) | dropped_last);
+      dropped_last = (is_hit & ~used) | (~is_hit & dropped_last);
+      update(state, expected, residual, used);
+      chi2 += select(used, hit_chi2, 0.0F);
+      hits += one_if(used);
+      if (tables.has_material)
+        cross_material(state, crossing, surface, q_over_pt2_, kInwards, arrived & (layer != previous_layer));
+      previous_layer = layer;
+      after(Entry{place, entry, layer, present, used, point, crossing});
+    }
+  }
+
+  TrackState state;
+  Real chi2 = 0.0F;
+  Int hits = 0;
+
+ private:
+  /// The first hit on another layer that is met going round the path from `place`.
+  [[nodiscard]] SAGITTA_INLINE Int hit_off_layer(Int layer, Int place, int step, Int length) const {
+    while (true) {
+      const Int entry = gather(entries_, first_entry_ + place);
+      const Mask go_on = (entry < 0) | (gather(job_.work.layer, max(entry, 0)) == layer);
+      if (none(go_on)) return entry;
+      place += choose(go_on, step, 0);
+      place = choose(place == length, 0, place);
+    }
+  }
+
+  /// Far more than the error of q/pT that the lever arm allows, even where the field is half its central value.
+  [[nodiscard]] SAGITTA_INLINE Real loose_variance(Int outer_hit, Int middle_hit, Int inner_hit) const {
+    const Tables& tables = job_.tables;
+    if (!tables.has_field) return 0.0F;
+    const Records surface(tables.surfaces, gather(job_.work.layer, middle_hit));
+    const Real per_lever2 =
+        1.0F / max(square(gather(job_.work.radius, outer_hit) - gather(job_.work.radius, inner_hit)), 1.0F);
+    const Real var_curvature =
+        (surface[&Surface::var_rphi] * per_lever2 * 64.0F + surface[&Surface::scattering] * q_over_pt2_ * 4.0F) *
+        per_lever2;
+    const float bend2 = std::max(tables.field.central_bend * tables.field.central_bend, 1e-12F);
+    // The filter is linear only while the doubt turns the track by little over the lever arm.
+    constexpr float kLinearTurn2 = 0.1F * 0.1F;
+    return min(min(var_curvature * (4 * tuning::kLooseStart), max(var_curvature * 16.0F, per_lever2 * kLinearTurn2)) *
+                   (1 / bend2),
+               25 * tables.max_q_over_pt * tables.max_q_over_pt);
+  }
+
+  Company company_;
+  const Job& job_;
+  const int* entries_;
+  Int first_entry_, length_;
+  Real q_over_pt2_;
+};
+
+}  // namespace sagitta::tracking::SAGITTA_LANES

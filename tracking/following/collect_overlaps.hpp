@@ -1,0 +1,113 @@
+#pragma once
+
+#include "tracking/fitting/inward_fit.hpp"
+#include "tracking/following/hit_score.hpp"
+#include "tracking/following/road.hpp"
+
+namespace sagitta::tracking::SAGITTA_LANES {
+
+/// The hits that fit beside a track's own in one layer, the best first.
+struct Overlaps {
+  static constexpr int kMost = 3;  // modules overlap in azimuth and along v, so one crossing can meet four
+  Int hits[kMost] = {0, 0, 0};
+  Int count = 0;
+  Real best_chi2 = tuning::kOverlapChi2;
+  Real evidence = 0.0F;  ///< of the best
+
+  SAGITTA_INLINE void add(Int hit, Real chi2, Mask fits) {
+    const Mask is_best = fits & (chi2 < best_chi2);
+    const Int behind = choose(is_best, hits[0], hit);
+    SAGITTA_UNROLL for (int i = 1; i < kMost; ++i) hits[i] = choose(fits & (count == i), behind, hits[i]);
+    hits[0] = choose(is_best, hit, hits[0]);
+    best_chi2 = select(is_best, chi2, best_chi2);
+    count += one_if(fits);
+  }
+};
+
+/// Adds the further hits that a particle leaves where modules overlap. They lie at another depth of the same layer.
+/// This comes before the contest, since two candidates made of different hits of one particle must meet there.
+struct CollectOverlaps {
+  static constexpr int kItems = kLanes;
+  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return job.work.tally->shortlisted; }
+
+  SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
+    const Items items(first, end);
+    const Int index = gather(job.work.shortlist, items.index);
+    InwardFit fit(job, index, items.valid);
+    int completed[kLanes][kMostEntries];
+    PerLane<int> written(Int(0));
+    const auto append = [&](Int entry, Mask lanes) __attribute__((always_inline)) {
+      const PerLane<int> entry_of(entry);
+      for (const int lane : LanesOf(lanes)) completed[lane][written.of[lane]++] = entry_of[lane];
+    };
+    Int room = job.stride - fit.length();
+    Real evidence = 0.0F;
+    fit.run([&](const InwardFit::Entry& entry) __attribute__((always_inline)) {
+      append(entry.code, entry.present);
+      Overlaps found;
+      search(job, fit.state, entry, found);
+      // More than one crossing can leave means that other particles are near; then only the best is trusted.
+      const Int taken = min(choose(found.count > Overlaps::kMost, 1, found.count), room);
+      room = room - taken;
+      evidence += found.evidence;
+      for (int i = 0; any(taken > i); ++i) append(found.hits[i], taken > i);
+    });
+    const PerLane<int> index_of(index);
+    const PerLane<int> fitted_hits(fit.hits);
+    const PerLane<float> gain(evidence);
+    const PerLane<float> q_over_pt(fit.state.q_over_pt);
+    for (const int lane : LanesOf(items.valid)) {
+      Candidate& candidate = job.work.candidates[index_of[lane]];
+      const int hits_before = candidate.hits;
+      candidate.hits += written[lane] - candidate.entries;
+      candidate.entries = written[lane];
+      if (step.pass.method != Method::kPlane && step.pass.method != Method::kDisplaced) {
+        candidate.evidence += gain[lane];
+        if (!is_enough(job, step.pass, candidate.evidence, candidate.hits)) candidate.verdict = Verdict::kRejected;
+      }
+      const bool is_coarse = job.tables.surfaces[job.work.layer[completed[lane][0]]].is_coarse != 0;
+      if (!is_coarse && 2 * fitted_hits[lane] > hits_before && fabsf(q_over_pt[lane]) < 4 * job.tables.max_q_over_pt)
+        candidate.q_over_pt = q_over_pt[lane];
+      int* entries = entries_of(job, index_of[lane]);
+      for (int i = 0; i < written[lane]; ++i) entries[i] = completed[lane][i];
+    }
+  }
+
+  SAGITTA_INLINE static void search(const Job& job, const TrackState& state, const InwardFit::Entry& entry,
+                                    Overlaps& found) {
+    constexpr float kSensorThickness = 0.15F;  // mm; hits nearer in depth are in one sensor, from two particles
+    const Records surface(job.tables.surfaces, entry.layer);
+    const Crossing& crossing = entry.crossing;
+    const Real thickness = surface[&Surface::half_thickness] * 2.0F;
+    const Mask searching = entry.used & (thickness > 0.0F);
+    if (none(searching)) return;
+    // At the first hit the filter's direction is far better than its loose start admits.
+    const float doubt = entry.place == 0 ? 4 / tuning::kLooseStart : 1;
+    const Expectation widest(state, crossing, Real(square(thickness * crossing.obliquity)) * doubt);
+    const Road road(job, state, surface, Records(job.work.grids, entry.layer), crossing, widest, thickness,
+                    tuning::kOverlapChi2);
+    const Real least_gap2 = select(crossing.is_disc, surface[&Surface::var_z], surface[&Surface::var_r]) * 32.0F +
+                            kSensorThickness * kSensorThickness;
+    // The error along a long strip is flat, and has no tails to allow for.
+    const Real gate = select(surface[&Surface::is_coarse] != 0, tuning::kOverlapChi2 / 3, tuning::kOverlapChi2);
+    const Gauge rough_gauge = Gauge::of(state, crossing, widest);
+    road.for_each_hit(job, searching, [&](Int hit, Mask there) __attribute__((always_inline)) {
+      const Point point = hit_at(job.work, hit);
+      const Residual rough = rough_gauge.residual(point);
+      there &= (hit != entry.code) & (rough_gauge.chi2(rough) < tuning::kOverlapChi2);
+      if (none(there)) return;
+      there &= gather(job.work.round, hit) != kUsed;
+      const Gauge gauge = Gauge::of(state, crossing, {state, crossing, Real(square(rough.depth)) * doubt});
+      const Real gap = job.tables.has_walls ? point.x - entry.point.x
+                                            : select(crossing.is_disc, point.z - entry.point.z,
+                                                     sqrt(point.radius2()) - sqrt(entry.point.radius2()));
+      const Real chi2 = gauge.chi2(gauge.residual(point));
+      found.add(hit, chi2, there & (square(gap) > least_gap2) & (chi2 < gate));
+    });
+    if (none(found.count > 0)) return;
+    const Real gain = evidence_of(found.best_chi2, widest, road.density(job) * crossing.obliquity);
+    found.evidence = select(found.count > 0, clamp(gain, 0.0F, tuning::kMostOverlapEvidence), 0.0F);
+  }
+};
+
+}  // namespace sagitta::tracking::SAGITTA_LANES

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "tracking/data/tables.hpp"
+#include "tracking/geometry/frame.hpp"
+
+namespace sagitta::tracking {
+
+/// One for each layer of the frame's detector.
+std::vector<Surface> make_surfaces(const Frame& frame);
+/// For Tables::first_between.
+std::vector<int> first_layers_between(const std::vector<Layer>& layers, bool with_voting);
+std::vector<StripRuler> make_rulers(const Frame& frame);
+
+}  // namespace sagitta::tracking

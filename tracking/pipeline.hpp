@@ -1,0 +1,113 @@
+// The order of the stages, for every device.
+#pragma once
+
+#include "tracking/ambiguity/resolve.hpp"
+#include "tracking/ambiguity/reweight_2d.hpp"
+#include "tracking/binning/bin_hits.hpp"
+#include "tracking/binning/mask_hits.hpp"
+#include "tracking/binning/strips.hpp"
+#include "tracking/fitting/fit_tracks.hpp"
+#include "tracking/following/collect_overlaps.hpp"
+#include "tracking/following/follow_seeds.hpp"
+#include "tracking/seeding/automaton.hpp"
+#include "tracking/seeding/gap_pass.hpp"
+#include "tracking/seeding/group_seeds.hpp"
+#include "tracking/seeding/hough_2d.hpp"
+#include "tracking/seeding/hough_2d_candidates.hpp"
+#include "tracking/seeding/hough_3d.hpp"
+
+namespace sagitta::tracking::SAGITTA_LANES {
+
+/// A Runner has `run<Stage>(Step)`, and `sum_cells(Step)`, which turns the cells' counts into their starts.
+template <class Runner>
+class Pipeline {
+ public:
+  Pipeline(Runner& runner, const Tables& tables) : runner_(runner), tables_(tables) {}
+
+  void reconstruct() {
+    index_hits();
+    for (int number = 0; number < tables_.pass_count; ++number) {
+      step_.pass = tables_.passes[number];
+      const bool spans_gaps = step_.pass.method == Method::kGaps;
+      if ((spans_gaps && step_.pass.heading > 0) || (tables_.has_strips && number > 0)) resolve_doubtful();
+      if (number > 0) spans_gaps ? run<CountFreeHits>() : run<ReassignPivots>();
+      for (step_.round = 0; step_.round != step_.pass.rounds; ++step_.round) {
+        if (spans_gaps) run<SetGapBudgets, ChooseGapPivots>();
+        run<BeginRound>();
+        step_.pass.method == Method::kPlane ? find_in_plane() : find_in_space();
+      }
+    }
+    run<FitTracks>();
+  }
+
+ private:
+  template <class... Stages>
+  void run() {
+    (runner_.template run<Stages>(step_), ...);
+  }
+
+  void index_hits() {
+    run<LocateHits>();
+    sort_hits();
+    run<MaskRepeatedHits, MaskNoisyCells>();
+    step_.is_again = true;
+    run<ClearCells>();
+    sort_hits();
+    if (tables_.has_strips) run<NameStrips>();
+  }
+
+  void sort_hits() {
+    run<CountCells>();
+    runner_.sum_cells(step_);
+    run<PlaceHits, OrderCells, CopyHits>();
+  }
+
+  void find_in_space() {
+    run<ListPivots>();
+    if (step_.pass.method == Method::kPrompt) run<AnchoredVote>();
+    if (step_.pass.method == Method::kAutomaton) evolve_automaton();
+    if (step_.pass.method == Method::kDisplaced) run<DisplacedVote>();
+    if (step_.pass.method == Method::kGaps) run<GapVote>();
+    if (tables_.seed_groups > 0) run<CountSeeds, OpenGroups, PlaceSeeds>();
+    run<FollowInwards, FollowOutwards, CollectOverlaps>();
+    resolve(2);
+    if (tables_.has_strips) run<MaskGhosts>();
+    run<CountUsedHits>();
+  }
+
+  void evolve_automaton() {
+    run<ClearTriplets, MakeTriplets, LinkTriplets>();
+    for (step_.generation = 0; step_.generation < tuning::kGenerations; ++step_.generation) run<EvolveCounters>();
+    run<ClaimChains, SelectChains>();
+  }
+
+  void find_in_plane() {
+    run<ClearPlane, MarkBins, ContinueSectors, WeighOccupancy, PlaneVote, PickPlaneHits, CollectOverlaps>();
+    for (int iteration = 0; iteration < 2; ++iteration) run<ClearSupport, SumSupport, ShareSupport>();
+    resolve(3);
+  }
+
+  /// Doubtful prompt candidates have waited, so that they cannot take a displaced track's hits.
+  void resolve_doubtful() {
+    run<BeginRound>();
+    step_.is_last = true;
+    resolve(3);
+    step_.is_last = false;
+    if (tables_.has_strips) run<MaskGhosts>();
+    run<CountUsedHits>();
+  }
+
+  /// Each contest frees the hits of its losers for the next.
+  void resolve(int contests) {
+    for (int contest = 0; contest < contests; ++contest) {
+      ++step_.bid;
+      run<ClaimHits, AwardHits>();
+    }
+  }
+
+  Runner& runner_;
+  const Tables& tables_;
+  Step step_;
+};
+
+}  // namespace sagitta::tracking::SAGITTA_LANES

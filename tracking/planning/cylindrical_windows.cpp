@@ -1,0 +1,306 @@
+#include "tracking/planning/windows.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/detector/material.hpp"
+#include "common/event/limits.hpp"
+#include "common/event/units.hpp"
+#include "tracking/config.hpp"
+#include "tracking/geometry/layer_order.hpp"
+
+namespace sagitta::tracking {
+namespace {
+
+struct Point {
+  float r, z;
+};
+
+constexpr float square(float x) { return x * x; }
+
+Point point_on(const Layer& layer, float v, float depth = 0) {
+  return layer.is_disc() ? Point{std::max(v, 0.1F), layer.position + depth} : Point{layer.position + depth, v};
+}
+
+/// A circle that passes the beam at a distance, seen along it.
+struct Circle {
+  float curvature;
+  float impact = 0;
+
+  [[nodiscard]] float azimuth_at(float r) const { return std::asin(std::min(curvature * r / 2, 1.0F)); }
+  [[nodiscard]] float path_to(float r) const {
+    const float chord = std::sqrt(std::max(r * r - impact * impact, 1.0F));
+    return curvature > 0 ? 2 * azimuth_at(chord) / curvature : chord;
+  }
+  [[nodiscard]] float radius_after(float path) const {
+    return std::hypot(curvature > 0 ? 2 * std::sin(std::min(curvature * path, kPi) / 2) / curvature : path, impact);
+  }
+};
+
+/// Where the tracks of a pass come from.
+struct Origin {
+  float z0_reach;
+  float impact = 0;
+  float least_pivot_radius = 0;
+};
+
+Origin origin_of(const Detector& detector, const Search& search, const Pass& pass) {
+  Origin origin{tuning::kBeamSigmas * detector.beam.sigma_z};
+  if (pass.method != Method::kDisplaced) return origin;
+  float outermost = 0;
+  for (const Layer& layer : detector.layers)
+    outermost = std::max(outermost, can_vote(layer) ? point_on(layer, layer.high).r : 0);
+  // Any z0 within the innermost barrel.
+  const auto innermost =
+      std::ranges::find_if(detector.layers, [](const Layer& layer) { return layer.is_live() && !layer.is_disc(); });
+  if (innermost != detector.layers.end() && detector.measures_z)
+    origin.z0_reach = std::max({origin.z0_reach, -innermost->low, innermost->high});
+  origin.impact = search.displaced_impact;
+  if (is_two_way(detector)) {
+    // A decay lies on the way to the planes, and its tracks can hardly be told from those of a collision there.
+    origin.z0_reach += search.displaced_radius;
+    return origin;
+  }
+  // Every track that is long enough to tell from chance has hits out here, where they are sparse.
+  origin.least_pivot_radius = 0.35F * outermost;
+  return origin;
+}
+
+class SliceLinker {
+ public:
+  SliceLinker(const Detector& detector, const Pass& pass, const Origin& origin, const Tables& tables, int layer,
+              float low, float high)
+      : detector_(detector),
+        pass_(pass),
+        tables_(tables),
+        min_pt_(1 / pass.max_q_over_pt),
+        index_(layer),
+        pivot_(detector.layers[layer]),
+        low_(low),
+        high_(high),
+        middle_(point_on(pivot_, (low + high) / 2)),
+        z0_range_{detector.beam.z - origin.z0_reach, detector.beam.z + origin.z0_reach},
+        usual_z0_(detector.beam.z),
+        impact_(origin.impact) {
+    if (!is_two_way(detector)) return;
+    // Only collisions that lie before the disc on the pass's way count, and most tracks that cross discs are shallow.
+    constexpr float kUsualSlope = 4;
+    const auto before = [&](float z0, float distance) {
+      return pass.heading > 0 ? std::min(z0, middle_.z - distance) : std::max(z0, middle_.z + distance);
+    };
+    z0_range_ = {before(z0_range_[0], 1), before(z0_range_[1], 1)};
+    usual_z0_ = before(usual_z0_, kUsualSlope * middle_.r);
+  }
+
+  Slice link(std::vector<Link>& links) const {
+    auto inner = neighbours(-pass_.heading, reach_of(pass_));
+    auto outer = neighbours(pass_.heading, reach_of(pass_));
+    Slice slice{.round = kNeverPivot, .first_link = static_cast<int>(links.size()), .least_softness = 1};
+    const bool has_pivots = !inner.empty() && !outer.empty() && can_vote(pivot_) && pass_.method != Method::kPlane;
+    if (!has_pivots && !is_first(pass_)) return slice;
+    if (!has_pivots) inner = neighbours(-pass_.heading, kReachAtEdge), outer = neighbours(pass_.heading, kReachAtEdge);
+    for (const Neighbour& neighbour : inner) links.push_back(link_to(neighbour, false));
+    for (const Neighbour& neighbour : outer) links.push_back(link_to(neighbour, true));
+    slice.inner_links = static_cast<int>(inner.size());
+    slice.outer_links = static_cast<int>(outer.size());
+    if (!has_pivots) return slice;
+    const int beyond = layers_crossed(pass_.heading);
+    schedule(slice, tables_, pass_, index_, layers_crossed(-pass_.heading) + 1 + beyond, beyond);
+    if (const float softest = softest_curvature(); softest > 0) {
+      slice.softness_per_curvature = 1 / square(softest);
+      slice.least_softness = 0;
+    }
+    return slice;
+  }
+
+ private:
+  static Sightline through(Point point, float z0) { return {z0, (point.z - z0) / point.r}; }
+  [[nodiscard]] float slope() const { return through(middle_, usual_z0_).slope; }
+
+  /// Calls `visit` on each layer that the line crosses after the pivot's, until it returns false.
+  template <class Visit>
+  void walk(const Sightline& line, int direction, Visit visit) const {
+    for (int layer = index_ + direction; layer >= 0 && layer < std::ssize(detector_.layers); layer += direction) {
+      if (line.crossing(detector_.layers[layer]) && !visit(layer)) return;
+    }
+  }
+
+  [[nodiscard]] int layers_crossed(int direction) const {
+    Sightline line = through(middle_, usual_z0_);
+    int fewest = limits::kLayers;
+    for (const auto& azimuth : azimuths_) {
+      line.azimuth = azimuth;
+      int count = 0;
+      walk(line, direction, [&](int layer) { return count += can_vote(detector_.layers[layer]) ? 1 : 0, true; });
+      if (line.crossing(pivot_)) fewest = std::min(fewest, count);
+    }
+    return fewest;
+  }
+
+  /// The voting layers that come next, in one direction, on some sightline through the slice.
+  [[nodiscard]] std::vector<Neighbour> neighbours(int direction, int reach) const {
+    constexpr int kZ0Steps = 6;
+    std::vector<Neighbour> found;
+    if (is_two_way(detector_) && z0_range_[0] == z0_range_[1] && detector_.beam.sigma_z > 0) return found;
+    const auto follow = [&](const Sightline& line) {
+      Neighbour next{};
+      int left = reach;
+      walk(line, direction, [&](int layer) {
+        if (can_vote(detector_.layers[layer])) {
+          next.layer = layer;
+          note(found, next);
+          if (--left == 0) return false;
+          next.hole_cost += tables_.surfaces[layer].hole_cost;
+        }
+        next.scattering += kink_variance(detector_.layers[layer]);
+        return true;
+      });
+    };
+    for (const auto& azimuth : azimuths_) {
+      for (const float v : {low_, high_}) {
+        if (!pivot_.outline.holds(v * azimuth[0], v * azimuth[1])) continue;
+        for (int step = 0; step <= kZ0Steps; ++step) {
+          Sightline line =
+              through(point_on(pivot_, v), std::lerp(z0_range_[0], z0_range_[1], static_cast<float>(step) / kZ0Steps));
+          line.azimuth = azimuth;
+          follow(line);
+        }
+      }
+    }
+    put_nearest_first(found);
+    return found;
+  }
+
+  /// The field that bends a track from the beam spot, at this fraction of the way to the pivot.
+  [[nodiscard]] float bending_field(float fraction) const {
+    const FieldValue field = detector_.field.at(fraction * middle_.r, std::lerp(usual_z0_, middle_.z, fraction));
+    return std::abs(field.bz - slope() * field.br);
+  }
+
+  [[nodiscard]] float softest_curvature() const { return kCurvaturePerTesla * bending_field(2.0F / 3) / min_pt_; }
+
+  /// The variance of the softest track's kink in azimuth in a layer.
+  [[nodiscard]] float kink_variance(const Layer& layer) const {
+    const float secant = std::hypot(1.0F, slope());
+    const float path = layer.is_disc() ? secant / std::max(std::abs(slope()), 0.1F) : secant;
+    const float inverse_beta2 = 1 + square(kPionMass / (min_pt_ * secant));
+    return scattering_power(layer.material * path, inverse_beta2) / square(min_pt_);
+  }
+
+  /// The stretch of `other` that tracks from the beam through the slice can cross.
+  [[nodiscard]] std::pair<float, float> shadow_on(const Layer& other, Circle softest, bool is_outer) const {
+    const float beam_offset = std::hypot(detector_.beam.x, detector_.beam.y);
+    float low = other.high;
+    float high = other.low;
+    for (int corner = 0; corner < (impact_ > 0 ? 64 : 32); ++corner) {
+      const auto sign = [&](int bit) { return (corner >> bit & 1) != 0 ? 1.0F : -1.0F; };
+      const Circle circle{sign(0) > 0 ? softest.curvature : 0, sign(5) > 0 ? std::min(impact_, 0.8F * middle_.r) : 0};
+      const float z0 = z0_range_[corner >> 1 & 1];
+      const Point pivot = point_on(pivot_, sign(2) > 0 ? high_ : low_, sign(3) * (pivot_.thickness / 2 + beam_offset));
+      const float face = other.position + sign(4) * (other.thickness / 2 + beam_offset);
+      const float rise = (pivot.z - z0) / circle.path_to(pivot.r);
+      float v = 0;
+      if (!other.is_disc()) {
+        v = z0 + rise * circle.path_to(face);
+      } else if (const float path = (face - z0) / rise; path > 0 && std::isfinite(path)) {
+        v = circle.radius_after(path);
+      } else {
+        v = is_outer || rise * (pivot.z - face) < 0 ? other.high : other.low;
+      }
+      low = std::min(low, v);
+      high = std::max(high, v);
+    }
+    return {std::clamp(low, other.low, other.high), std::clamp(high, other.low, other.high)};
+  }
+
+  [[nodiscard]] Link link_to(const Neighbour& neighbour, bool is_outer) const {
+    const Layer& other = detector_.layers[neighbour.layer];
+    const float reach = is_outer ? point_on(other, other.low).r : middle_.r;
+    const Circle softest{std::min(softest_curvature(), 2 * tuning::kSteepestCrossing / std::max(reach, middle_.r))};
+    const auto [low, high] = shadow_on(other, softest, is_outer);
+
+    const float far_r = point_on(other, is_outer ? high : low, (is_outer ? 1.0F : -1.0F) * other.thickness / 2).r;
+    const float near_r = point_on(pivot_, is_outer ? low_ : high_, (is_outer ? -1.0F : 1.0F) * pivot_.thickness / 2).r;
+    const float other_r = std::max(point_on(other, (low + high) / 2).r, 1.0F);
+    const float gap = std::abs(far_r - near_r);
+    const float smaller_r = std::max(std::min(far_r, near_r), 1.0F);
+    const float var_impact = square(detector_.beam.sigma_xy) + square(tuning::kHeavyFlavourImpact);
+
+    Link link{};
+    link.layer = neighbour.layer;
+    link.hole_cost = neighbour.hole_cost;
+    link.curvature_scale = 1;
+    link.max_curvature = softest.curvature;
+    link.scattering = kink_variance(pivot_) + neighbour.scattering;
+    // The pivot's error moves the votes of its two sides apart, so it counts twice in each.
+    link.var_across = square(other.sigma_rphi) + 2 * square(pivot_.sigma_rphi * other_r / middle_.r);
+    link.var_radial = square(other.sigma_r) + 2 * square(pivot_.sigma_r);
+    link.var_z = square(other.sigma_z) + 2 * square(pivot_.sigma_z);
+    link.var_curvature = 8 * var_impact * square((1 / other_r - 1 / middle_.r) / middle_.r);
+    // Without a field a track that misses the beam a little is the only kind that looks curved.
+    if (detector_.field.is_zero() && impact_ == 0)
+      link.max_curvature = tuning::kWindowSigmas * 2 * std::sqrt(var_impact) / (other_r * middle_.r);
+    const float field_here = bending_field(2.0F / 3);
+    const float field_there = bending_field((1 + other_r / middle_.r) / 3);
+    link.var_field = field_here > 0 ? std::min(square(field_there / field_here - 1), 1.0F) : 0;
+
+    const float var_turn =
+        square(other.sigma_rphi / other_r) + square(pivot_.sigma_rphi / middle_.r) +
+        (2 * link.scattering + var_impact / square(smaller_r)) * square(gap / std::max(far_r, near_r)) +
+        link.var_radial * square(softest.curvature / 2);
+    // The sine of a track's angle to the radius is curvature * r / 2 + impact / r, and each part turns its azimuth.
+    const auto impact_turn = [&](float r) {
+      return std::asin(std::min(impact_ / std::max(r, 1.0F), tuning::kSteepestCrossing));
+    };
+    link.max_sine = softest.curvature * std::max(far_r, near_r) / 2 + impact_ / smaller_r + 0.02F;
+    const float turn = std::abs(softest.azimuth_at(far_r) - softest.azimuth_at(near_r)) +
+                       std::abs(impact_turn(far_r) - impact_turn(near_r)) + tuning::kWindowSigmas * std::sqrt(var_turn);
+    link.half_turn = static_cast<int>(std::min(turn / kTwoPi, 0.2F) * 4294967296.0F);
+
+    const float steepness = std::clamp(std::abs(slope()), 0.1F, 100.0F);
+    const float var_z =
+        link.var_z + link.var_radial * square(steepness) + link.scattering * (1 + square(steepness)) * square(gap);
+    const float margin = tuning::kWindowSigmas * std::sqrt(var_z) / (other.is_disc() ? steepness : 1);
+    link.low = low - margin;
+    link.high = high + margin;
+    link.tolerances = tolerances_of(link, std::max(far_r, near_r));
+    return link;
+  }
+
+  const Detector& detector_;
+  const Pass& pass_;
+  const Tables& tables_;
+  float min_pt_;
+  int index_;
+  const Layer& pivot_;
+  float low_, high_;
+  Point middle_;
+  std::array<float, 2> z0_range_;
+  float usual_z0_;
+  float impact_;
+  std::vector<std::array<float, 2>> azimuths_ = telling_azimuths(detector_);
+};
+
+}  // namespace
+
+void link_layers(const Detector& detector, const Search& search, const Tables& tables, const Pass& pass,
+                 LinkTable& table) {
+  const Origin origin = origin_of(detector, search, pass);
+  // The gap pass has many links, and wide ones, so neighbouring slices share theirs.
+  const int group = pass.method == Method::kGaps ? kSlicesPerGroup : 1;
+  for (int layer = 0; layer < tables.layer_count; ++layer) {
+    const Surface& surface = tables.surfaces[layer];
+    const auto edge = [&](int slice) { return surface.low + static_cast<float>(slice) / surface.slices_per_mm; };
+    for (int index = 0; index < surface.slices; index += group) {
+      const int end = std::min(index + group, surface.slices);
+      const bool is_linked = detector.layers[layer].is_live() &&
+                             point_on(detector.layers[layer], edge(end)).r >= origin.least_pivot_radius;
+      table.slices.insert(
+          table.slices.end(), end - index,
+          is_linked ? SliceLinker(detector, pass, origin, tables, layer, edge(index), edge(end)).link(table.links)
+                    : Slice{kNeverPivot});
+    }
+  }
+}
+
+}  // namespace sagitta::tracking

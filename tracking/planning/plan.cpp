@@ -1,0 +1,206 @@
+#include "tracking/planning/plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/event/errors.hpp"
+
+#include "tracking/config.hpp"
+#include "tracking/geometry/layer_lookup.hpp"
+#include "tracking/geometry/layer_order.hpp"
+#include "tracking/geometry/surface_table.hpp"
+#include "tracking/planning/field_grid.hpp"
+#include "tracking/planning/hough_2d_rows.hpp"
+#include "tracking/planning/passes.hpp"
+#include "tracking/planning/windows.hpp"
+
+namespace sagitta::tracking {
+namespace {
+
+constexpr int kFewestLayers = 3;
+
+/// Calls `visit` on each pointer of the tables.
+template <class Visit>
+void for_each_pointer(Tables& tables, Visit visit) {
+  const auto each = [&](auto&... pointers) { (visit(pointers), ...); };
+  each(tables.surfaces, tables.field.br, tables.field.bz, tables.field.box, tables.rulers, tables.lookup.r_band,
+       tables.lookup.z_band, tables.lookup.layer, tables.first_between[0], tables.first_between[1], tables.slices,
+       tables.links);
+  for (PlaneGrid& plane : tables.planes) {
+    each(plane.curvature, plane.reach, plane.cells, plane.half_width, plane.weight);
+  }
+}
+
+/// A hit on an ideal surface is moved onto it, which removes its error across the surface.
+void sharpen_ideal_layers(std::vector<Layer>& layers) {
+  for (Layer& layer : layers) {
+    if (layer.thickness == 0) (layer.is_disc() ? layer.sigma_z : layer.sigma_r) = 0;
+  }
+}
+
+void add_lookup(const LayerBands& bands, LayerLookup& lookup, Packer& packer) {
+  lookup.r_steps = static_cast<float>(bands.r_band.size());
+  lookup.z_steps = static_cast<float>(bands.z_band.size());
+  lookup.steps_per_mm = bands.steps_per_mm;
+  lookup.z_min = bands.z_min;
+  lookup.z_bands = bands.z_bands;
+  packer.add(lookup.r_band, bands.r_band);
+  packer.add(lookup.z_band, bands.z_band);
+  packer.add(lookup.layer, bands.layer);
+}
+
+void add_plane(const PlaneRows& rows, PlaneGrid& plane, Packer& packer) {
+  plane.rows = static_cast<int>(rows.curvature.size());
+  plane.bin_bits = rows.bin_bits;
+  plane.overhang = rows.overhang;
+  plane.max_misses = rows.max_misses;
+  packer.add(plane.curvature, rows.curvature);
+  packer.add(plane.reach, rows.reach);
+  packer.add(plane.cells, rows.cells);
+  packer.add(plane.half_width, rows.half_width);
+  packer.add(plane.weight, rows.weight);
+}
+
+/// Strips about as wide as half of a layer's vote windows waste little and keep the runs few.
+std::vector<float> strips_for(const LinkTable& table, int layer_count) {
+  std::vector<std::vector<int>> half_turns(layer_count);
+  for (const Slice& slice : table.slices) {
+    if (slice.round == kNeverPivot) continue;
+    for (const Link& link : std::span(table.links).subspan(slice.first_link, slice.inner_links + slice.outer_links))
+      half_turns[link.layer].push_back(link.half_turn);
+  }
+  std::vector<float> strips;
+  for (auto& turns : half_turns) {
+    std::ranges::sort(turns);
+    const float natural = turns.empty() ? 0 : 0.6F * 4294967296.0F / static_cast<float>(turns[turns.size() / 2] + 1);
+    strips.push_back(std::clamp(natural, 48.0F, 256.0F));
+  }
+  return strips;
+}
+
+void check(const Detector& detector, const Search& search, const Survey& survey) {
+  search.check();
+  if (survey.most_live_crossed < kFewestLayers) {
+    throw SettingsError(fmt::format("no track from the beam spot crosses {} live layers of detector '{}'",
+                                    kFewestLayers, detector.name));
+  }
+  if (detector.measures_z && std::ranges::count_if(detector.layers, can_vote) < kFewestLayers) {
+    throw SettingsError(
+        fmt::format("detector '{}' has fewer than {} layers that measure both coordinates to 2% of their radius; "
+                    "resolutions are in mm{}",
+                    detector.name, kFewestLayers,
+                    detector.has_target ? "" : ", and dimensions = 2 uses the transverse plane alone"));
+  }
+  if (!detector.measures_z && std::ssize(detector.layers) > kMaxPlaneLayers) {
+    throw SettingsError(fmt::format("a detector in two dimensions may have at most {} layers", kMaxPlaneLayers));
+  }
+}
+
+}  // namespace
+
+Plan::Plan(Detector detector, const Search& search)
+    : detector_(std::move(detector)), search_(search), frame_(detector_) {
+  Survey survey = survey_layers(detector_);
+  check(detector_, search, survey);
+  detector_.layers = std::move(survey.layers);
+  hit_share_ = std::move(survey.hit_share);
+  Packer packer;
+  add_lookup(band_layers(detector_), tables_.lookup, packer);
+  if (detector_.has_target) tables_.lookup.z_min -= detector_.beam.z;
+  sharpen_ideal_layers(detector_.layers);
+
+  const auto& layers = detector_.layers;
+  constexpr int kCurvedExtra = 4;  // layers that a curved track can cross beyond those of a sightline
+  tables_.layer_count = static_cast<int>(layers.size());
+  tables_.live_layers = static_cast<int>(std::ranges::count_if(layers, &Layer::is_live));
+  tables_.longest_path = std::min(survey.most_crossed + kCurvedExtra, tables_.layer_count);
+  tables_.min_hits = std::min(is_two_way(detector_) && detector_.field.is_zero() ? kFewestLayers : kFewestLayers + 1,
+                              survey.most_live_crossed);
+  tables_.headings = is_two_way(detector_) ? 2 : 1;
+  tables_.measures_z = detector_.measures_z;
+  tables_.has_walls = detector_.has_target;
+  tables_.has_discs = !tables_.has_walls && std::ranges::any_of(layers, &Layer::is_disc);
+  tables_.has_outlines = telling_azimuths(detector_).size() > 1;
+  tables_.has_strips = std::ranges::any_of(layers, [](const Layer& layer) { return layer.strips.exist(); });
+  tables_.has_coarse = detector_.measures_z && std::ranges::any_of(layers, is_coarse);
+  tables_.has_material = std::ranges::any_of(layers, [](const Layer& layer) { return layer.material > 0; });
+  tables_.has_overlaps = std::ranges::any_of(layers, [](const Layer& layer) { return layer.thickness > 0; });
+  tables_.has_field = !detector_.field.is_zero();
+  tables_.beam = frame_.beam();
+  tables_.z0_reach = tuning::kBeamSigmas * tables_.beam.sigma_z +
+                     (tables_.has_walls ? tuning::kWindowSigmas * tuning::kHeavyFlavourImpact : 0);
+  tables_.displaced_radius = search.displaced_radius;
+  tables_.displaced_impact = search.displaced_impact;
+  // Until the block is finished, these two serve the trial tracks.
+  const BoxMap box = add_field(frame_, tables_.field, packer);
+  const std::vector<Surface> surfaces = make_surfaces(frame_);
+  tables_.surfaces = surfaces.data();
+
+  if (tables_.has_discs)
+    tables_.seed_groups = (surfaces.back().first_slice + surfaces.back().slices) / kSlicesPerGroup + 1;
+
+  LinkTable links;
+  const std::vector<Pass> passes = choose_passes(detector_, search);
+  tables_.has_automaton = std::ranges::count(passes, Method::kAutomaton, &Pass::method) > 0;
+  tables_.max_q_over_pt = passes.back().max_q_over_pt;
+  for (Pass pass : passes) {
+    pass.first_slice = static_cast<int>(links.slices.size());
+    tables_.has_walls ? link_walls(tables_, pass, links) : link_layers(detector_, search, tables_, pass, links);
+    int rounds = pass.method == Method::kPlane ? kPlanePasses : 0;
+    for (const Slice& slice : std::span(links.slices).subspan(pass.first_slice))
+      rounds = std::max(rounds, slice.round == kNeverPivot ? 0 : slice.round + 1);
+    pass.rounds = static_cast<std::uint8_t>(pass.method == Method::kGaps ? kGapRounds : rounds);
+    if (pass.number == 0) natural_strips_ = strips_for(links, tables_.layer_count);
+
+    tables_.passes[tables_.pass_count++] = pass;
+  }
+  packer.add(tables_.rulers, make_rulers(frame_));
+  packer.add(tables_.surfaces, surfaces);
+  packer.add(tables_.first_between[0], first_layers_between(layers, false));
+  packer.add(tables_.first_between[1], first_layers_between(layers, true));
+  packer.add(tables_.slices, links.slices);
+  packer.add(tables_.links, links.links);
+  for (int pass = 0; pass < kPlanePasses && !detector_.measures_z; ++pass) {
+    add_plane(plan_plane_pass(detector_, search, pass), tables_.planes[pass], packer);
+  }
+  bytes_ = packer.finish();
+}
+
+Tables Plan::tables_at(const std::byte* copy) const {
+  Tables moved = tables_;
+  for_each_pointer(moved, [&]<class T>(const T*& pointer) {
+    if (pointer != nullptr) {
+      pointer = reinterpret_cast<const T*>(copy + (reinterpret_cast<const std::byte*>(pointer) - bytes_.data()));
+    }
+  });
+  return moved;
+}
+
+int Plan::shape_grids(int hit_count, std::span<LayerGrid> grids) const {
+  constexpr float kCellsPerHit = 2;
+  constexpr int kMostStrips = 1 << 15;
+  int first_cell = 0;
+  for (int index = 0; index < tables_.layer_count; ++index) {
+    const Layer& layer = detector_.layers[index];
+    const float cells = std::max(kCellsPerHit * hit_share_[index] * static_cast<float>(hit_count), 1.0F);
+    // Very dense events get narrower strips, so that the hits in a road stay few.
+    float strips = detector_.measures_z
+                       ? std::max(std::min(natural_strips_[index], 2 * std::sqrt(cells)), std::sqrt(cells) / 2)
+                       : 2 * cells;
+    if (tables_.has_walls) strips = std::sqrt(cells) / 2;  // windows are wide along y, which cells go by
+    LayerGrid& grid = grids[index];
+    grid.first_cell = first_cell;
+    grid.strips = std::clamp(static_cast<int>(strips), 4, kMostStrips);
+    grid.cells_per_strip = detector_.measures_z ? std::max(static_cast<int>(cells) / grid.strips, 1) : 1;
+    grid.low = tables_.has_walls ? -1 : layer.low;
+    grid.cells_per_mm = static_cast<float>(grid.cells_per_strip) / (tables_.has_walls ? 2 : layer.high - layer.low);
+    // Few tracks leave a target at more than 45 degrees, however wide a wall is.
+    grid.focus = std::min(layer.high, layer.position - detector_.beam.z) / kFociPerWall;
+    first_cell += grid.strips * grid.cells_per_strip;
+  }
+  return first_cell;
+}
+
+}  // namespace sagitta::tracking

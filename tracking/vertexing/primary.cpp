@@ -1,0 +1,180 @@
+// The beam is far narrower than a track's error, so a collision has one unknown, z, and finding them is clustering
+// along a line. A target has one collision, which is fitted.
+#include <algorithm>
+
+#include "tracking/data/radix_sort.hpp"
+#include "tracking/vertexing/vertex_fit.hpp"
+#include "tracking/vertexing/vertices.hpp"
+
+namespace sagitta::tracking {
+namespace {
+
+constexpr float kFromBeamChi2 = 12;
+constexpr float kJoinChi2 = 9;
+constexpr float kAssignChi2 = 12;
+/// Decays of b and c hadrons, and the tails of scattering, make small clusters this near to a collision, in mm.
+constexpr float kSatellite = 0.3F;
+
+/// Where a track passes the beam.
+struct Passage {
+  float z, weight;
+  int track;
+};
+
+struct Cluster {
+  double weight = 0, weighted_z = 0;
+  int tracks = 0;
+
+  [[nodiscard]] float z() const { return static_cast<float>(weighted_z / weight); }
+  void add(const Cluster& other) { weight += other.weight, weighted_z += other.weighted_z, tracks += other.tracks; }
+  void add(const Passage& passage) { add(Cluster{passage.weight, double{passage.weight} * passage.z, 1}); }
+};
+
+std::vector<Passage> passages_along_beam(const Detector& detector, const Reconstruction& found) {
+  const BeamSpot& beam = detector.beam;
+  std::vector<Passage> passages;
+  std::vector<std::uint64_t> order;
+  for (int index = 0; index < std::ssize(found.tracks); ++index) {
+    const Track& track = found.tracks[index];
+    if (track.vertex != 0 || !(impact_chi2(track, beam) < kFromBeamChi2)) continue;
+    Passage passage{0, 1, index};
+    if (detector.measures_z)
+      passage = {track.parameters[kZ0], 1 / std::max(track.covariance[packed(kZ0, kZ0)], 1e-6F), index};
+    if (detector.measures_z && (beam.x != 0 || beam.y != 0)) {
+      passage.z += std::sinh(track.parameters[kEta]) *
+                   (beam.x * std::cos(track.parameters[kPhi]) + beam.y * std::sin(track.parameters[kPhi]));
+    }
+    // Without a momentum the error is that of a usual track, and the softer ones scatter twice as much.
+    if (detector.measures_z && detector.field.is_zero()) passage.weight /= 4;
+    order.push_back(keyed(passage.z, static_cast<int>(passages.size())));
+    passages.push_back(passage);
+  }
+  sort_by_key(order);
+  std::vector<Passage> sorted(passages.size());
+  std::ranges::transform(order, sorted.begin(),
+                         [&](std::uint64_t entry) { return passages[static_cast<std::uint32_t>(entry)]; });
+  return sorted;
+}
+
+/// Only the sharper tracks make clusters; a blunt one would bridge two collisions.
+std::vector<Cluster> seed_clusters(const std::vector<Passage>& passages) {
+  double mean_weight = 0;
+  for (const Passage& passage : passages) mean_weight += passage.weight / static_cast<double>(passages.size());
+  std::vector<Cluster> clusters;
+  for (const Passage& passage : passages) {
+    if (passage.weight < mean_weight / 16) continue;
+    const auto joins = [&](const Cluster& last) {
+      const double gap = passage.z - last.z();
+      return gap * gap < kJoinChi2 * (1 / passage.weight + 1 / last.weight);
+    };
+    if (clusters.empty() || !joins(clusters.back())) clusters.emplace_back();
+    clusters.back().add(passage);
+  }
+  // A sweep cuts off a collision's tails. Two clusters are one if a typical track of each cannot tell them apart.
+  std::vector<Cluster> merged;
+  for (const Cluster& cluster : clusters) {
+    const auto is_near = [&](const Cluster& last) {
+      const double gap = cluster.z() - last.z();
+      return gap * gap <
+             kJoinChi2 * (cluster.tracks / cluster.weight + last.tracks / last.weight) / 2 + kSatellite * kSatellite;
+    };
+    if (merged.empty() || !is_near(merged.back())) merged.emplace_back();
+    merged.back().add(cluster);
+  }
+  return merged;
+}
+
+/// A momentum cannot be known to be higher than its error allows.
+float credible_pt2(const Track& track) {
+  return 1 /
+         (track.parameters[kQOverPt] * track.parameters[kQOverPt] + 9 * track.covariance[packed(kQOverPt, kQOverPt)]);
+}
+
+Vertex vertex_of(const Detector& detector, const Reconstruction& found, std::span<const Passage> own) {
+  Cluster cluster;
+  for (const Passage& passage : own) cluster.add(passage);
+  const BeamSpot& beam = detector.beam;
+  const float var_xy = beam.sigma_xy * beam.sigma_xy;
+  const float unknown_in_plane = detector.measures_z ? 0 : NAN;
+  Vertex vertex{Vertex::Kind::kPrimary,
+                cluster.tracks,
+                detector.measures_z ? cluster.tracks - 1 : 0,
+                0,
+                {beam.x, beam.y, cluster.z() + unknown_in_plane},
+                {var_xy, 0, var_xy, unknown_in_plane, unknown_in_plane,
+                 static_cast<float>(1 / cluster.weight) + unknown_in_plane},
+                0,
+                NAN,
+                0,
+                NAN,
+                NAN,
+                NAN,
+                NAN};
+  for (const Passage& passage : own) {
+    vertex.chi2 += (passage.z - cluster.z()) * (passage.z - cluster.z()) * passage.weight;
+    vertex.sum_pt2 += credible_pt2(found.tracks[passage.track]);
+  }
+  return vertex;
+}
+
+void add_target_vertex(const Plan& plan, Reconstruction& found) {
+  std::vector<Trajectory> paths;
+  std::vector<Track*> own;
+  for (Track& track : found.tracks) {
+    if (track.vertex != 0 || !(origin_chi2(track, plan.tables()) < kFromBeamChi2)) continue;
+    paths.emplace_back(track, plan);
+    own.push_back(&track);
+  }
+  if (own.size() < 2) return;
+
+  const BeamSpot& target = plan.tables().beam;
+  const FittedVertex fitted = fit_vertex(std::move(paths), {target.x, target.y, target.z});
+  Vertex vertex = fitted.as(Vertex::Kind::kPrimary, static_cast<int>(own.size()));
+  for (Track* track : own) {
+    const auto& parameters = track->parameters;
+    const Triple heading = plan.frame().turned_back(
+        Triple{std::cos(parameters[kPhi]), std::sin(parameters[kPhi]), std::sinh(parameters[kEta])});
+    vertex.sum_pt2 += (heading[0] * heading[0] + heading[1] * heading[1]) * credible_pt2(*track);
+    track->vertex = 1;
+  }
+  found.vertices.push_back(vertex);
+}
+
+}  // namespace
+
+void add_primary_vertices(const Plan& plan, Reconstruction& found) {
+  const Detector& detector = plan.detector();
+  if (detector.has_target) return add_target_vertex(plan, found);
+  const std::vector<Passage> passages = passages_along_beam(detector, found);
+  const std::vector<Cluster> seeds = seed_clusters(passages);
+  std::vector<Passage> assigned;
+  assigned.reserve(passages.size());
+  struct Collision {
+    Vertex vertex;
+    std::span<const Passage> own;
+  };
+  std::vector<Collision> collisions;
+  auto next = passages.begin();
+  for (std::size_t seed = 0; seed < seeds.size(); ++seed) {
+    const float z = seeds[seed].z();
+    const float border = seed + 1 < seeds.size() ? (z + seeds[seed + 1].z()) / 2 : INFINITY;
+    const std::size_t first = assigned.size();
+    for (; next != passages.end() && next->z < border; ++next) {
+      if ((next->z - z) * (next->z - z) * next->weight < kAssignChi2) assigned.push_back(*next);
+    }
+    const auto own = std::span(assigned).subspan(first);
+    if (own.size() >= 2) collisions.push_back({vertex_of(detector, found, own), own});
+  }
+  const auto hardness = [](const Collision& collision) {
+    return std::isnan(collision.vertex.sum_pt2) ? static_cast<float>(collision.vertex.tracks)
+                                                : collision.vertex.sum_pt2;
+  };
+  std::ranges::sort(collisions, {},
+                    [&](const Collision& collision) { return std::pair(-hardness(collision), collision.own.data()); });
+  for (const auto& [vertex, own] : collisions) {
+    found.vertices.push_back(vertex);
+    for (const Passage& passage : own) found.tracks[passage.track].vertex = static_cast<int>(found.vertices.size());
+  }
+}
+
+}  // namespace sagitta::tracking
