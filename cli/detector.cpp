@@ -22,7 +22,7 @@ std::vector<Hits> read_sample(const std::vector<std::string>& inputs) {
   std::vector<Hits> events;
   std::size_t hits = 0;
   const std::vector<EventFile> files = list_events(std::vector<std::filesystem::path>(inputs.begin(), inputs.end()));
-  if (const auto doubt = remark_on_unsmeared(files)) remark(*doubt);
+  if (const auto warning = remark_on_unsmeared(files)) remark(*warning);
   for (const EventFile& file : files) {
     if (hits < kEnoughHits) hits += events.emplace_back(read_hits(file.path)).size();
   }

@@ -78,7 +78,7 @@ int run_events(const RunOptions& options, const ReconstructorMaker& make_reconst
                       files);
   report.describe(folder);
   check_folder(options, folder, report);
-  if (const auto doubt = remark_on_unsmeared(files)) report.say(*doubt);
+  if (const auto warning = remark_on_unsmeared(files)) report.say(*warning);
 
   catch_stop_signals(kTerminationDeadline);
   folder.begin_run();

@@ -46,7 +46,7 @@ Fate watch_one_job(JobShape shape, Clock::duration& start_up) {
       start_up = std::clamp(kMargin * (clock.now() - last_heard), kShortestStartUp, kLongestStartUp);
       last_heard = clock.now();
     }
-    const std::string words = line.hear();
+    const std::string words = line.receive();
     const auto has_said = [&](Word word) { return words.find(static_cast<char>(word)) != std::string::npos; };
     if (has_said(Word::kCannotStart) || has_said(Word::kDrained)) {
       job.wait_for_exit(1500ms);
@@ -80,7 +80,7 @@ std::vector<std::string> usable_hosts(const std::vector<std::string>& all) {
 int launch(const Launch& options, std::vector<std::string> serve_arguments) {
   if (options.workers > 0 && !options.hostfile.empty())
     throw SettingsError("give --workers for this host or --hostfile for several, not both");
-  options.gate_config().check();
+  options.listener_config().check();
   if (!options.http.empty()) master::HttpAddress::parse(options.http);
   JobShape shape{options.hostfile.empty() ? std::max(options.workers, 1) : 0,
                  options.hostfile.empty() ? std::vector<std::string>{} : read_hostfile(options.hostfile),

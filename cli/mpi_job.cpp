@@ -112,11 +112,11 @@ Words MpiJob::reachable(const Words& hosts, const fs::path& scratch) {
     AwakeClock clock;
     const auto began = clock.now();
     std::ptrdiff_t answers = 0;
-    for (auto patience = kWaitForAny;
-         clock.now() - began < patience && !std::ranges::all_of(trials, has_ended) && !stop_requested();
+    for (auto timeout = kWaitForAny;
+         clock.now() - began < timeout && !std::ranges::all_of(trials, has_ended) && !stop_requested();
          std::this_thread::sleep_for(10ms)) {
       if (const auto count = std::ranges::count_if(trials, has_worked); count > std::exchange(answers, count))
-        patience = std::clamp(2 * (clock.now() - began), kUsualWait, kWaitForAny);
+        timeout = std::clamp(2 * (clock.now() - began), kUsualWait, kWaitForAny);
     }
     for (std::size_t index = 0; index < trials.size(); ++index) {
       if (has_worked(trials[index])) found.push_back(hosts[first + index]);
@@ -167,8 +167,8 @@ bool MpiJob::has_exited() {
   return mpirun_ == 0;
 }
 
-void MpiJob::wait_for_exit(std::chrono::milliseconds patience) {
-  const auto deadline = Clock::now() + patience;
+void MpiJob::wait_for_exit(std::chrono::milliseconds timeout) {
+  const auto deadline = Clock::now() + timeout;
   while (!has_exited() && Clock::now() < deadline && interrupts() < 2)
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
 }

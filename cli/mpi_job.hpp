@@ -35,7 +35,7 @@ class MpiJob {
                                             const std::filesystem::path& scratch);
 
   bool has_exited();
-  void wait_for_exit(std::chrono::milliseconds patience);
+  void wait_for_exit(std::chrono::milliseconds timeout);
 
  private:
   /// The variables are NAME=VALUE, and replace those of the environment.

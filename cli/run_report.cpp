@@ -176,7 +176,7 @@ void RunReport::write_summary() {
       began + std::max<Clock::duration>(kShortestSummaryInterval, kIntervalPerSummaryTime * (Clock::now() - began));
 }
 
-void RunReport::say_doubts(const FolderContents& contents, const Totals& totals) {
+void RunReport::say_warnings(const FolderContents& contents, const Totals& totals) {
   if (totals.hits_outside > 0)
     say(fmt::format("{} hits lie on no layer of detector '{}' and were left out", totals.hits_outside, detector_));
   if (totals.hits_repeated > 0)
@@ -204,7 +204,7 @@ void RunReport::print_closing() {
   if (std::exchange(shows_progress_, false)) unsaid_ += "\r\033[K";
   const FolderContents contents = folder_->contents();
   const Totals totals = totals_of(contents);
-  say_doubts(contents, totals);
+  say_warnings(contents, totals);
   print_to(stderr, std::exchange(unsaid_, {}));
   const std::size_t done = contents.done.size();
   std::string lines;

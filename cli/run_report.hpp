@@ -59,7 +59,7 @@ class RunReport {
   [[nodiscard]] double rate() const;
   [[nodiscard]] double latency_ms(double quantile) const;
   void say_if_saturated(const std::string& event, const ResultRecord& result);
-  void say_doubts(const FolderContents& contents, const Totals& totals);
+  void say_warnings(const FolderContents& contents, const Totals& totals);
 
   const ResultFolder* folder_ = nullptr;
   std::string detector_;

@@ -48,17 +48,17 @@ struct Exit {
 /// With `embedded`, the worker is a thread of this process.
 Exit be_master(const Serve& options, Link& link, Link* embedded) {
   SupervisionLine line = options.supervisor.empty() ? SupervisionLine() : SupervisionLine::connect(options.supervisor);
-  std::optional<master::Gate> gate;
+  std::optional<master::Listener> listener;
   std::unique_ptr<master::Monitor> monitor;
   try {
-    const master::GateConfig config = options.gate_config();
+    const master::ListenerConfig config = options.listener_config();
     const bool has_keyless_tcp = (!config.keys && config.endpoint.starts_with("tcp://")) || !options.http.empty();
     if (has_keyless_tcp && !master::can_tell_tcp_users()) {
       spdlog::warn(
           "this system does not tell which user holds a TCP connection, so every user of this host counts as the "
           "service's owner there; to keep them out use --listen ipc://PATH or --key, and no --http");
     }
-    gate.emplace(config);
+    listener.emplace(config);
     if (!options.http.empty()) monitor = start_monitor(master::HttpAddress::parse(options.http), config.users);
   } catch (const SettingsError& error) {
     spdlog::error("{}", error.what());
@@ -68,17 +68,17 @@ Exit be_master(const Serve& options, Link& link, Link* embedded) {
   std::jthread worker;
   if (embedded != nullptr)
     worker = std::jthread([&] { worker::run_worker(*embedded, worker_config(options, {}, {})); });
-  bool is_dismissed = false;
+  bool is_told_to_end = false;
   const auto wants_drain = [&](master::Health health) {
     line.say(health.is_ready ? Word::kServing : Word::kStarting);
-    is_dismissed = !line.hear().empty() || line.has_hung_up() || is_dismissed;
+    is_told_to_end = !line.receive().empty() || line.has_hung_up() || is_told_to_end;
     // Only a new job brings dead workers back, and `launch` starts one after a drain that nobody asked for.
-    return is_dismissed || stop_requested() || (health.is_crippled && line.exists());
+    return is_told_to_end || stop_requested() || (health.has_lost_most && line.exists());
   };
   std::function<void(master::Overview)> publish;
   if (monitor) publish = [&](master::Overview overview) { monitor->publish(std::move(overview)); };
-  const auto [why, all_alive, was_told_to_stop] = master::run_master(*gate, link, wants_drain, publish);
-  gate.reset();  // its last replies leave before anyone is told to end this process
+  const auto [why, all_alive, was_told_to_stop] = master::run_master(*listener, link, wants_drain, publish);
+  listener.reset();  // its last replies leave before anyone is told to end this process
   Exit exit{kSomeFailed, false};
   if (why == master::Ending::kNoWorkers) {
     spdlog::error("the last worker is lost");
@@ -87,7 +87,7 @@ Exit be_master(const Serve& options, Link& link, Link* embedded) {
     const bool is_drained = why == master::Ending::kDrained;
     if (is_drained) spdlog::info("stopped");
     // A signal to one rank, as from a host that shuts down, is no wish to end the service: `launch` starts it again.
-    if (!is_drained || is_dismissed || was_told_to_stop) line.say(is_drained ? Word::kDrained : Word::kCannotStart);
+    if (!is_drained || is_told_to_end || was_told_to_stop) line.say(is_drained ? Word::kDrained : Word::kCannotStart);
     exit = {is_drained ? kAllDone : kWrongCall, all_alive};
   }
   const Watchdog bound(std::chrono::seconds(3), "", exit.status);  // a slow visitor must not keep the service

@@ -28,15 +28,15 @@ void ServeOptions::settle(const Command& command) {
   start_service_log(log_format == "json", verbose);
 }
 
-master::GateConfig ServeOptions::gate_config() const {
-  master::GateConfig gate{.endpoint = listen, .users = {master::LocalUsers::parse(users), insecure}};
+master::ListenerConfig ServeOptions::listener_config() const {
+  master::ListenerConfig listener{.endpoint = listen, .users = {master::LocalUsers::parse(users), insecure}};
   if (!key.empty() && !users.empty() && http.empty())
     throw SettingsError("with --key everyone needs a key, and --users concerns only --http; use --clients");
-  if (!key.empty()) gate.keys = read_secret_key(key);
-  if (!clients.empty()) gate.clients = read_public_keys(clients);
-  if (!operators.empty()) gate.operators = read_public_keys(operators);
-  gate.check();
-  return gate;
+  if (!key.empty()) listener.keys = read_secret_key(key);
+  if (!clients.empty()) listener.clients = read_public_keys(clients);
+  if (!operators.empty()) listener.operators = read_public_keys(operators);
+  listener.check();
+  return listener;
 }
 
 }  // namespace sagitta::cli

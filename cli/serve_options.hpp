@@ -21,7 +21,7 @@ struct ServeOptions {
   /// Takes what the command line has left out from --config, and starts the log. Throws SettingsError.
   void settle(const Command& command);
   /// Reads the keys and looks up the users. Throws SettingsError.
-  [[nodiscard]] master::GateConfig gate_config() const;
+  [[nodiscard]] master::ListenerConfig listener_config() const;
 };
 
 }  // namespace sagitta::cli

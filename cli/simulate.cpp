@@ -91,7 +91,7 @@ void add_simulate(const Command& program) {
   command.option("--noise", "RATIO", config.noise, "noise hits per real hit").within(0, 100);
   command.option("--displaced-jets", "N", config.displaced_jets, "jets of six tracks from 10 to 200 mm out")
       .within(0, 1e5);
-  command.option("--strays", "N", config.strays, "lone displaced tracks").within(0, 1e6);
+  command.option("--strays", "N", config.lone_tracks, "lone displaced tracks").within(0, 1e6);
   command.option("--k0s", "N", config.k0s, "K0S decays to two pions").within(0, 1e5);
   command.option("--lambdas", "N", config.lambdas, "Lambda decays to a proton and a pion").within(0, 1e5);
   command.option("--seed", "N", options->seed, "the same seed gives the same events").within(0, 2e9);

@@ -49,7 +49,7 @@ void SupervisionLine::say(Word word) const {
   if (exists()) send(socket_.number(), &word, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
-std::string SupervisionLine::hear() {
+std::string SupervisionLine::receive() {
   std::string words;
   std::array<char, 256> buffer{};
   while (exists() && !has_hung_up_) {

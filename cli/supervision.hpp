@@ -33,7 +33,7 @@ class SupervisionLine {
   [[nodiscard]] bool exists() const { return socket_.number() >= 0; }
   void say(Word word) const;
   /// The words since the last call.
-  std::string hear();
+  std::string receive();
   [[nodiscard]] bool has_hung_up() const { return has_hung_up_; }
 
  private:

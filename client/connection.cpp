@@ -108,17 +108,17 @@ std::optional<proto::Reply> Connection::receive() {
 }
 
 proto::Reply ask(const std::string& endpoint, const std::optional<Credentials>& credentials, proto::Request request,
-                 Clock::duration patience) {
+                 Clock::duration timeout) {
   zmq::context_t context;
   Connection connection(context, endpoint, credentials);
   connection.send(request);
   const Wakeup never;
-  for (auto deadline = Clock::now() + patience; Clock::now() < deadline;) {
+  for (auto deadline = Clock::now() + timeout; Clock::now() < deadline;) {
     while (auto reply = connection.receive()) {
       if (reply->has_refusal())
         throw SettingsError(fmt::format("{} refuses: {}", endpoint, printable(reply->refusal().message(), 1000)));
       if (!reply->has_heartbeat()) return *std::move(reply);
-      deadline = Clock::now() + std::max<Clock::duration>(patience, std::chrono::seconds(2));
+      deadline = Clock::now() + std::max<Clock::duration>(timeout, std::chrono::seconds(2));
     }
     if (connection.has_dropped())
       throw ServiceError(fmt::format("the service at {} went away before it answered", endpoint));
@@ -126,7 +126,7 @@ proto::Reply ask(const std::string& endpoint, const std::optional<Credentials>& 
   }
   check_permission(endpoint);
   throw ServiceError(
-      fmt::format("no service answers at {} within {:g} s", endpoint, std::chrono::duration<double>(patience).count()));
+      fmt::format("no service answers at {} within {:g} s", endpoint, std::chrono::duration<double>(timeout).count()));
 }
 
 }  // namespace sagitta::client

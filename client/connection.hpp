@@ -52,8 +52,8 @@ class Connection {
 };
 
 /// Sends one request and returns its answer, waiting on while heartbeats come.
-/// Throws ServiceError after `patience` of silence, and SettingsError when refused.
+/// Throws ServiceError after `timeout` of silence, and SettingsError when refused.
 proto::Reply ask(const std::string& endpoint, const std::optional<Credentials>& credentials, proto::Request request,
-                 Clock::duration patience);
+                 Clock::duration timeout);
 
 }  // namespace sagitta::client

@@ -26,9 +26,9 @@ constexpr auto kLongestSilence = 40s;
 constexpr auto kRetry = 100ms;
 constexpr auto kRetryAfterFault = 5s;
 constexpr std::size_t kLargestBatch = std::size_t{256} << 10;
-/// After two strikes an event goes alone and is marked, so that no other suspect runs beside it.
-constexpr int kStrikesToSuspect = 2;
-constexpr int kStrikesToFail = 5;
+/// After two losses an event goes alone and is marked, so that no other suspect runs beside it.
+constexpr int kLossesToSuspect = 2;
+constexpr int kLossesToFail = 5;
 
 class Feeder : public Reconstructor {
  public:
@@ -48,7 +48,7 @@ class Feeder : public Reconstructor {
   struct Event {
     std::uint64_t id;
     std::shared_ptr<const Hits> hits;
-    int strikes = 0;  ///< services that fell while they had it
+    int losses = 0;  ///< services that fell while they had it
 
     [[nodiscard]] std::size_t weight() const { return weight_of(hits->size()); }
   };
@@ -70,8 +70,8 @@ class Feeder : public Reconstructor {
   };
 
   void exchange();
-  void tend_all(Clock::time_point now);
-  void tend(Service& service, Clock::time_point now);
+  void poll_all(Clock::time_point now);
+  void poll(Service& service, Clock::time_point now);
   void leave_out(Service& service, const std::string& fault, Clock::time_point now);
   void take_reply(Service& service, const proto::Reply& reply, Clock::time_point now);
   void take_refusal(Service& service, const proto::Refusal& refusal, Clock::time_point now);
@@ -91,7 +91,7 @@ class Feeder : public Reconstructor {
   Load unanswered_;
   std::vector<Answer> answers_;
   Clock::time_point last_served_ = clock_.now();
-  std::string last_trouble_;
+  std::string last_error_;
 };
 
 Feeder::Feeder(FeederConfig config) : config_(std::move(config)) {
@@ -100,7 +100,7 @@ Feeder::Feeder(FeederConfig config) : config_(std::move(config)) {
   stream_.set_name(config_.name.empty() ? fmt::format("{}:{}", host_name(), getpid()) : config_.name);
   stream_.set_priority(config_.priority);
   for (const std::string& endpoint : config_.endpoints) services_.emplace_back().endpoint = endpoint;
-  tend_all(clock_.now());
+  poll_all(clock_.now());
 }
 
 Feeder::~Feeder() {
@@ -146,7 +146,7 @@ std::vector<Answer> Feeder::collect(std::chrono::milliseconds timeout) {
 
 void Feeder::exchange() {
   const auto now = clock_.now();
-  tend_all(now);
+  poll_all(now);
   send_waiting(now);
   if (std::ranges::any_of(services_,
                           [](const Service& service) { return service.takes_events || !service.sent.empty(); }))
@@ -154,14 +154,14 @@ void Feeder::exchange() {
   if (now - last_served_ > config_.timeout && answers_.empty()) {
     throw ServiceError(fmt::format("no service at {} took events for {:g} s{}", fmt::join(config_.endpoints, " or "),
                                    config_.timeout.count(),
-                                   last_trouble_.empty() ? "; is one running there?" : ": " + last_trouble_));
+                                   last_error_.empty() ? "; is one running there?" : ": " + last_error_));
   }
 }
 
-void Feeder::tend_all(Clock::time_point now) {
+void Feeder::poll_all(Clock::time_point now) {
   for (Service& service : services_) {
     try {
-      tend(service, now);
+      poll(service, now);
     } catch (const SettingsError& error) {
       leave_out(service, error.what(), now);
     }
@@ -170,10 +170,10 @@ void Feeder::tend_all(Clock::time_point now) {
 
 void Feeder::leave_out(Service& service, const std::string& fault, Clock::time_point now) {
   const bool is_news = std::exchange(service.fault, fault).empty();
-  const proto::Refusal blames_no_event;
-  disconnect(service, &blames_no_event);
+  const proto::Refusal names_no_event;
+  disconnect(service, &names_no_event);
   service.retry_at = now + kRetryAfterFault;
-  last_trouble_ = fault;
+  last_error_ = fault;
   std::vector<std::string> faults;
   for (const Service& each : services_) {
     if (!each.fault.empty()) faults.push_back(each.fault);
@@ -182,7 +182,7 @@ void Feeder::leave_out(Service& service, const std::string& fault, Clock::time_p
   if (is_news) config_.notify(fault + "; going on with the other endpoints");
 }
 
-void Feeder::tend(Service& service, Clock::time_point now) {
+void Feeder::poll(Service& service, Clock::time_point now) {
   proto::Request request;
   if (!service.connection) {
     if (now < service.retry_at) return;
@@ -204,7 +204,7 @@ void Feeder::tend(Service& service, Clock::time_point now) {
       service.silence = std::min<Clock::duration>(2 * service.silence, kLongestSilence);
     if (services_.size() > 1 && !service.has_ever_opened && !std::exchange(service.was_reported, true))
       config_.notify(fmt::format("no service answers at {} yet", service.endpoint));
-    give_up_on(service, service.credit.events > 0 ? "it does not answer" : last_trouble_, nullptr, now);
+    give_up_on(service, service.credit.events > 0 ? "it does not answer" : last_error_, nullptr, now);
   } else if (service.credit.events > 0 && now - service.last_sent > kPing) {
     request.mutable_ping();
     service.connection->send(request);
@@ -244,7 +244,7 @@ void Feeder::take_refusal(Service& service, const proto::Refusal& refusal, Clock
 }
 
 void Feeder::give_up_on(Service& service, const std::string& why, const proto::Refusal* notice, Clock::time_point now) {
-  last_trouble_ = why;
+  last_error_ = why;
   if (service.credit.events > 0)
     config_.notify(
         fmt::format("lost {} ({}); {} events will be sent again", service.endpoint, why, service.sent.size()));
@@ -259,8 +259,8 @@ void Feeder::disconnect(Service& service, const proto::Refusal* notice) {
   std::ranges::sort(events, std::greater{}, &Event::id);
   for (Event& event : events) {
     // A master that had time for a last word has named the events that may be to blame.
-    if (notice == nullptr || std::ranges::count(notice->blamed_ids(), event.id) > 0) ++event.strikes;
-    if (event.strikes < kStrikesToFail) {
+    if (notice == nullptr || std::ranges::count(notice->blamed_ids(), event.id) > 0) ++event.losses;
+    if (event.losses < kLossesToFail) {
       waiting_.push_front(std::move(event));
     } else {
       unanswered_.remove(event.weight());
@@ -282,7 +282,7 @@ Feeder::Service* Feeder::service_for(const Event& event) {
   Service* best = nullptr;
   for (Service& service : services_) {
     const bool has_room =
-        event.strikes >= kStrikesToSuspect ? service.sent.empty() : service.load.is_within(service.credit);
+        event.losses >= kLossesToSuspect ? service.sent.empty() : service.load.is_within(service.credit);
     if (service.takes_events && !service.has_suspect && has_room && (best == nullptr || use(service) < use(*best)))
       best = &service;
   }
@@ -295,7 +295,7 @@ void Feeder::send_waiting(Clock::time_point now) {
     Event& event = waiting_.front();
     proto::Events& batch = *service->batch.mutable_submit();
     append_event(event.id, event.hits->columns(), batch);
-    batch.set_suspect(service->has_suspect = event.strikes >= kStrikesToSuspect);
+    batch.set_suspect(service->has_suspect = event.losses >= kLossesToSuspect);
     service->load.add(event.weight());
     service->sent.emplace(event.id, std::move(event));
     if (batch.hits().size() >= kLargestBatch) send_batch(*service, now);

@@ -29,7 +29,7 @@ struct Finder::State {
   /// Nothing, and the hits as they were, if the event is too slow for that.
   std::optional<Result> find_on_this_thread(Hits& hits) try {
     const SortedEvent event(std::move(hits));
-    auto core = cores.take([] { return std::make_unique<ImpatientCore>(); });
+    auto core = cores.take([] { return std::make_unique<InlineCpu>(); });
     std::optional<Outcome> outcome = core->attempt(plan, event.hits()->columns());
     cores.give_back(std::move(core));
     if (outcome) return event.result(*std::move(outcome));
@@ -64,8 +64,8 @@ struct Finder::State {
   bool checks = true;
   std::shared_ptr<ResultReview> review;  ///< of the single events
   std::atomic<std::size_t> hits_for_other_threads = 0;
-  Spares<ImpatientCore> cores;
-  Spares<Stream> streams;
+  ObjectPool<InlineCpu> cores;
+  ObjectPool<Stream> streams;
 };
 
 Finder::Finder(const Settings& settings, Devices devices) : state_(std::make_shared<State>()) {
@@ -84,7 +84,7 @@ Finder::Finder(const Settings& settings, Devices devices) : state_(std::make_sha
   state_->review = state_->make_review(ResultReview::Events::kSingleCalls);
   if (devices.kind == Devices::Kind::kCuda) {
     std::ignore = try_find({});  // no GPU is an error of the settings
-  } else if (devices.event_budget >= ImpatientCore::kLongestAttempt.count()) {
+  } else if (devices.event_budget >= InlineCpu::kLongestAttempt.count()) {
     state_->hits_for_other_threads =
         devices.kind == Devices::Kind::kCpu && devices.threads == 1 ? kHitsWorthAThread : kHitsWorthSplitting;
   }

@@ -13,7 +13,7 @@ namespace sagitta {
 
 /// Does an event on the caller's thread, which saves waking another and being woken: a tenth of a small event's time.
 /// The caller cannot be interrupted meanwhile, so it gives up on an event that turns out to be slow.
-class ImpatientCore : private cpu::CpuDevice {
+class InlineCpu : private cpu::CpuDevice {
  public:
   static constexpr std::chrono::milliseconds kTick{200};
   static constexpr std::chrono::duration<double> kLongestAttempt = 2 * kTick;

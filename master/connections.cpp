@@ -37,11 +37,11 @@ std::optional<uid_t> Connections::sender_of(const zmq::message_t& frame, std::ui
 }
 
 void Connections::note_request(const Peer& peer, const zmq::message_t& frame) {
-  talkers_[peer] = {zmq_msg_get(frame.handle(), ZMQ_SRCFD), true};
+  activities_[peer] = {zmq_msg_get(frame.handle(), ZMQ_SRCFD), true};
 }
 
 void Connections::note_reply(const Peer& peer) {
-  if (const auto talker = talkers_.find(peer); talker != talkers_.end()) talker->second.has_news = true;
+  if (const auto activity = activities_.find(peer); activity != activities_.end()) activity->second.has_news = true;
 }
 
 /// An event is a frame of its 16-bit kind and the 32-bit descriptor, and a frame with the endpoint.
@@ -81,12 +81,12 @@ void Connections::hang_up(int descriptor, Clock::time_point now) {
 
 void Connections::close_expired(Clock::time_point now) {
   read_events();
-  for (auto& [peer, talker] : talkers_) {
-    if (!std::exchange(talker.has_news, false)) continue;
-    talker.last_used = now;
-    if (Socket& socket = sockets_[talker.descriptor]; users_.admits(socket.user)) socket.last_used = now;
+  for (auto& [peer, activity] : activities_) {
+    if (!std::exchange(activity.has_news, false)) continue;
+    activity.last_used = now;
+    if (Socket& socket = sockets_[activity.descriptor]; users_.admits(socket.user)) socket.last_used = now;
   }
-  std::erase_if(talkers_, [&](const auto& entry) { return now - entry.second.last_used > kExpiry; });
+  std::erase_if(activities_, [&](const auto& entry) { return now - entry.second.last_used > kExpiry; });
   std::vector<int> expired;
   for (auto& [descriptor, socket] : sockets_) {
     if (!socket.last_used) socket.last_used = now;

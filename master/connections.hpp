@@ -38,7 +38,7 @@ class Connections {
   void close_expired(Clock::time_point now);
 
  private:
-  struct Talker {
+  struct PeerActivity {
     int descriptor;
     bool has_news;
     Clock::time_point last_used;
@@ -60,7 +60,7 @@ class Connections {
   LocalUsers users_;
   std::uint64_t accepted_ = 0;
   std::unordered_map<int, Socket> sockets_;  ///< the latest that had each descriptor
-  std::unordered_map<Peer, Talker> talkers_;
+  std::unordered_map<Peer, PeerActivity> activities_;
 };
 
 }  // namespace sagitta::master

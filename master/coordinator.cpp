@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 using Cause = proto::Refusal;
 
 constexpr auto kHeartbeat = 500ms;
-constexpr auto kPatienceWithDeafClients = 5s;  // when all else has drained
+constexpr auto kUnreadResultsTimeout = 5s;  // when all else has drained
 /// A client expects `opened` first. Only for settings that take this long do heartbeats come before, lest it give up.
 constexpr auto kSilentOpening = 3s;
 constexpr auto kBetweenSamples = 1s;
@@ -54,7 +54,7 @@ proto::Request parse(const Incoming& incoming) {
 Coordinator::Coordinator(ClientPort& clients, Link& workers, Clock::time_point now)
     : clients_(clients),
       sessions_(clients),
-      roster_(workers, now),
+      registry_(workers, now),
       started_(now),
       last_heartbeat_(now),
       last_had_events_(now),
@@ -183,7 +183,7 @@ void Coordinator::submit(Session& session, proto::Events& events, Clock::time_po
 
 void Coordinator::close(StreamId stream) {
   for (const Ticket ticket : scheduler_.close(stream)) events_.erase(ticket);
-  roster_.forget(stream);
+  registry_.forget(stream);
   sessions_.close(stream);
   spdlog::debug("stream {} closes", stream);
 }
@@ -193,7 +193,7 @@ proto::Status Coordinator::status(Clock::time_point now) {
   status.set_events_waiting(events_.size());
   status.set_uptime_seconds(std::chrono::duration<double>(now - started_).count());
   status.set_pid(getpid());
-  roster_.describe(status);
+  registry_.describe(status);
   for (auto& [id, session] : sessions_.all()) {
     session.status.set_events_waiting(session.load.events);
     *status.add_streams() = session.status;
@@ -204,10 +204,10 @@ proto::Status Coordinator::status(Clock::time_point now) {
 Overview Coordinator::overview(Clock::time_point now) {
   Overview overview{.status = status(now),
                     .events_queued = events_.size(),
-                    .is_ready = is_ready() && roster_.alive() > 0 && !totals_.draining(),
+                    .is_ready = is_ready() && registry_.alive() > 0 && !totals_.draining(),
                     .statistics = statistics_};
-  for (int worker = 0; worker < roster_.size(); ++worker) {
-    overview.nodes.push_back({scheduler_.events_held(worker), roster_.device_work(worker)});
+  for (int worker = 0; worker < registry_.size(); ++worker) {
+    overview.nodes.push_back({scheduler_.events_held(worker), registry_.device_work(worker)});
     overview.events_queued -= scheduler_.events_held(worker);
   }
   for (const auto& [id, session] : sessions_.all()) overview.stream_ids.push_back(id);
@@ -223,11 +223,11 @@ void Coordinator::on_report(const Link::Packet& packet, Clock::time_point now) {
     cannot_start_ = true;
   }
   if (report.wants_drain()) drain();
-  if (const auto credit = roster_.hear(worker, report, now)) scheduler_.set_ready(worker, *credit);
+  if (const auto credit = registry_.note_report(worker, report, now)) scheduler_.set_ready(worker, *credit);
   for (const proto::Histogram& histogram : report.histograms()) statistics_.merge(histogram);
   for (proto::Result& result : *report.mutable_results()) {
     if (!scheduler_.finish(worker, result.id())) continue;
-    if (result.has_tracks()) roster_.count_done(worker);
+    if (result.has_tracks()) registry_.count_done(worker);
     answer(result.id(), result, now);
   }
 }
@@ -258,7 +258,7 @@ void Coordinator::answer(Ticket ticket, proto::Result& outcome, Clock::time_poin
 
 void Coordinator::take_losses(Clock::time_point now) {
   last_lost_.clear();
-  for (const int worker : roster_.take_lost(now)) {
+  for (const int worker : registry_.take_lost(now)) {
     const Scheduler::Loss loss = scheduler_.lose(worker);
     totals_.set_events_resent(totals_.events_resent() + loss.requeued.size());
     last_lost_.insert(last_lost_.end(), loss.requeued.begin(), loss.requeued.end());
@@ -286,17 +286,17 @@ std::optional<Ending> Coordinator::advance(Clock::time_point now) {
   take_losses(now);
   for (const auto& [worker, ticket] : scheduler_.assign()) {
     const Event& event = events_.at(ticket);
-    roster_.add_event(worker, ticket, event.hits, event.stream, sessions_.find(event.stream)->for_workers);
+    registry_.add_event(worker, ticket, event.hits, event.stream, sessions_.find(event.stream)->for_workers);
   }
-  roster_.send_orders(now);
+  registry_.send_orders(now);
   send_to_clients(now);
 
   if (!events_.empty() || !totals_.draining()) last_had_events_ = now;
   if (cannot_start_) return Ending::kCannotStart;
   if (totals_.draining() && events_.empty() &&
-      (!sessions_.has_unsent() || now - last_had_events_ > kPatienceWithDeafClients))
+      (!sessions_.has_unsent() || now - last_had_events_ > kUnreadResultsTimeout))
     return Ending::kDrained;
-  if (roster_.alive() == 0) return Ending::kNoWorkers;
+  if (registry_.alive() == 0) return Ending::kNoWorkers;
   return std::nullopt;
 }
 
@@ -306,7 +306,7 @@ void Coordinator::drain() {
 }
 
 void Coordinator::finish(Ending ending) {
-  roster_.dismiss();
+  registry_.send_quit();
   for (const auto& [id, session] : sessions_.all()) {
     proto::Reply reply =
         refusal(Refused(Cause::RESTARTING, ending == Ending::kDrained ? "the service has stopped"

@@ -33,10 +33,10 @@ class Coordinator {
   void finish(Ending ending);
 
   [[nodiscard]] Overview overview(Clock::time_point now);
-  [[nodiscard]] bool is_ready() const { return roster_.all_reported(); }
+  [[nodiscard]] bool is_ready() const { return registry_.all_reported(); }
   [[nodiscard]] bool was_told_to_stop() const { return was_told_to_stop_; }
-  [[nodiscard]] bool has_lost_most() const { return 2 * roster_.alive() < roster_.size(); }
-  [[nodiscard]] bool all_alive() const { return roster_.alive() == roster_.size(); }
+  [[nodiscard]] bool has_lost_most() const { return 2 * registry_.alive() < registry_.size(); }
+  [[nodiscard]] bool all_alive() const { return registry_.alive() == registry_.size(); }
   /// Whether settings are being read, on other threads. `advance` answers the `open` once they are.
   [[nodiscard]] bool is_opening() const { return !openings_.empty(); }
   /// Whether something is to be expected soon that no descriptor will announce.
@@ -70,7 +70,7 @@ class Coordinator {
 
   ClientPort& clients_;
   Sessions sessions_;
-  Roster roster_;
+  WorkerRegistry registry_;
   Scheduler scheduler_;
   std::unordered_map<Ticket, Event> events_;
   std::map<StreamId, std::future<StreamSettings>> openings_;  ///< also of streams that have closed since

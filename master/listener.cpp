@@ -60,7 +60,7 @@ void open_to_all_users(const std::string& endpoint) {
 
 }  // namespace
 
-void GateConfig::check() const {
+void ListenerConfig::check() const {
   if (!endpoint.starts_with("tcp://") && !endpoint.starts_with("ipc://")) {
     throw SettingsError(
         fmt::format("'{}' is not an endpoint; write it as tcp://127.0.0.1:5555 or ipc://PATH", endpoint));
@@ -77,7 +77,7 @@ void GateConfig::check() const {
   }
 }
 
-Gate::Gate(GateConfig config) : config_(std::move(config)) {
+Listener::Listener(ListenerConfig config) : config_(std::move(config)) {
   config_.check();
   check_vacant(config_.endpoint);
   admissions_.set(zmq::sockopt::linger, 0);
@@ -107,7 +107,7 @@ Gate::Gate(GateConfig config) : config_(std::move(config)) {
 }
 
 /// A request's frames are: version, id, domain, address, routing id, mechanism and, for CURVE, the key (ZeroMQ RFC 27).
-std::optional<std::string> Gate::label_for(const std::vector<std::string>& request) {
+std::optional<std::string> Listener::label_for(const std::vector<std::string>& request) {
   const std::string& address = request.at(3);
   // The request does not name its socket, so the user is looked up for each message. For a peer that has no address
   // libzmq does not record the descriptor, and would pass on one that the peer claims.
@@ -123,7 +123,7 @@ std::optional<std::string> Gate::label_for(const std::vector<std::string>& reque
   return std::nullopt;
 }
 
-void Gate::answer_admissions() {
+void Listener::answer_admissions() {
   zmq::message_t frame;
   while (try_receive(admissions_, frame)) {
     std::vector<std::string> request{frame.to_string()};
@@ -134,12 +134,12 @@ void Gate::answer_admissions() {
   }
 }
 
-bool Gate::has_input() {
+bool Listener::has_input() {
   answer_admissions();
   return sagitta::has_input(router_);
 }
 
-std::optional<Incoming> Gate::receive() {
+std::optional<Incoming> Listener::receive() {
   zmq::message_t frame;
   if (!try_receive(router_, frame) || !try_receive(router_, body_)) return std::nullopt;
   Incoming incoming{frame.to_string(), body_.to_string_view(), body_.more()};
@@ -162,7 +162,7 @@ std::optional<Incoming> Gate::receive() {
   return incoming;
 }
 
-void Gate::refuse(const Peer& peer, std::optional<uid_t> user) {
+void Listener::refuse(const Peer& peer, std::optional<uid_t> user) {
   if (user) spdlog::debug("refused the user {}", *user);
   proto::Reply reply = new_reply();
   reply.mutable_refusal()->set_cause(proto::Refusal::FORBIDDEN);
@@ -170,7 +170,7 @@ void Gate::refuse(const Peer& peer, std::optional<uid_t> user) {
   send(peer, reply);
 }
 
-Delivery Gate::send(const Peer& peer, const proto::Reply& reply) {
+Delivery Listener::send(const Peer& peer, const proto::Reply& reply) {
   try {
     if (!try_send(router_, zmq::message_t(peer), true)) return Delivery::kFull;
     try_send(router_, frame_of(reply));

@@ -13,10 +13,10 @@
 namespace sagitta::master {
 
 /// The master's ROUTER socket, and the check of who connects to it.
-class Gate : public ClientPort {
+class Listener : public ClientPort {
  public:
   /// Throws SettingsError.
-  explicit Gate(GateConfig config);
+  explicit Listener(ListenerConfig config);
 
   [[nodiscard]] std::string endpoint() const { return router_.get(zmq::sockopt::last_endpoint); }
   /// The message's bytes last until the next call. That of a user who is not admitted is refused here.
@@ -34,7 +34,7 @@ class Gate : public ClientPort {
   std::optional<std::string> label_for(const std::vector<std::string>& request);
   void refuse(const Peer& peer, std::optional<uid_t> user);
 
-  GateConfig config_;
+  ListenerConfig config_;
   zmq::context_t context_;
   zmq::socket_t admissions_{context_, zmq::socket_type::rep};
   zmq::socket_t router_{context_, zmq::socket_type::router};

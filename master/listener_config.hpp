@@ -9,7 +9,7 @@
 
 namespace sagitta::master {
 
-struct GateConfig {
+struct ListenerConfig {
   std::string endpoint;
   std::optional<KeyPair> keys;         ///< turns CURVE on
   std::vector<std::string> clients;    ///< public keys that may feed and ask for the status

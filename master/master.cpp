@@ -9,7 +9,7 @@
 
 namespace sagitta::master {
 
-MasterEnding run_master(Gate& gate, Link& link, const std::function<bool(Health)>& wants_drain,
+MasterEnding run_master(Listener& listener, Link& link, const std::function<bool(Health)>& wants_drain,
                         const std::function<void(Overview)>& publish) {
   using namespace std::chrono_literals;
   // Taking turns keeps a flood on one side from starving the other.
@@ -21,7 +21,7 @@ MasterEnding run_master(Gate& gate, Link& link, const std::function<bool(Health)
 
   Watchdog watchdog(8s, "the master is stuck inside MPI and ends", EXIT_FAILURE);
   AwakeClock clock;
-  Coordinator coordinator(gate, link, clock.now());
+  Coordinator coordinator(listener, link, clock.now());
   bool is_ready = false;
   auto last_strong = clock.now();
   for (auto last_traffic = clock.now(), last_asked = last_traffic, next_overview = last_traffic;; watchdog.feed()) {
@@ -36,10 +36,11 @@ MasterEnding run_master(Gate& gate, Link& link, const std::function<bool(Health)
       is_ready = true;
       if (wants_drain({is_ready, false})) coordinator.drain();  // `launch` must know before any client does
       if (publish) publish(coordinator.overview(now));
-      spdlog::info("listening on {}", gate.endpoint());
+      spdlog::info("listening on {}", listener.endpoint());
     }
     int requests = 0;
-    for (std::optional<Incoming> incoming; is_ready && requests < kMessagesPerTurn && (incoming = gate.receive());) {
+    for (std::optional<Incoming> incoming;
+         is_ready && requests < kMessagesPerTurn && (incoming = listener.receive());) {
       coordinator.on_request(*incoming, now);
       ++requests;
       if (clock.now() - now > kLongestTurn) break;
@@ -51,7 +52,7 @@ MasterEnding run_master(Gate& gate, Link& link, const std::function<bool(Health)
     }
     if (now >= next_overview) {
       next_overview = now + kBetweenOverviews;
-      gate.close_idle_connections(now);
+      listener.close_idle_connections(now);
       if (publish) publish(coordinator.overview(now));
     }
     if (const auto ending = coordinator.advance(now)) {
@@ -59,10 +60,10 @@ MasterEnding run_master(Gate& gate, Link& link, const std::function<bool(Health)
       return {*ending, coordinator.all_alive(), coordinator.was_told_to_stop()};
     }
     if (reports + requests > 0 || link.is_transferring()) last_traffic = now;
-    if ((gate.has_input() && is_ready) || reports > kMessagesPerTurn) continue;
+    if ((listener.has_input() && is_ready) || reports > kMessagesPerTurn) continue;
     link.wakeup().wait(
         coordinator.is_busy() ? (link.needs_polling() ? poll_interval(now - last_traffic) : 2ms) : kIdleWait,
-        gate.descriptors());
+        listener.descriptors());
   }
 }
 

@@ -14,13 +14,13 @@ struct MasterEnding {
 };
 
 struct Health {
-  bool is_ready;     ///< all workers have reported
-  bool is_crippled;  ///< most have been lost for a long time
+  bool is_ready;       ///< all workers have reported
+  bool has_lost_most;  ///< most have been lost for a long time
 };
 
 /// Serves clients through the gate with the link's workers, until drained or out of workers.
 /// `wants_drain` is called several times a second. So is `publish`, if it is given.
-MasterEnding run_master(Gate& gate, Link& link, const std::function<bool(Health)>& wants_drain,
+MasterEnding run_master(Listener& listener, Link& link, const std::function<bool(Health)>& wants_drain,
                         const std::function<void(Overview)>& publish = nullptr);
 
 }  // namespace sagitta::master

@@ -22,7 +22,7 @@ Scheduler::Loss Scheduler::lose(int worker) {
   // They have waited longest, so they go to the front in their first order.
   std::ranges::sort(entries, std::greater{}, &Entry::ticket);
   for (Entry& entry : entries) {
-    if (++entry.strikes >= kStrikesToFail) {
+    if (++entry.losses >= kLossesToFail) {
       loss.failed.push_back(entry.ticket);
     } else {
       streams_.at(entry.stream).waiting.push_front(entry);
@@ -54,7 +54,7 @@ std::vector<Ticket> Scheduler::close(StreamId stream) {
 }
 
 void Scheduler::submit(StreamId stream, Ticket ticket, std::size_t weight, bool is_suspect) {
-  streams_[stream].waiting.push_back({ticket, stream, weight, is_suspect ? kStrikesToRunAlone - 1 : 0, is_suspect});
+  streams_[stream].waiting.push_back({ticket, stream, weight, is_suspect ? kLossesToRunAlone - 1 : 0, is_suspect});
 }
 
 bool Scheduler::finish(int worker, Ticket ticket) {

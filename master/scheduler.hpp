@@ -23,8 +23,8 @@ using StreamId = std::uint64_t;
 /// workers. Only then does it also run alone, so no client can take a worker from the others by its word.
 class Scheduler {
  public:
-  static constexpr int kStrikesToRunAlone = 2;
-  static constexpr int kStrikesToFail = 4;
+  static constexpr int kLossesToRunAlone = 2;
+  static constexpr int kLossesToFail = 4;
 
   struct Assignment {
     int worker;
@@ -60,10 +60,10 @@ class Scheduler {
     Ticket ticket;
     StreamId stream;
     std::size_t weight;
-    int strikes;
+    int losses;
     bool is_flagged;  ///< by its client
 
-    [[nodiscard]] bool runs_alone() const { return strikes >= kStrikesToRunAlone; }
+    [[nodiscard]] bool runs_alone() const { return losses >= kLossesToRunAlone; }
     [[nodiscard]] bool is_suspect() const { return is_flagged || runs_alone(); }
   };
 

@@ -22,14 +22,14 @@ constexpr std::size_t kLargestOrder = std::size_t{256} << 10;
 
 }  // namespace
 
-Roster::Roster(Link& link, Clock::time_point now) : link_(link), members_(link.workers()) {
+WorkerRegistry::WorkerRegistry(Link& link, Clock::time_point now) : link_(link), members_(link.workers()) {
   for (int worker = 0; worker < size(); ++worker) {
     members_[worker].status.set_rank(worker + 1);
     members_[worker].last_heard = members_[worker].last_sent = now;
   }
 }
 
-std::optional<Load> Roster::hear(int worker, const proto::Report& report, Clock::time_point now) {
+std::optional<Load> WorkerRegistry::note_report(int worker, const proto::Report& report, Clock::time_point now) {
   Member& member = members_[worker];
   proto::WorkerStatus& status = member.status;
   const bool was_lost = status.lost();
@@ -48,7 +48,7 @@ std::optional<Load> Roster::hear(int worker, const proto::Report& report, Clock:
   return member.has_reported && (was_lost || report.has_node()) ? std::optional(member.credit) : std::nullopt;
 }
 
-std::vector<int> Roster::take_lost(Clock::time_point now) {
+std::vector<int> WorkerRegistry::take_lost(Clock::time_point now) {
   // Those that are ready must not wait for a straggler longer than feeders do. It can still join later.
   const auto start_up = std::ranges::any_of(members_, &Member::has_reported) ? kStartUp / 6 : kStartUp;
   std::vector<int> lost;
@@ -63,21 +63,21 @@ std::vector<int> Roster::take_lost(Clock::time_point now) {
   return lost;
 }
 
-bool Roster::all_reported() const {
+bool WorkerRegistry::all_reported() const {
   return std::ranges::all_of(members_,
                              [](const Member& member) { return member.has_reported || member.status.lost(); });
 }
 
-int Roster::alive() const {
+int WorkerRegistry::alive() const {
   return static_cast<int>(std::ranges::count_if(members_, [](const Member& member) { return !member.status.lost(); }));
 }
 
-void Roster::describe(proto::Status& status) const {
+void WorkerRegistry::describe(proto::Status& status) const {
   for (const Member& member : members_) *status.add_workers() = member.status;
 }
 
-void Roster::add_event(int worker, Ticket ticket, std::string_view hits, StreamId stream,
-                       const proto::Stream& details) {
+void WorkerRegistry::add_event(int worker, Ticket ticket, std::string_view hits, StreamId stream,
+                               const proto::Stream& details) {
   proto::Order& order = members_[worker].order;
   if (members_[worker].known_streams.insert(stream).second) (*order.mutable_new_streams())[stream] = details;
   order.add_streams(stream);
@@ -89,18 +89,18 @@ void Roster::add_event(int worker, Ticket ticket, std::string_view hits, StreamI
   if (all_hits.append(hits).size() > kLargestOrder) send(worker);
 }
 
-void Roster::forget(StreamId stream) {
+void WorkerRegistry::forget(StreamId stream) {
   for (Member& member : members_) {
     if (member.known_streams.erase(stream) > 0) member.order.add_closed_streams(stream);
   }
 }
 
-void Roster::send(int worker) {
+void WorkerRegistry::send(int worker) {
   link_.send(worker + 1, seal_order(std::exchange(members_[worker].hits, {}), members_[worker].order));
   members_[worker].order.Clear();
 }
 
-void Roster::send_orders(Clock::time_point now) {
+void WorkerRegistry::send_orders(Clock::time_point now) {
   for (int worker = 0; worker < size(); ++worker) {
     Member& member = members_[worker];
     const bool has_news = member.order.has_events() || member.order.closed_streams_size() > 0;
@@ -111,7 +111,7 @@ void Roster::send_orders(Clock::time_point now) {
   }
 }
 
-void Roster::dismiss() {
+void WorkerRegistry::send_quit() {
   for (int worker = 0; worker < size(); ++worker) {
     members_[worker].order.set_quit(true);
     members_[worker].order.set_all_alive(alive() == size());

@@ -12,12 +12,12 @@
 namespace sagitta::master {
 
 /// What the master knows of its workers, and the orders on their way to them. A worker's number is its rank less one.
-class Roster {
+class WorkerRegistry {
  public:
-  Roster(Link& link, Clock::time_point now);
+  WorkerRegistry(Link& link, Clock::time_point now);
 
   /// Takes note of a report. Returns the worker's credit if it can be given work anew, or has another credit now.
-  std::optional<Load> hear(int worker, const proto::Report& report, Clock::time_point now);
+  std::optional<Load> note_report(int worker, const proto::Report& report, Clock::time_point now);
   /// The workers that have just fallen silent or are known to have died.
   std::vector<int> take_lost(Clock::time_point now);
   void count_done(int worker) { members_[worker].status.set_events_done(members_[worker].status.events_done() + 1); }
@@ -33,7 +33,7 @@ class Roster {
   void forget(StreamId stream);
   /// One message to each worker that has news or needs a heartbeat.
   void send_orders(Clock::time_point now);
-  void dismiss();
+  void send_quit();
 
  private:
   struct Member {

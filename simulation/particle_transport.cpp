@@ -137,8 +137,8 @@ bool drift_to(const Field& field, Helix& helix, double z) {
   return true;
 }
 
-void fly_behind_target(const Detector& detector, Helix helix, Random& random,
-                       const std::function<void(int, const Vector3&)>& on_hit) {
+void transport_behind_target(const Detector& detector, Helix helix, Random& random,
+                             const std::function<void(int, const Vector3&)>& on_hit) {
   std::vector<int> order(detector.layers.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](int index) { return detector.layers[index].position; });
@@ -154,14 +154,14 @@ void fly_behind_target(const Detector& detector, Helix helix, Random& random,
 
 }  // namespace
 
-void fly(const Detector& detector, const Particle& particle, Random& random,
-         const std::function<void(int, const Vector3&)>& on_hit) {
+void transport(const Detector& detector, const Particle& particle, Random& random,
+               const std::function<void(int, const Vector3&)>& on_hit) {
   constexpr double kMapStep = 25;  // mm in space
   constexpr double kLeastPath = 1e-3;
   const auto [px, py, pz] = particle.momentum;
   const double pt = std::hypot(px, py);
   Helix helix{particle.vertex, std::atan2(py, px), pz / pt, particle.charge / pt};
-  if (detector.has_target) return fly_behind_target(detector, helix, random, on_hit);
+  if (detector.has_target) return transport_behind_target(detector, helix, random, on_hit);
   std::vector<bool> is_passed(detector.layers.size());
   for (bool has_left_beam = false;;) {
     const double longest = detector.field.is_uniform() ? kNever : kMapStep / std::hypot(1.0, helix.slope);

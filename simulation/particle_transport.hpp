@@ -24,7 +24,7 @@ class Random {
 };
 
 /// Calls `on_hit(layer, true position)` for each sensor that the particle crosses before it leaves or turns back.
-void fly(const Detector& detector, const Particle& particle, Random& random,
-         const std::function<void(int, const Vector3&)>& on_hit);
+void transport(const Detector& detector, const Particle& particle, Random& random,
+               const std::function<void(int, const Vector3&)>& on_hit);
 
 }  // namespace sagitta::simulation

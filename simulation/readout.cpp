@@ -103,7 +103,7 @@ SimulatedEvent read_out(const Detector& detector, std::vector<Particle> particle
   std::int64_t next_id = 0;
   for (Particle& particle : particles) {
     particle.id = ++next_id;
-    fly(detector, particle, random, [&](int layer, const Vector3& at) {
+    transport(detector, particle, random, [&](int layer, const Vector3& at) {
       if (random.chance(config.hit_efficiency)) deposits.push_back({at, layer, particle.id});
     });
   }

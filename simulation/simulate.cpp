@@ -76,7 +76,7 @@ class Generator {
   std::vector<Particle> make() {
     for (int i = 0; i < config_.tracks; ++i) add_prompt();
     for (int i = 0; i < config_.displaced_jets; ++i) add_jet();
-    for (int i = 0; i < config_.strays; ++i) add_stray();
+    for (int i = 0; i < config_.lone_tracks; ++i) add_lone_track();
     for (int i = 0; i < config_.k0s; ++i) add_decay(kKaon);
     for (int i = 0; i < config_.lambdas; ++i) add_decay(kLambda);
     if (const std::optional<Vector3> axis = tilted_beam(detector_)) {
@@ -135,7 +135,7 @@ class Generator {
     }
   }
 
-  void add_stray() {
+  void add_lone_track() {
     const double radius = random_.flat(10, 280);
     const double where = azimuth();
     if (forward_) {

@@ -17,7 +17,7 @@ struct SimulationConfig {
   double hit_efficiency = 1;
   double noise = 0;        ///< hits per real hit
   int displaced_jets = 0;  ///< six tracks each, from a vertex 10 to 200 mm out
-  int strays = 0;          ///< lone tracks with |d0| up to 100 mm, made up to 300 mm out
+  int lone_tracks = 0;     ///< lone tracks with |d0| up to 100 mm, made up to 300 mm out
   int k0s = 0;             ///< that decay to two charged pions
   int lambdas = 0;         ///< that decay to a proton and a pion
 };

@@ -14,7 +14,7 @@ inline constexpr float kSteepestCrossing = 0.9F;
 inline constexpr float kWindowSigmas = 3;
 /// Two votes this close, as a chi2 of two degrees of freedom, are a peak.
 inline constexpr float kPeakChi2 = 12;
-/// A pivot is on one particle, but overlapping modules and chance can give a better peak than its true one.
+/// A middle hit is on one particle, but overlapping modules and chance can give a better peak than its true one.
 inline constexpr int kPeaksPerPivot = 3;
 /// Without the beam a peak has one constraint in place of two, so chance makes more of them.
 inline constexpr int kFreePeaksPerPivot = 6;
@@ -50,27 +50,27 @@ inline constexpr int kWidestDenseSample = 32;
 /// Its work counts hits looked at, of about a nanosecond each. A track is worth ten times the usual time for one.
 inline constexpr float kGapWorkPerTrack = 100'000;
 inline constexpr int kWorkPerWindow = 30;  ///< to open one
-/// For one pivot: enough to skip one layer, enough to skip several, and more than chance peaks make worthwhile.
+/// For one middle hit: enough to skip one layer, enough to skip several, and more than chance peaks make worthwhile.
 inline constexpr int kLeastGapWork = 200;
 inline constexpr int kSampleGapWork = 1000;
 inline constexpr int kMostGapWork = 4000;
 /// The gap pass has windows in so many layers on either side.
 inline constexpr int kGapReach = 8;
 
-/// Evidence is the log of how much likelier the hits are as a track than by chance.
+/// The score is the log of how much likelier the hits are as a track than by chance.
 /// A sure candidate is accepted in its round; the others wait and compete at the end.
 inline constexpr float kSureEvidence = 16;
 inline constexpr float kLeastEvidence = 10;
-/// A prompt seed whose evidence falls to this on its way in hardly ever recovers, and is not followed further.
+/// A prompt seed whose score falls to this on its way in hardly ever recovers, and is not followed further.
 inline constexpr float kHopelessEvidence = -5;
-/// The evidence of chance tracks falls steeply from the bar, and few pass this.
+/// The score of chance tracks falls steeply from the bar, and few pass this.
 inline constexpr float kTrustedEvidence = 18;
 /// A further hit in overlapping modules adds no more than this, since it may be the twin of another particle's hit.
 inline constexpr float kMostOverlapEvidence = 3;
 /// Overlaps are collected for candidates that lack no more than this.
 inline constexpr float kHopeFromOverlaps = 6;
 
-/// The log of a pivot's votes at which kLeastEvidence is the right bar. Fewer lower it.
+/// The log of a middle hit's votes at which kLeastEvidence is the right bar. Fewer lower it.
 inline constexpr float kLogOfUsualVotes = 4;
 /// With more, chance often finds a hit in every layer.
 inline constexpr int kManyVoters = 55;
@@ -110,10 +110,10 @@ inline constexpr float kRounding = 0.001F;
 inline constexpr int kMaxHitsPerCell = 512;
 /// With more in one strip of a road it is marked saturated.
 inline constexpr int kMaxHitsPerWindow = 4096;
-/// A pivot is passed over if it has more pairs of voters, more on a side, or more hits in that side's windows. Chance
-/// would make far more peaks than are kept, at a cost that grows as the square of the hits.
+/// A middle hit is passed over if it has more pairs of doublets, more on a side, or more hits in that side's windows.
+/// Chance would make far more peaks than are kept, at a cost that grows as the square of the hits.
 inline constexpr int kMaxPairsOfVoters = 500 * 500;
-inline constexpr int kMaxPairsAmongGhosts = 200 * 200;  ///< most such pivots are ghosts themselves
+inline constexpr int kMaxPairsAmongGhosts = 200 * 200;  ///< most such middle hits are ghosts themselves
 inline constexpr int kMaxVoters = 1024;
 inline constexpr int kMaxHitsPerBallot = 32768;
 

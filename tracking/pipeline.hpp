@@ -18,7 +18,7 @@
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
-/// A Runner has `run<Stage>(Step)`, and `sum_cells(Step)`, which turns the cells' counts into their starts.
+/// A Runner has `run<Stage>(Step)`, and `sum_bins(Step)`, which turns the cells' counts into their starts.
 template <class Runner>
 class Pipeline {
  public:
@@ -30,11 +30,11 @@ class Pipeline {
       step_.pass = tables_.passes[number];
       const bool spans_gaps = step_.pass.method == Method::kGaps;
       if ((spans_gaps && step_.pass.heading > 0) || (tables_.has_strips && number > 0)) resolve_doubtful();
-      if (number > 0) spans_gaps ? run<CountFreeHits>() : run<ReassignPivots>();
+      if (number > 0) spans_gaps ? run<CountFreeHits>() : run<AssignRounds>();
       for (step_.round = 0; step_.round != step_.pass.rounds; ++step_.round) {
-        if (spans_gaps) run<SetGapBudgets, ChooseGapPivots>();
+        if (spans_gaps) run<SetGapBudgets, ChooseGapMiddleHits>();
         run<BeginRound>();
-        step_.pass.method == Method::kPlane ? find_in_plane() : find_in_space();
+        step_.pass.method == Method::kHough2D ? find_in_2d() : find_in_3d();
       }
     }
     run<FitTracks>();
@@ -49,22 +49,22 @@ class Pipeline {
   void index_hits() {
     run<LocateHits>();
     sort_hits();
-    run<MaskRepeatedHits, MaskNoisyCells>();
+    run<MaskRepeatedHits, MaskNoisyBins>();
     step_.is_again = true;
-    run<ClearCells>();
+    run<ClearBins>();
     sort_hits();
-    if (tables_.has_strips) run<NameStrips>();
+    if (tables_.has_strips) run<IdentifyStrips>();
   }
 
   void sort_hits() {
-    run<CountCells>();
-    runner_.sum_cells(step_);
-    run<PlaceHits, OrderCells, CopyHits>();
+    run<CountBins>();
+    runner_.sum_bins(step_);
+    run<PlaceHits, OrderBins, CopyHits>();
   }
 
-  void find_in_space() {
-    run<ListPivots>();
-    if (step_.pass.method == Method::kPrompt) run<AnchoredVote>();
+  void find_in_3d() {
+    run<ListMiddleHits>();
+    if (step_.pass.method == Method::kPrompt) run<PromptVote>();
     if (step_.pass.method == Method::kAutomaton) evolve_automaton();
     if (step_.pass.method == Method::kDisplaced) run<DisplacedVote>();
     if (step_.pass.method == Method::kGaps) run<GapVote>();
@@ -81,8 +81,8 @@ class Pipeline {
     run<ClaimChains, SelectChains>();
   }
 
-  void find_in_plane() {
-    run<ClearPlane, MarkBins, ContinueSectors, WeighOccupancy, PlaneVote, PickPlaneHits, CollectOverlaps>();
+  void find_in_2d() {
+    run<ClearLayerBits, MarkBins, ContinueSectors, WeighOccupancy, Hough2DVote, MakeCandidates2D, CollectOverlaps>();
     for (int iteration = 0; iteration < 2; ++iteration) run<ClearSupport, SumSupport, ShareSupport>();
     resolve(3);
   }
@@ -97,10 +97,10 @@ class Pipeline {
     run<CountUsedHits>();
   }
 
-  /// Each contest frees the hits of its losers for the next.
-  void resolve(int contests) {
-    for (int contest = 0; contest < contests; ++contest) {
-      ++step_.bid;
+  /// Each ambiguity resolution frees the hits of its losers for the next.
+  void resolve(int iterations) {
+    for (int iteration = 0; iteration < iterations; ++iteration) {
+      ++step_.priority;
       run<ClaimHits, AwardHits>();
     }
   }

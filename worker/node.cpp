@@ -38,7 +38,7 @@ std::size_t hits_kept_by(const Task& paused) {
 }  // namespace
 
 Node::Node(const std::vector<DeviceOpener>& openers, const Cores& cores, const Wakeup& wakeup)
-    : cores_(cores), wakeup_(wakeup), queue_(static_cast<int>(openers.size())), lanes_(openers.size()) {
+    : cores_(cores), wakeup_(wakeup), queue_(static_cast<int>(openers.size())), slots_(openers.size()) {
   std::vector<CoreWish> wishes;
   int threads = 0;
   for (const DeviceOpener& opener : openers) {
@@ -50,10 +50,10 @@ Node::Node(const std::vector<DeviceOpener>& openers, const Cores& cores, const W
   const auto opened = std::make_shared<std::latch>(std::ssize(openers));
   for (int index = 0; index < std::ssize(openers); ++index) {
     const std::scoped_lock lock(mutex_);
-    Lane& lane = lanes_[index];
-    lane.opener = openers[index];
-    lane.cores = std::move(granted[index]);
-    lane.runner = &add_runner(lane, opened);
+    Slot& slot = slots_[index];
+    slot.opener = openers[index];
+    slot.cores = std::move(granted[index]);
+    slot.runner = &add_runner(slot, opened);
   }
   opened->wait();
 }
@@ -74,15 +74,15 @@ Load Node::credit() const {
   constexpr Load kPerDevice{3, std::size_t{384} << 10};
   const std::scoped_lock lock(mutex_);
   Load credit;
-  for (const Lane& lane : lanes_)
-    credit.add(Load{kPerDevice.events, lane.is_cpu() ? kPerDevice.bytes : 2 * tracking::kMostBatchHits * kBytesPerHit});
+  for (const Slot& slot : slots_)
+    credit.add(Load{kPerDevice.events, slot.is_cpu() ? kPerDevice.bytes : 2 * tracking::kMostBatchHits * kBytesPerHit});
   return credit;
 }
 
 std::vector<std::string> Node::device_names() const {
   const std::scoped_lock lock(mutex_);
-  std::vector<std::string> names(lanes_.size());
-  std::ranges::transform(lanes_, names.begin(), [](const Lane& lane) { return lane.runner->device->name(); });
+  std::vector<std::string> names(slots_.size());
+  std::ranges::transform(slots_, names.begin(), [](const Slot& slot) { return slot.runner->device->name(); });
   return names;
 }
 
@@ -93,8 +93,8 @@ int Node::devices_retired() const {
 
 std::vector<DeviceWork> Node::device_work() const {
   const std::scoped_lock lock(mutex_);
-  std::vector<DeviceWork> work(lanes_.size());
-  std::ranges::transform(lanes_, work.begin(), &Lane::work);
+  std::vector<DeviceWork> work(slots_.size());
+  std::ranges::transform(slots_, work.begin(), &Slot::work);
   return work;
 }
 
@@ -124,9 +124,9 @@ Clock::duration Node::charge_time(Clock::duration elapsed, Clock::duration budge
   const std::scoped_lock lock(mutex_);
   const auto now = Clock::now();
   Clock::duration longest{};
-  for (Lane& lane : lanes_) {
-    if (!lane.is_busy()) continue;
-    Runner& runner = *lane.runner;
+  for (Slot& slot : slots_) {
+    if (!slot.is_busy()) continue;
+    Runner& runner = *slot.runner;
     count_time(runner, now);
     if (runner.time_spent > budget) runner.set_out_of_time(true);
     longest = std::max(longest, runner.time_spent += elapsed);
@@ -136,38 +136,38 @@ Clock::duration Node::charge_time(Clock::duration elapsed, Clock::duration budge
 }
 
 /// With a latch the thread opens its device and counts down. Without, the device is a CPU and is opened here.
-Node::Runner& Node::add_runner(Lane& lane, std::shared_ptr<std::latch> opened) {
+Node::Runner& Node::add_runner(Slot& slot, std::shared_ptr<std::latch> opened) {
   Runner& runner = runners_.emplace_back();
   runner.number = static_cast<int>(runners_.size()) - 1;
-  runner.lane = &lane;
-  if (!opened) runner.device = lane.opener.open();
+  runner.slot = &slot;
+  if (!opened) runner.device = slot.opener.open();
   runner.thread = std::jthread([this, &runner, opened = std::move(opened)] { serve(runner, opened.get()); });
   return runner;
 }
 
-void Node::fill_lanes(Clock::time_point now) {
-  for (Lane& lane : lanes_) {
-    if (lane.is_free()) fill(lane, now);
+void Node::fill_slots(Clock::time_point now) {
+  for (Slot& slot : slots_) {
+    if (slot.is_free()) fill(slot, now);
   }
 }
 
-void Node::fill(Lane& lane, Clock::time_point now) {
-  FairQueue::Stream* const stream = queue_.next(lane.is_cpu());
+void Node::fill(Slot& slot, Clock::time_point now) {
+  FairQueue::Stream* const stream = queue_.next(slot.is_cpu());
   if (stream == nullptr || is_closing_) return;
-  if (lane.is_cpu() && !stream->paused.empty()) {
+  if (slot.is_cpu() && !stream->paused.empty()) {
     Runner& paused = runners_[stream->paused.front()];
     stream->paused.pop_front();
     paused_hits_ -= hits_kept_by(paused.batch.front());
-    set_aside(*lane.runner);
-    seat(paused, lane);
+    set_aside(*slot.runner);
+    assign(paused, slot);
     paused.counted_until = now;
     paused.device->set_paused(false);
     return;
   }
-  Runner& runner = *lane.runner;
+  Runner& runner = *slot.runner;
   take_batch(runner, *stream);
-  borrow_lanes(runner);
-  runner.device->set_threads(lane.opener.cores + static_cast<int>(runner.helpers.size()));
+  borrow_slots(runner);
+  runner.device->set_threads(slot.opener.cores + static_cast<int>(runner.helpers.size()));
   runner.time_spent = {};
   runner.began = runner.counted_until = now;
   runner.set_out_of_time(false);
@@ -185,103 +185,103 @@ void Node::take_batch(Runner& runner, FairQueue::Stream& stream) {
   } while (hits < most_hits && !stream.tasks.empty() && stream.tasks.front().plan == runner.batch.front().plan);
 }
 
-void Node::borrow_lanes(Runner& borrower) {
+void Node::borrow_slots(Runner& borrower) {
   const std::size_t wanted = std::min(borrower.batch.front().hits.size() / kHitsPerHelper, kMostHelpers);
-  if (wanted == 0 || !borrower.lane->is_cpu() || !has_core_for_each_ || borrower.lane->opener.cores > 1 ||
+  if (wanted == 0 || !borrower.slot->is_cpu() || !has_core_for_each_ || borrower.slot->opener.cores > 1 ||
       queue_.next(true) != nullptr)
     return;
-  for (Lane& lane : lanes_) {
-    if (borrower.helpers.size() == wanted || !lane.is_free() || !lane.is_cpu()) continue;
-    lane.is_lent = true;
-    borrower.helpers.push_back(&lane);
+  for (Slot& slot : slots_) {
+    if (borrower.helpers.size() == wanted || !slot.is_free() || !slot.is_cpu()) continue;
+    slot.is_lent = true;
+    borrower.helpers.push_back(&slot);
   }
 }
 
-void Node::return_lanes(Runner& borrower) {
+void Node::return_slots(Runner& borrower) {
   if (borrower.helpers.empty()) return;
-  for (Lane* helper : std::exchange(borrower.helpers, {})) helper->is_lent = false;
+  for (Slot* helper : std::exchange(borrower.helpers, {})) helper->is_lent = false;
   borrower.device->set_threads(1);
 }
 
 void Node::take_turns(Clock::time_point now) {
   if (queue_.next(true) == nullptr) return;
-  fill_lanes(now);
+  fill_slots(now);
   while (const FairQueue::Stream* waiting = queue_.next(true)) {
-    Lane* const lane = lane_to_pause_for(*waiting, now);
-    if (lane == nullptr) break;
-    if (!lane->runner->helpers.empty()) {
-      return_lanes(*lane->runner);
-    } else if (!pause(*lane)) {
+    Slot* const slot = slot_to_pause_for(*waiting, now);
+    if (slot == nullptr) break;
+    if (!slot->runner->helpers.empty()) {
+      return_slots(*slot->runner);
+    } else if (!pause(*slot)) {
       break;
     }
-    fill_lanes(now);
+    fill_slots(now);
   }
 }
 
 /// That of the stream which is furthest ahead.
-Node::Lane* Node::lane_to_pause_for(const FairQueue::Stream& waiting, Clock::time_point now) {
-  Lane* found = nullptr;
+Node::Slot* Node::slot_to_pause_for(const FairQueue::Stream& waiting, Clock::time_point now) {
+  Slot* found = nullptr;
   double most_used = 0;
-  for (Lane& lane : lanes_) {
-    if (!lane.is_busy() || now - lane.runner->began < kShortEvent || !lane.is_cpu()) continue;
-    // A retired GPU's lane may still have its last batch.
-    const std::vector<Task>& batch = lane.runner->batch;
+  for (Slot& slot : slots_) {
+    if (!slot.is_busy() || now - slot.runner->began < kShortEvent || !slot.is_cpu()) continue;
+    // A retired GPU's slot may still have its last batch.
+    const std::vector<Task>& batch = slot.runner->batch;
     const FairQueue::Stream* running = queue_.find(batch.front().stream);
     if (batch.size() > 1 || running == nullptr || !FairQueue::must_yield(*running, waiting)) continue;
     // Paused events take no more memory than running ones may.
-    if (paused_hits_ + hits_kept_by(batch.front()) > lanes_.size() * limits::kHitsPerEvent) continue;
-    if (found == nullptr || running->used > most_used) found = &lane, most_used = running->used;
+    if (paused_hits_ + hits_kept_by(batch.front()) > slots_.size() * limits::kHitsPerEvent) continue;
+    if (found == nullptr || running->used > most_used) found = &slot, most_used = running->used;
   }
   return found;
 }
 
-bool Node::pause(Lane& lane) {
+bool Node::pause(Slot& slot) {
   try {
-    if (idle_runners_.empty()) idle_runners_.push_back(&add_runner(lane, nullptr));
+    if (idle_runners_.empty()) idle_runners_.push_back(&add_runner(slot, nullptr));
   } catch (const std::system_error&) {
     runners_.pop_back();
     return false;
   }
-  Runner& runner = *lane.runner;
+  Runner& runner = *slot.runner;
   runner.device->set_paused(true);
   queue_.find(runner.batch.front().stream)->paused.push_back(runner.number);
   paused_hits_ += hits_kept_by(runner.batch.front());
-  seat(*idle_runners_.back(), lane);
+  assign(*idle_runners_.back(), slot);
   idle_runners_.pop_back();
   return true;
 }
 
-void Node::seat(Runner& runner, Lane& lane) {
-  lane.runner = &runner;
-  if (std::exchange(runner.lane, &lane) != &lane) cores_.bind(lane.cores, runner.thread.native_handle());
+void Node::assign(Runner& runner, Slot& slot) {
+  slot.runner = &runner;
+  if (std::exchange(runner.slot, &slot) != &slot) cores_.bind(slot.cores, runner.thread.native_handle());
 }
 
 void Node::set_aside(Runner& runner) {
-  // One for each lane keeps its memory for the next pause.
-  if (idle_runners_.size() >= lanes_.size()) {
-    Runner& older = **(idle_runners_.end() - std::ssize(lanes_));
-    older.device = older.lane->opener.open();
+  // One for each slot keeps its memory for the next pause.
+  if (idle_runners_.size() >= slots_.size()) {
+    Runner& older = **(idle_runners_.end() - std::ssize(slots_));
+    older.device = older.slot->opener.open();
   }
   idle_runners_.push_back(&runner);
 }
 
 void Node::count_time(Runner& runner, Clock::time_point now) {
   const Clock::duration time = now - std::exchange(runner.counted_until, now);
-  runner.lane->work.busy += time;
-  for (Lane* helper : runner.helpers) helper->work.busy += time;
+  runner.slot->work.busy += time;
+  for (Slot* helper : runner.helpers) helper->work.busy += time;
   const auto cost = std::min<Clock::duration>(time, kLongestStep) * (1 + std::ssize(runner.helpers));
   queue_.charge(runner.batch.front().stream, cost);
 }
 
-void Node::finish(Runner& runner, std::vector<Outcome> outcomes, const tracking::Detours& detours) {
+void Node::finish(Runner& runner, std::vector<Outcome> outcomes, const tracking::FallbackCounts& fallbacks) {
   const auto now = Clock::now();
-  Lane& lane = *runner.lane;
-  const bool was_paused = lane.runner != &runner;  // too near its end to notice, or cancelled since
+  Slot& slot = *runner.slot;
+  const bool was_paused = slot.runner != &runner;  // too near its end to notice, or cancelled since
   FairQueue::Stream* const stream = queue_.find(runner.batch.front().stream);
   if (!was_paused || stream != nullptr) count_time(runner, now);
-  if (detours.batches_split > 0 && lane.work.detours.batches_split == 0)
+  if (fallbacks.batches_split > 0 && slot.work.fallbacks.batches_split == 0)
     spdlog::warn("{} is short of memory, and takes smaller batches", runner.device->name());
-  lane.work.detours += detours;
+  slot.work.fallbacks += fallbacks;
   if (stream != nullptr) {
     if (answers_.empty()) first_answer_ = now;
     double hits = 0;
@@ -289,8 +289,8 @@ void Node::finish(Runner& runner, std::vector<Outcome> outcomes, const tracking:
       answers_.push_back({runner.batch[event].id, std::move(outcomes[event])});
       hits += static_cast<double>(hits_of(runner.batch[event]));
     }
-    lane.work.events += outcomes.size();
-    if (!lane.is_cpu()) stream->hits_per_turn = static_cast<std::size_t>(hits * (kGpuTurn / (now - runner.began)));
+    slot.work.events += outcomes.size();
+    if (!slot.is_cpu()) stream->hits_per_turn = static_cast<std::size_t>(hits * (kGpuTurn / (now - runner.began)));
     // Once as many are done as are waiting, the sender needs its credit back to keep the devices fed.
     if (answers_.size() >= stream->tasks.size() || now - first_answer_ > kLongestHold) answers_are_due_ = true;
   }
@@ -302,10 +302,10 @@ void Node::finish(Runner& runner, std::vector<Outcome> outcomes, const tracking:
     return set_aside(runner);
   }
   const bool had_helpers = !runner.helpers.empty();
-  return_lanes(runner);
+  return_slots(runner);
   runner.batch.clear();
-  fill(lane, now);
-  if (had_helpers) fill_lanes(now);
+  fill(slot, now);
+  if (had_helpers) fill_slots(now);
 }
 
 void Node::retire(Runner& runner, const char* cause) {
@@ -315,12 +315,12 @@ void Node::retire(Runner& runner, const char* cause) {
   std::unique_ptr<tracking::Device> device = open_cpu();
   const std::scoped_lock lock(mutex_);
   std::swap(runner.device, device);
-  runner.lane->opener.open = open_cpu;
+  runner.slot->opener.open = open_cpu;
   ++retired_;
 }
 
-Outcome Node::reconstruct_alone(Runner& runner, const Task& task, tracking::Detours& detours) {
-  for (tracking::Device* device : {runner.device.get(), static_cast<tracking::Device*>(&runner.spare)}) {
+Outcome Node::reconstruct_alone(Runner& runner, const Task& task, tracking::FallbackCounts& fallbacks) {
+  for (tracking::Device* device : {runner.device.get(), static_cast<tracking::Device*>(&runner.fallback)}) {
     try {
       return std::move(device->reconstruct(task.plan, std::span(&task.hits, 1)).front());
     } catch (const tracking::DeviceError& error) {
@@ -328,12 +328,13 @@ Outcome Node::reconstruct_alone(Runner& runner, const Task& task, tracking::Deto
     } catch (const std::bad_alloc&) {
       if (device->batch_hits() == 0) break;
     }
-    ++detours.events_on_cpu;
+    ++fallbacks.events_on_cpu;
   }
   return EventError("there is not enough memory for the event");
 }
 
-std::vector<Outcome> Node::reconstruct(Runner& runner, const std::vector<Lane*>& helpers, tracking::Detours& detours) {
+std::vector<Outcome> Node::reconstruct(Runner& runner, const std::vector<Slot*>& helpers,
+                                       tracking::FallbackCounts& fallbacks) {
   if (!helpers.empty()) {
     // OpenMP's threads inherit this one's core, so they are moved to the borrowed ones.
 #pragma omp parallel num_threads(1 + static_cast<int>(helpers.size()))
@@ -347,27 +348,27 @@ std::vector<Outcome> Node::reconstruct(Runner& runner, const std::vector<Lane*>&
       return runner.device->reconstruct(batch.front().plan, events);
     } catch (const tracking::DeviceError& error) {
       retire(runner, error.what());
-      detours.events_on_cpu += batch.size();
+      fallbacks.events_on_cpu += batch.size();
     } catch (const std::bad_alloc&) {
-      ++detours.batches_split;
+      ++fallbacks.batches_split;
     }
   }
   std::vector<Outcome> outcomes(batch.size());
   std::ranges::transform(batch, outcomes.begin(),
-                         [&](const Task& task) { return reconstruct_alone(runner, task, detours); });
+                         [&](const Task& task) { return reconstruct_alone(runner, task, fallbacks); });
   return outcomes;
 }
 
 void Node::serve(Runner& runner, std::latch* opened) {
   std::unique_lock lock(mutex_);
-  const Lane& first_lane = *runner.lane;
+  const Slot& first_slot = *runner.slot;
   // With OMP_PROC_BIND, OpenMP moves a thread and its team at the start of their first parallel region.
-#pragma omp parallel num_threads(first_lane.opener.cores)
-  cores_.bind(first_lane.cores);
+#pragma omp parallel num_threads(first_slot.opener.cores)
+  cores_.bind(first_slot.cores);
   if (opened != nullptr) {
     lock.unlock();
     try {
-      runner.device = first_lane.opener.open();
+      runner.device = first_slot.opener.open();
     } catch (const tracking::DeviceError& error) {
       retire(runner, error.what());
     }
@@ -377,14 +378,14 @@ void Node::serve(Runner& runner, std::latch* opened) {
   while (true) {
     runner.has_work.wait(lock, [&] { return is_closing_ || !runner.batch.empty(); });
     if (is_closing_) return;
-    const std::vector<Lane*> helpers = runner.helpers;
+    const std::vector<Slot*> helpers = runner.helpers;
     lock.unlock();
-    tracking::Detours detours;
-    std::vector<Outcome> outcomes = reconstruct(runner, helpers, detours);
-    detours += runner.device->take_detours();
+    tracking::FallbackCounts fallbacks;
+    std::vector<Outcome> outcomes = reconstruct(runner, helpers, fallbacks);
+    fallbacks += runner.device->take_fallbacks();
     lock.lock();
     const bool has_rung = answers_are_due_;
-    finish(runner, std::move(outcomes), detours);
+    finish(runner, std::move(outcomes), fallbacks);
     if (answers_are_due_ && !has_rung) {
       lock.unlock();
       wakeup_.ring();

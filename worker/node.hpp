@@ -20,7 +20,7 @@ namespace sagitta::worker {
 struct DeviceWork {
   std::uint64_t events = 0;
   Clock::duration busy{};
-  tracking::Detours detours;
+  tracking::FallbackCounts fallbacks;
 };
 
 /// The devices of one machine, each with a bound thread, and the first stage of the gather.
@@ -57,31 +57,31 @@ class Node {
   Clock::duration charge_time(Clock::duration elapsed, Clock::duration budget);
 
  private:
-  struct Lane;
+  struct Slot;
 
-  /// A thread and its device. That of a paused event keeps the event's state, and its lane gets another.
+  /// A thread and its device. That of a paused event keeps the event's state, and its slot gets another.
   struct Runner {
     int number = 0;
     std::unique_ptr<tracking::Device> device;
-    cpu::CpuDevice spare;     ///< for what a GPU cannot do
-    Lane* lane = nullptr;     ///< that it runs on, or last ran on
+    cpu::CpuDevice fallback;  ///< for what a GPU cannot do
+    Slot* slot = nullptr;     ///< that it runs on, or last ran on
     std::vector<Task> batch;  ///< of one stream; empty while it is idle
-    std::vector<Lane*> helpers;
+    std::vector<Slot*> helpers;
     std::condition_variable has_work;
     Clock::duration time_spent{};
     Clock::time_point began, counted_until;
     std::jthread thread;
 
-    void set_out_of_time(bool is_out) { device->set_out_of_time(is_out), spare.set_out_of_time(is_out); }
+    void set_out_of_time(bool is_out) { device->set_out_of_time(is_out), fallback.set_out_of_time(is_out); }
   };
 
   /// A GPU with its cores, or a core.
-  struct Lane {
+  struct Slot {
     DeviceOpener opener;
     std::vector<int> cores;
     Runner* runner = nullptr;
     DeviceWork work;
-    bool is_lent = false;  ///< its core helps another lane
+    bool is_lent = false;  ///< its core helps another slot
 
     [[nodiscard]] bool is_busy() const { return !runner->batch.empty(); }
     [[nodiscard]] bool is_free() const { return !is_busy() && !is_lent; }
@@ -89,25 +89,26 @@ class Node {
   };
 
   // These need the mutex.
-  Runner& add_runner(Lane& lane, std::shared_ptr<std::latch> opened);
-  void fill_lanes(Clock::time_point now);
-  void fill(Lane& lane, Clock::time_point now);
+  Runner& add_runner(Slot& slot, std::shared_ptr<std::latch> opened);
+  void fill_slots(Clock::time_point now);
+  void fill(Slot& slot, Clock::time_point now);
   void take_batch(Runner& runner, FairQueue::Stream& stream);
-  void borrow_lanes(Runner& borrower);
-  static void return_lanes(Runner& borrower);
+  void borrow_slots(Runner& borrower);
+  static void return_slots(Runner& borrower);
   void take_turns(Clock::time_point now);
-  Lane* lane_to_pause_for(const FairQueue::Stream& waiting, Clock::time_point now);
+  Slot* slot_to_pause_for(const FairQueue::Stream& waiting, Clock::time_point now);
   /// False if no thread can be had to take its place.
-  bool pause(Lane& lane);
-  void seat(Runner& runner, Lane& lane);
+  bool pause(Slot& slot);
+  void assign(Runner& runner, Slot& slot);
   void set_aside(Runner& runner);
   void count_time(Runner& runner, Clock::time_point now);
-  void finish(Runner& runner, std::vector<Outcome> outcomes, const tracking::Detours& detours);
+  void finish(Runner& runner, std::vector<Outcome> outcomes, const tracking::FallbackCounts& fallbacks);
 
   // These run on a runner's thread.
   void serve(Runner& runner, std::latch* opened);
-  std::vector<Outcome> reconstruct(Runner& runner, const std::vector<Lane*>& helpers, tracking::Detours& detours);
-  Outcome reconstruct_alone(Runner& runner, const Task& task, tracking::Detours& detours);
+  std::vector<Outcome> reconstruct(Runner& runner, const std::vector<Slot*>& helpers,
+                                   tracking::FallbackCounts& fallbacks);
+  Outcome reconstruct_alone(Runner& runner, const Task& task, tracking::FallbackCounts& fallbacks);
   void retire(Runner& runner, const char* cause);
 
   const Cores& cores_;
@@ -122,9 +123,9 @@ class Node {
 
   bool has_core_for_each_ = false;
   bool is_closing_ = false;
-  std::vector<Lane> lanes_;
+  std::vector<Slot> slots_;
   std::deque<Runner> runners_;
-  std::vector<Runner*> idle_runners_;  ///< that have no lane
+  std::vector<Runner*> idle_runners_;  ///< that have no slot
 };
 
 }  // namespace sagitta::worker

@@ -62,11 +62,11 @@ class Worker {
         if (order.quit()) return order.all_alive() ? Ending::kAllAlive : Ending::kSomeLost;
         last_heard = now;
         if (order.has_events()) last_traffic = now;
-        obey(order, bytes);
+        execute(order, bytes);
       }
       if (link_.is_broken(0) || now - last_heard > kMasterSilence) return Ending::kMasterLost;
-      if (planner_.is_busy()) tend_plans();
-      if (node_) tend_devices(*node_, now - before);
+      if (planner_.is_busy()) poll_plans();
+      if (node_) poll_devices(*node_, now - before);
       if (report_.results_size() > 0 || link_.is_transferring()) last_traffic = now;
       if (report_.results_size() > 0 || now - last_sent >= kHeartbeat) {
         if (is_monitored_ && now >= next_statistics_) add_statistics(now);
@@ -92,7 +92,7 @@ class Worker {
     reported_tracks_ = 0;
   }
 
-  void obey(const proto::Order& order, const std::shared_ptr<const std::string>& bytes) {
+  void execute(const proto::Order& order, const std::shared_ptr<const std::string>& bytes) {
     for (const auto& [id, stream] : order.new_streams())
       streams_.insert_or_assign(id, Stream{planner_.request(stream.settings()), static_cast<int>(stream.priority())});
     const proto::Events& events = order.events();
@@ -110,7 +110,7 @@ class Worker {
       keep_filter_.close(id);
       if (node_) node_->cancel(id);
     }
-    if (order.closed_streams_size() > 0) tend_plans();
+    if (order.closed_streams_size() > 0) poll_plans();
   }
 
   /// Adds the task to `planned` if its stream has a plan.
@@ -126,7 +126,7 @@ class Worker {
     }
   }
 
-  void tend_plans() {
+  void poll_plans() {
     planner_.advance();
     std::vector<Task> tasks;
     for (auto& [id, stream] : streams_) {
@@ -136,7 +136,7 @@ class Worker {
     if (node_) node_->submit(std::move(tasks));
   }
 
-  void tend_devices(Node& node, Clock::duration elapsed) {
+  void poll_devices(Node& node, Clock::duration elapsed) {
     if (node.charge_time(elapsed, budget_) > budget_ + kHungDevice) {
       spdlog::critical("a device does not return; this worker ends");
       std::_Exit(EXIT_FAILURE);
@@ -164,12 +164,12 @@ class Worker {
     next_statistics_ = now + kHeartbeat;
     histograms_.move_to(report_);
     if (!node_) return;
-    for (const auto& [events, busy, detours] : node_->device_work()) {
+    for (const auto& [events, busy, fallbacks] : node_->device_work()) {
       proto::DeviceWork& work = *report_.add_devices();
       work.set_events(events);
-      work.set_events_redone(detours.events_redone);
-      work.set_batches_split(detours.batches_split);
-      work.set_events_on_cpu(detours.events_on_cpu);
+      work.set_events_redone(fallbacks.events_redone);
+      work.set_batches_split(fallbacks.batches_split);
+      work.set_events_on_cpu(fallbacks.events_on_cpu);
       work.set_busy_seconds(std::chrono::duration<double>(busy).count());
     }
   }

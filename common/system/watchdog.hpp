@@ -12,7 +12,7 @@ namespace sagitta {
 class Watchdog {
  public:
   /// Says `complaint`, unless that is empty, and exits with `status`.
-  Watchdog(std::chrono::milliseconds patience, const char* complaint, int status);
+  Watchdog(std::chrono::milliseconds timeout, const char* complaint, int status);
   Watchdog(const Watchdog&) = delete;
   Watchdog& operator=(const Watchdog&) = delete;
   Watchdog(Watchdog&&) = delete;

@@ -70,8 +70,8 @@ int serve_empty_work(const std::string& endpoint) {
   spdlog::set_level(spdlog::level::warn);
   MpiLink link;
   if (link.rank() == 0) {
-    master::Gate gate({.endpoint = endpoint});
-    master::run_master(gate, link, [](master::Health) { return false; });
+    master::Listener listener({.endpoint = endpoint});
+    master::run_master(listener, link, [](master::Health) { return false; });
   } else {
     worker::run_worker(link, {{}, [](int cores) {
                                 return worker::DeviceChoice{std::vector<worker::DeviceOpener>(

@@ -11,11 +11,11 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("SAGITTA_BUILD", ROOT / "build/release"))
 PROGRAM = BUILD / "sagitta"
-PATIENCE = 120  # seconds
+TIMEOUT = 120  # seconds
 
 
 def run(*words: object) -> str:
-    done = subprocess.run([str(word) for word in words], capture_output=True, text=True, timeout=PATIENCE)
+    done = subprocess.run([str(word) for word in words], capture_output=True, text=True, timeout=TIMEOUT)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 

@@ -25,7 +25,7 @@ def uniform(tmp_path_factory: pytest.TempPathFactory) -> list[Path]:
 
 def call(*words: object) -> subprocess.CompletedProcess[str]:
     command = [str(word) for word in (program.PROGRAM, *words)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=program.PATIENCE)
+    return subprocess.run(command, capture_output=True, text=True, timeout=program.TIMEOUT)
 
 
 @pytest.mark.parametrize("keep", KEEPS)
@@ -79,7 +79,7 @@ def test_a_slow_stream_replaces_its_results_without_a_full_sample(uniform, tmp_p
     command = [str(word) for word in (program.PROGRAM, "find", uniform[0], pipe, *words, "--force")]
     with subprocess.Popen(command) as run:
         try:
-            deadline = time.monotonic() + program.PATIENCE
+            deadline = time.monotonic() + program.TIMEOUT
             while tracks.read_bytes() == before:
                 assert time.monotonic() < deadline
                 time.sleep(0.05)

@@ -117,9 +117,9 @@ def test_a_forked_child_finds_and_sends_back_results_and_errors(large_file):
     in_parent = find(large_file)
     find(np.empty((0, 3)))
     with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert pool.apply_async(find, [large_file]).get(program.PATIENCE).tracks.tobytes() == in_parent.tracks.tobytes()
+        assert pool.apply_async(find, [large_file]).get(program.TIMEOUT).tracks.tobytes() == in_parent.tracks.tobytes()
         with pytest.raises(sagitta.EventError, match="finite"):
-            pool.apply_async(find, [np.full((1, 3), np.nan)]).get(program.PATIENCE)
+            pool.apply_async(find, [np.full((1, 3), np.nan)]).get(program.TIMEOUT)
 
 
 def test_the_version_is_the_programs():

@@ -29,7 +29,7 @@ def run_script(script, folder):
         start_new_session=True,
     ) as shell:
         try:
-            output, _ = shell.communicate(timeout=2 * program.PATIENCE)
+            output, _ = shell.communicate(timeout=2 * program.TIMEOUT)
         except subprocess.TimeoutExpired:
             os.killpg(shell.pid, signal.SIGTERM)
             raise

@@ -21,7 +21,7 @@ def client(service, tmp_path):
             env={"PYTHONPATH": str(tmp_path)},
             capture_output=True,
             text=True,
-            timeout=program.PATIENCE,
+            timeout=program.TIMEOUT,
         )
 
     return run

@@ -55,7 +55,7 @@ def test_an_endless_source_is_read_only_as_far_as_needed(stream, large_file):
 
 def test_a_live_source_gets_each_result_before_it_gives_the_next_event(stream, files, expected):
     waiting = queue.Queue()
-    results = stream(iter(lambda: waiting.get(timeout=program.PATIENCE), None), live=True)
+    results = stream(iter(lambda: waiting.get(timeout=program.TIMEOUT), None), live=True)
     for file, as_expected in zip(files, expected, strict=True):
         waiting.put(file)
         assert_as_files(next(results), as_expected)

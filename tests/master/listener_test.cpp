@@ -19,13 +19,13 @@ class IdleConnections : public ::testing::TestWithParam<bool> {
     proto::Request request;
     connection.send(request);
     std::optional<master::Incoming> incoming;
-    EXPECT_TRUE(eventually([&] { return gate_.has_input() && (incoming = gate_.receive()); }));
+    EXPECT_TRUE(eventually([&] { return listener_.has_input() && (incoming = listener_.receive()); }));
     return incoming ? incoming->peer : "";
   }
 
   void pass(Clock::duration time) {
-    gate_.has_input();  // answers handshakes
-    gate_.close_idle_connections(now_ += time);
+    listener_.has_input();  // answers handshakes
+    listener_.close_idle_connections(now_ += time);
   }
 
   static bool has_dropped(client::Connection& connection) {
@@ -35,36 +35,36 @@ class IdleConnections : public ::testing::TestWithParam<bool> {
   }
 
   ScratchFolder folder_;
-  master::Gate gate_{{.endpoint = GetParam() ? "tcp://127.0.0.1:*" : "ipc://" + folder_ / "socket"}};
+  master::Listener listener_{{.endpoint = GetParam() ? "tcp://127.0.0.1:*" : "ipc://" + folder_ / "socket"}};
   zmq::context_t context_;
   Clock::time_point now_;
 };
 
-TEST(Gate, TakesNeitherAFileNorALiveSocketsName) {
+TEST(Listener, TakesNeitherAFileNorALiveSocketsName) {
   const ScratchFolder folder;
   const auto listen_on = [&](const std::string& path) {
-    return message_of<SettingsError>([&] { const master::Gate gate({.endpoint = "ipc://" + path}); });
+    return message_of<SettingsError>([&] { const master::Listener listener({.endpoint = "ipc://" + path}); });
   };
   EXPECT_TRUE(has(listen_on(folder.write("results.csv", "kept")), "a file"));
   EXPECT_EQ(text_of(folder / "results.csv"), "kept");
   {
-    const master::Gate first({.endpoint = "ipc://" + folder / "socket"});
+    const master::Listener first({.endpoint = "ipc://" + folder / "socket"});
     EXPECT_TRUE(has(listen_on(folder / "socket"), "in use"));
   }
   EXPECT_EQ(listen_on(folder / "socket"), "");
 }
 
 TEST_P(IdleConnections, AreClosedWhileThoseThatSpeakOrAreSpokenToStay) {
-  client::Connection mute(context_, gate_.endpoint(), {});
-  client::Connection forgotten(context_, gate_.endpoint(), {});
-  client::Connection asking(context_, gate_.endpoint(), {});
-  client::Connection waiting(context_, gate_.endpoint(), {});
+  client::Connection mute(context_, listener_.endpoint(), {});
+  client::Connection forgotten(context_, listener_.endpoint(), {});
+  client::Connection asking(context_, listener_.endpoint(), {});
+  client::Connection waiting(context_, listener_.endpoint(), {});
   speak(forgotten);
   const master::Peer asker = speak(asking);
   const master::Peer waiter = speak(waiting);
   const auto keep_busy = [&] {
     EXPECT_EQ(speak(asking), asker);  // a connection that was made anew would have another name
-    EXPECT_EQ(gate_.send(waiter, master::new_reply()), master::Delivery::kSent);
+    EXPECT_EQ(listener_.send(waiter, master::new_reply()), master::Delivery::kSent);
     EXPECT_TRUE(eventually([&] { return waiting.receive().has_value(); }));
   };
   EXPECT_TRUE(eventually([&] {
@@ -78,7 +78,7 @@ TEST_P(IdleConnections, AreClosedWhileThoseThatSpeakOrAreSpokenToStay) {
 }
 
 TEST_P(IdleConnections, StayUntilTheirTimeAndWorkAgainAfterIt) {
-  client::Connection patient(context_, gate_.endpoint(), {});
+  client::Connection patient(context_, listener_.endpoint(), {});
   const master::Peer first = speak(patient);
   pass(0s);
   pass(master::Connections::kExpiry);
@@ -89,7 +89,7 @@ TEST_P(IdleConnections, StayUntilTheirTimeAndWorkAgainAfterIt) {
   EXPECT_NE(speak(patient), first);
 }
 
-INSTANTIATE_TEST_SUITE_P(Gate, IdleConnections, ::testing::Bool(),
+INSTANTIATE_TEST_SUITE_P(Listener, IdleConnections, ::testing::Bool(),
                          [](const auto& is_tcp) { return is_tcp.param ? "Tcp" : "Ipc"; });
 
 }  // namespace

@@ -78,7 +78,7 @@ TEST(Scheduler, EventThatKillsWorkersFailsAndItsNeighboursDoNot) {
   }
   EXPECT_EQ(failed, std::vector{kPoison});
   EXPECT_EQ(done, 99);
-  EXPECT_EQ(losses, Scheduler::kStrikesToFail);
+  EXPECT_EQ(losses, Scheduler::kLossesToFail);
 }
 
 TEST(Scheduler, WhateverHappensEachEventEndsOnceAndCreditsHold) {

@@ -28,8 +28,8 @@ std::string status_field(pid_t pid, const std::string& field) {
 
 }  // namespace
 
-bool eventually(const std::function<bool()>& condition, std::chrono::seconds patience) {
-  const auto deadline = std::chrono::steady_clock::now() + patience;
+bool eventually(const std::function<bool()>& condition, std::chrono::seconds timeout) {
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
   while (!condition()) {
     if (std::chrono::steady_clock::now() > deadline) return false;
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
@@ -90,8 +90,8 @@ bool Process::has_ended() {
   return status_.has_value();
 }
 
-int Process::wait(std::chrono::seconds patience) {
-  eventually([&] { return has_ended(); }, patience);
+int Process::wait(std::chrono::seconds timeout) {
+  eventually([&] { return has_ended(); }, timeout);
   return status_.value_or(-1);
 }
 

@@ -15,7 +15,7 @@ namespace sagitta::testing {
 using Words = std::vector<std::string>;
 
 /// Polls until the condition holds; false if it never does.
-bool eventually(const std::function<bool()>& condition, std::chrono::seconds patience = std::chrono::seconds(60));
+bool eventually(const std::function<bool()>& condition, std::chrono::seconds timeout = std::chrono::seconds(60));
 bool is_running(pid_t pid);
 /// A field of /proc/PID/status, such as VmHWM.
 double megabytes_of(pid_t pid, const std::string& field);
@@ -36,7 +36,7 @@ class Process {
   void signal(int number) const;
   bool has_ended();
   /// The exit status, 128 plus a signal, or -1 if it does not end in time.
-  int wait(std::chrono::seconds patience = std::chrono::seconds(120));
+  int wait(std::chrono::seconds timeout = std::chrono::seconds(120));
   /// Standard output and error together.
   [[nodiscard]] std::string output() const;
 

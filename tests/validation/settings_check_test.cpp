@@ -219,7 +219,7 @@ TEST_F(RightSettings, WhatIsSimulatedForEachBuiltInDetectorPasses) {
              {{.tracks = 200, .min_pt = 0.3, .max_eta = 4}, {.min_pt = 0.3F}},
              {{.tracks = 300, .fixed_pt = 1e4}, {}},
              {{.tracks = 150, .hit_efficiency = 0.7, .noise = 1}, {}},
-             {{.tracks = 0, .displaced_jets = 10, .strays = 50, .k0s = 50}, {.displaced = true}}})
+             {{.tracks = 0, .displaced_jets = 10, .lone_tracks = 50, .k0s = 50}, {.displaced = true}}})
       EXPECT_EQ(complaint(detector, simulated(detector, config, 2), search), "") << file.name;
   }
 }
@@ -268,7 +268,7 @@ TEST_F(RightSettings, DecaysBehindATargetPassWithAndWithoutDisplaced) {
   for (const bool displaced : {false, true}) {
     EXPECT_EQ(complaint(dipole_, simulated(dipole_, {.tracks = 0, .displaced_jets = 50}), {.displaced = displaced}),
               "");
-    EXPECT_EQ(complaint(dipole_, simulated(dipole_, {.tracks = 0, .strays = 300}), {.displaced = displaced}), "");
+    EXPECT_EQ(complaint(dipole_, simulated(dipole_, {.tracks = 0, .lone_tracks = 300}), {.displaced = displaced}), "");
   }
 }
 

@@ -1,4 +1,4 @@
-// Chooses among candidates that want the same hits. Each open one claims its hits with its evidence; one that wins
+// Chooses among candidates that want the same hits. Each open one claims its hits with its score; one that wins
 // nearly all becomes a track, and one that has lost too many to tracks is dropped. No order of work can show.
 #pragma once
 
@@ -8,52 +8,52 @@
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
-struct Contest {
+struct OnOpenCandidates {
   static constexpr bool kScatters = true;
   static constexpr int kItems = kLanes == 1 ? 1 : 64;
   SAGITTA_INLINE static int offset(const Job& job, Step step) {
-    return step.is_last ? 0 : job.work.tally->first_new_candidate;
+    return step.is_last ? 0 : job.work.counters->first_new_candidate;
   }
   SAGITTA_INLINE static int size(const Job& job, Step step) { return candidate_count(job) - offset(job, step); }
 
-  SAGITTA_INLINE static bool enters(const Candidate& candidate, Step step) {
-    const bool takes_all = step.is_last || step.pass.method == Method::kPlane || step.pass.method == Method::kGaps;
-    const bool is_sure = (candidate.evidence >= tuning::kSureEvidence) & !candidate.starts_late;
-    return (candidate.verdict == Verdict::kOpen) & (takes_all | is_sure);
+  SAGITTA_INLINE static bool competes(const Candidate& candidate, Step step) {
+    const bool takes_all = step.is_last || step.pass.method == Method::kHough2D || step.pass.method == Method::kGaps;
+    const bool is_sure = (candidate.score >= tuning::kSureEvidence) & !candidate.starts_late;
+    return (candidate.status == CandidateStatus::kOpen) & (takes_all | is_sure);
   }
 
   /// Those of an item's candidates that enter. Which do is too irregular for a branch.
-  struct Entrants {
+  struct Competing {
     int list[kItems];
     int size = 0;
 
-    SAGITTA_INLINE Entrants(const Job& job, Step step, int first, int last) {
+    SAGITTA_INLINE Competing(const Job& job, Step step, int first, int last) {
       for (int index = offset(job, step) + first, stop = index + (last - first); index < stop; ++index) {
         list[size] = index;
-        size += enters(job.work.candidates[index], step) ? 1 : 0;
+        size += competes(job.work.candidates[index], step) ? 1 : 0;
       }
     }
     [[nodiscard]] SAGITTA_INLINE const int* begin() const { return list; }
     [[nodiscard]] SAGITTA_INLINE const int* end() const { return list + size; }
   };
 
-  SAGITTA_INLINE static std::uint64_t bid_of(const Candidate& candidate, Step step) {
+  SAGITTA_INLINE static std::uint64_t priority_of(const Candidate& candidate, Step step) {
     constexpr float kStepsPerUnit = 8192;
     const auto rank =
-        static_cast<std::uint64_t>(static_cast<int>(std::clamp(candidate.evidence * kStepsPerUnit, 0.0F, 16777215.0F)));
-    return static_cast<std::uint64_t>(step.bid) << 56 | rank << 32 | static_cast<std::uint32_t>(candidate.name);
+        static_cast<std::uint64_t>(static_cast<int>(std::clamp(candidate.score * kStepsPerUnit, 0.0F, 16777215.0F)));
+    return static_cast<std::uint64_t>(step.priority) << 56 | rank << 32 | static_cast<std::uint32_t>(candidate.id);
   }
 
   /// Whether the test holds for each thing that a hit's owner must win: the hit, or else both of its strips.
   template <class Test>
-  SAGITTA_INLINE static bool all_stakes(const Job& job, int hit, Test test) {
+  SAGITTA_INLINE static bool all_measurements(const Job& job, int hit, Test test) {
     if (!job.tables.has_strips) return test(hit);
     const bool front = test(job.work.strips[0][hit]);
     return test(job.work.strips[1][hit]) && front;
   }
 
-  SAGITTA_INLINE static bool is_used(const Job& job, int stake) {
-    return (job.tables.has_strips ? job.work.strip_keys : job.work.round)[stake] == kUsed;
+  SAGITTA_INLINE static bool is_used(const Job& job, int measurement) {
+    return (job.tables.has_strips ? job.work.strip_keys : job.work.round)[measurement] == kUsed;
   }
 
   /// Whether few enough of a candidate's hits are lost. A long strip cannot tell close tracks apart, and does not
@@ -66,7 +66,7 @@ struct Contest {
       if (entries[i] < 0 || (job.tables.has_coarse && job.tables.surfaces[job.work.layer[entries[i]]].is_coarse != 0))
         continue;
       ++hits;
-      lost += all_stakes(job, entries[i], is_held) ? 0 : 1;
+      lost += all_measurements(job, entries[i], is_held) ? 0 : 1;
     }
     float shared = job.tables.measures_z ? tuning::kSharedInSpace : tuning::kSharedInPlane;
     if (step.pass.method == Method::kGaps && !step.is_last) shared = tuning::kSharedAcrossGaps;
@@ -74,23 +74,23 @@ struct Contest {
   }
 };
 
-struct ClaimHits : Contest {
+struct ClaimHits : OnOpenCandidates {
   SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
     const Workspace& work = job.work;
     const Atomics atomics{job.shared};
-    for (const int index : Entrants(job, step, first, end)) {
+    for (const int index : Competing(job, step, first, end)) {
       Candidate& candidate = work.candidates[index];
       const int* entries = entries_of(job, index);
       const int length = candidate.entries;
-      if (!keeps_enough(job, step, entries, length, [&](int stake) { return !is_used(job, stake); })) {
-        candidate.verdict = Verdict::kRejected;
+      if (!keeps_enough(job, step, entries, length, [&](int measurement) { return !is_used(job, measurement); })) {
+        candidate.status = CandidateStatus::kRejected;
         continue;
       }
-      const std::uint64_t bid = bid_of(candidate, step);
+      const std::uint64_t priority = priority_of(candidate, step);
       for (int i = 0; i < length; ++i) {
         if (entries[i] < 0) continue;
-        all_stakes(job, entries[i], [&](int stake) {
-          if (!is_used(job, stake)) atomics.raise(work.claim[stake], bid);
+        all_measurements(job, entries[i], [&](int measurement) {
+          if (!is_used(job, measurement)) atomics.raise(work.claim[measurement], priority);
           return true;
         });
       }
@@ -98,32 +98,34 @@ struct ClaimHits : Contest {
   }
 };
 
-struct AwardHits : Contest {
+struct AwardHits : OnOpenCandidates {
   SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
-    for (const int index : Entrants(job, step, first, end)) {
+    for (const int index : Competing(job, step, first, end)) {
       const Candidate& candidate = job.work.candidates[index];
       const int* entries = entries_of(job, index);
-      const std::uint64_t bid = bid_of(candidate, step);
-      if (keeps_enough(job, step, entries, candidate.entries, [&](int stake) { return job.work.claim[stake] == bid; }))
-        accept(job, index, bid);
+      const std::uint64_t priority = priority_of(candidate, step);
+      if (keeps_enough(job, step, entries, candidate.entries,
+                       [&](int measurement) { return job.work.claim[measurement] == priority; }))
+        accept(job, index, priority);
     }
   }
 
-  SAGITTA_INLINE static void accept(const Job& job, int index, std::uint64_t bid) {
+  SAGITTA_INLINE static void accept(const Job& job, int index, std::uint64_t priority) {
     const Workspace& work = job.work;
     Candidate& candidate = work.candidates[index];
-    candidate.verdict = Verdict::kAccepted;
-    const int track = reserve(job, work.tally->tracks, 1, job.track_room);
-    if (track >= job.track_room) return;
+    candidate.status = CandidateStatus::kAccepted;
+    const int track = reserve(job, work.counters->tracks, 1, job.track_capacity);
+    if (track >= job.track_capacity) return;
     work.accepted[track] = index;
-    if (candidate.is_like_chance && candidate.evidence < tuning::kTrustedEvidence)
-      Atomics{job.shared}.add(work.tally->weak_tracks, 1);
+    if (candidate.is_like_chance && candidate.score < tuning::kTrustedEvidence)
+      Atomics{job.shared}.add(work.counters->weak_tracks, 1);
     const int* entries = entries_of(job, index);
     for (int i = 0; i < candidate.entries; ++i) {
       if (entries[i] < 0) continue;
-      all_stakes(job, entries[i], [&](int stake) {
+      all_measurements(job, entries[i], [&](int measurement) {
         // Only the winner marks it, so no two threads write the same place.
-        if (work.claim[stake] == bid) (job.tables.has_strips ? work.strip_keys : work.round)[stake] = kUsed;
+        if (work.claim[measurement] == priority)
+          (job.tables.has_strips ? work.strip_keys : work.round)[measurement] = kUsed;
         return true;
       });
     }

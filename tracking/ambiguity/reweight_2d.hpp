@@ -1,6 +1,6 @@
 // In the plane a chance alignment fits as well as a track. What gives it away is that other candidates explain its
 // hits already. So each candidate's weight is divided by the total weight through its hits, as in a step of
-// expectation maximisation, and the contest goes by that weight.
+// expectation maximisation, and the ambiguity resolution goes by that weight.
 #pragma once
 
 #include <cstring>
@@ -11,7 +11,7 @@
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
-/// A weight's log is kept in Candidate::evidence, plus this to stay positive. Sums are integers, in which order cannot
+/// A weight's log is kept in Candidate::score, plus this to stay positive. Sums are integers, in which order cannot
 /// show.
 inline constexpr float kLogOfUnitWeight = 14;
 
@@ -24,7 +24,7 @@ struct NewCandidates {
   SAGITTA_INLINE static LanesOf open_lanes(const Job& job, int first, int count) {
     unsigned open = 0;
     for (int lane = 0; lane < count; ++lane)
-      open |= (job.work.candidates[first + lane].verdict == Verdict::kOpen ? 1U : 0U) << lane;
+      open |= (job.work.candidates[first + lane].status == CandidateStatus::kOpen ? 1U : 0U) << lane;
     return LanesOf(open);
   }
 };
@@ -42,10 +42,10 @@ struct ClearSupport {
 
 struct SumSupport : NewCandidates {
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
-    const int offset = job.work.tally->first_new_candidate;
+    const int offset = job.work.counters->first_new_candidate;
     const Items items(offset + first, offset + end);
     const PerLane<int> weight(truncate(
-        rough_exp(clamp(gather(job.work.candidates, &Candidate::evidence, items.index), 0.0F, kLogOfUnitWeight))));
+        rough_exp(clamp(gather(job.work.candidates, &Candidate::score, items.index), 0.0F, kLogOfUnitWeight))));
     const Atomics atomics{job.shared};
     for (const int lane : open_lanes(job, offset + first, end - first)) {
       const int* entries = entries_of(job, offset + first + lane);
@@ -59,7 +59,7 @@ struct SumSupport : NewCandidates {
 struct ShareSupport : NewCandidates {
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     const Workspace& work = job.work;
-    const int offset = work.tally->first_new_candidate;
+    const int offset = work.counters->first_new_candidate;
     // The bits of a product's factors add up to its rough logarithm.
     PerLane<int> mean_bits(Int(0));
     for (const int lane : open_lanes(job, offset + first, end - first)) {
@@ -74,10 +74,10 @@ struct ShareSupport : NewCandidates {
     const PerLane<float> change(kLogOfUnitWeight - rough_log(from_bits(load(mean_bits.of))));
     for (int lane = 0; lane < end - first; ++lane) {
       Candidate& candidate = work.candidates[offset + first + lane];
-      candidate.evidence += change[lane];
+      candidate.score += change[lane];
       // Arithmetic, since the compiler would branch.
-      const int rejected = static_cast<int>(Verdict::kRejected) * (candidate.evidence < tuning::kLeastPlaneWeight);
-      candidate.verdict = static_cast<Verdict>(std::max(static_cast<int>(candidate.verdict), rejected));
+      const int rejected = static_cast<int>(CandidateStatus::kRejected) * (candidate.score < tuning::kLeastPlaneWeight);
+      candidate.status = static_cast<CandidateStatus>(std::max(static_cast<int>(candidate.status), rejected));
     }
   }
 

@@ -35,14 +35,14 @@ void check_hits(const Plan& plan, HitColumns hits) {
   }
 }
 
-void check_fit(const Plan& plan, HitColumns hits, const Tally& tally) {
-  if ((tally.trouble & kOutOfTime) != 0) throw EventError(kPastBudget);
-  if ((tally.trouble & kNotFinite) != 0) throw EventError("a hit has a coordinate that is not a finite number");
-  if (is_another_detectors(plan.detector(), hits, tally.hits_outside)) {
-    throw EventError(fmt::format("{} of {} hits lie on no layer of detector '{}': {}", tally.hits_outside, hits.size(),
-                                 plan.detector().name, explain_misfit(plan.detector(), hits)));
+void check_fit(const Plan& plan, HitColumns hits, const Counters& counters) {
+  if ((counters.status_flags & kOutOfTime) != 0) throw EventError(kPastBudget);
+  if ((counters.status_flags & kNotFinite) != 0) throw EventError("a hit has a coordinate that is not a finite number");
+  if (is_another_detectors(plan.detector(), hits, counters.hits_outside)) {
+    throw EventError(fmt::format("{} of {} hits lie on no layer of detector '{}': {}", counters.hits_outside,
+                                 hits.size(), plan.detector().name, explain_misfit(plan.detector(), hits)));
   }
-  check_searched(plan.tables(), tally, hits.size());
+  check_searched(plan.tables(), counters, hits.size());
 }
 
 }  // namespace
@@ -61,7 +61,7 @@ std::vector<Outcome> Device::reconstruct(const std::shared_ptr<const Plan>& plan
     attempt(event, [&] {
       check_hits(*plan, events[event]);
       if (events[event].size() > 0) return waiting.push_back(event);
-      outcomes[event] = conclude(*plan, events[event], {}, control_);
+      outcomes[event] = finalize_event(*plan, events[event], {}, control_);
     });
   }
   constexpr int kGrowthStep = 4;
@@ -71,7 +71,7 @@ std::vector<Outcome> Device::reconstruct(const std::shared_ptr<const Plan>& plan
     for (const std::size_t event : std::exchange(waiting, {})) {
       attempt(event, [&] {
         if (out_of_time()) throw EventError(kPastBudget);
-        JobLayout::check_room(*plan, events[event].size(), growth);
+        JobLayout::check_capacity(*plan, events[event].size(), growth);
         batch.push_back(event);
         hits.push_back(events[event]);
       });
@@ -79,16 +79,16 @@ std::vector<Outcome> Device::reconstruct(const std::shared_ptr<const Plan>& plan
     std::vector<char> is_full(batch.size());
     run(plan, hits, growth, [&](std::size_t place, const RawTracks& raw) {
       attempt(batch[place], [&] {
-        check_fit(*plan, hits[place], raw.tally);
-        is_full[place] = (raw.tally.trouble & kListFull) != 0 ? 1 : 0;
-        if (is_full[place] == 0) outcomes[batch[place]] = conclude(*plan, hits[place], raw, control_);
+        check_fit(*plan, hits[place], raw.counters);
+        is_full[place] = (raw.counters.status_flags & kListFull) != 0 ? 1 : 0;
+        if (is_full[place] == 0) outcomes[batch[place]] = finalize_event(*plan, hits[place], raw, control_);
         if (out_of_time()) throw EventError(kPastBudget);
       });
     });
     for (std::size_t place = 0; place < batch.size(); ++place) {
       if (is_full[place] != 0) waiting.push_back(batch[place]);
     }
-    detours_.events_redone += waiting.size();
+    fallbacks_.events_redone += waiting.size();
   }
   return outcomes;
 }

@@ -21,7 +21,7 @@ struct DeviceError : std::runtime_error {
 
 /// What the stages leave of an event, in host memory.
 struct RawTracks {
-  Tally tally{};
+  Counters counters{};
   const Track* tracks = nullptr;
   const int* hits = nullptr;
   int stride = 0;                  ///< from one track's hits to the next's
@@ -34,15 +34,15 @@ struct RawTracks {
 };
 
 /// How often the usual way did not serve. The results are the same; only time is lost.
-struct Detours {
+struct FallbackCounts {
   std::uint64_t events_redone = 0;  ///< because a list was full
   std::uint64_t batches_split = 0;  ///< because a GPU's memory was
   std::uint64_t events_on_cpu = 0;  ///< that a GPU could not do
 
-  void operator+=(const Detours& other) {
+  void operator+=(const FallbackCounts& other) {
     events_redone += other.events_redone, batches_split += other.batches_split, events_on_cpu += other.events_on_cpu;
   }
-  bool operator==(const Detours&) const = default;
+  bool operator==(const FallbackCounts&) const = default;
 };
 
 /// No device asks for more hits at once.
@@ -75,14 +75,14 @@ class Device {
   /// Lets it use so many threads: a CPU splits each event among them, and a GPU the host's part of a batch.
   void set_threads(int threads) { control_.set_threads(threads); }
   /// Those since the last call.
-  Detours take_detours() { return std::exchange(detours_, {}); }
+  FallbackCounts take_fallbacks() { return std::exchange(fallbacks_, {}); }
 
  protected:
   [[nodiscard]] const RunControl& control() const { return control_; }
   [[nodiscard]] bool out_of_time() const { return control_.gives_up(); }
 
   [[nodiscard]] int threads() const { return control_.threads(); }
-  void count_split() { ++detours_.batches_split; }
+  void count_split() { ++fallbacks_.batches_split; }
 
   /// Several threads may deliver different events at once.
   using Deliver = std::function<void(std::size_t event, const RawTracks&)>;
@@ -93,7 +93,7 @@ class Device {
 
  private:
   RunControl control_;
-  Detours detours_;
+  FallbackCounts fallbacks_;
 };
 
 }  // namespace sagitta::tracking

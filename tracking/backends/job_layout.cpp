@@ -25,14 +25,14 @@ int stride_for(const Tables& tables) {
   return std::min(tables.longest_path * (tables.has_overlaps ? kHitsPerLayer : 1), kMostEntries);
 }
 
-std::size_t room_for(const Tables& tables, std::size_t hit_count, int growth) {
+std::size_t capacity_for(const Tables& tables, std::size_t hit_count, int growth) {
   return (hit_count * (tables.measures_z && tables.pass_count <= 3 ? 1 : 2) + 1024) * growth;
 }
 
 }  // namespace
 
-void JobLayout::check_room(const Plan& plan, std::size_t hit_count, int growth) {
-  if (room_for(plan.tables(), hit_count, growth) * stride_for(plan.tables()) > INT_MAX) {
+void JobLayout::check_capacity(const Plan& plan, std::size_t hit_count, int growth) {
+  if (capacity_for(plan.tables(), hit_count, growth) * stride_for(plan.tables()) > INT_MAX) {
     throw EventError("the event has more track candidates than can be held; raise --min-pt");
   }
 }
@@ -41,31 +41,31 @@ template <class Place>
 void JobLayout::arrange(Workspace& work, Place place) const {
   const auto each = [&](std::size_t count, auto&... arrays) { (place(arrays, count), ...); };
   const std::size_t hits = sizes_.hit_count;
-  const std::size_t candidates = sizes_.candidate_room;
-  const std::size_t tracks = sizes_.track_room;
+  const std::size_t candidates = sizes_.candidate_capacity;
+  const std::size_t tracks = sizes_.track_capacity;
   each(grids_.size(), work.grids);
   each(hits, work.input_x, work.input_y, work.input_z);
-  // These must start as zeros, up to input_cell.
-  each(1, work.tally);
-  each(sizes_.cell_count + kSpareCells, work.cell_start);
+  // These must start as zeros, up to input_bin.
+  each(1, work.counters);
+  each(sizes_.bin_count + kSpareBins, work.bin_start);
   each(std::max<std::size_t>(hits, sizes_.strip_slots), work.claim);
   each(sizes_.strip_slots, work.strip_keys);
   each(grids_.size(), work.used_hits);
   each(hits / 32 + 1, work.used_bits);
   each(hits, work.is_behind_gap);
   each(plan_.tables().seed_groups, work.seed_groups);
-  each(hits, work.input_cell, work.input_arrival, work.input_layer, work.input_turn);
-  each(hits, work.source, work.place_in_cell, work.x, work.y, work.z, work.radius, work.turn, work.layer, work.slice,
-       work.round);
-  each(grids_.size() * plan_.tables().planes[0].words_per_layer(), work.plane_bits);
+  each(hits, work.input_bin, work.input_arrival, work.input_layer, work.input_phi_fixed);
+  each(hits, work.source, work.place_in_bin, work.x, work.y, work.z, work.radius, work.phi_fixed, work.layer,
+       work.slice, work.round);
+  each(grids_.size() * plan_.tables().hough_2d[0].words_per_layer(), work.layer_bits);
   each(plan_.tables().measures_z ? 0 : hits, work.support);
   each(sizes_.strip_slots > 0 ? hits : 0, work.strips[0], work.strips[1]);
-  each(sizes_.triplet_room > 0 ? hits : 0, work.first_triplet, work.triplets_around);
-  each(hits, work.pivots);
-  each(sizes_.triplet_room, work.triplets);
-  each(sizes_.seed_room, work.seeds);
+  each(sizes_.triplet_capacity > 0 ? hits : 0, work.first_triplet, work.triplets_around);
+  each(hits, work.middle_hits);
+  each(sizes_.triplet_capacity, work.triplets);
+  each(sizes_.seed_capacity, work.seeds);
   work.found_seeds = work.seeds;
-  if (plan_.tables().seed_groups > 0) each(sizes_.seed_room, work.found_seeds);
+  if (plan_.tables().seed_groups > 0) each(sizes_.seed_capacity, work.found_seeds);
   each(candidates, work.candidates, work.shortlist);
   each(candidates * sizes_.stride, work.candidate_entries);
   each(tracks, work.accepted, work.tracks);
@@ -75,18 +75,18 @@ void JobLayout::arrange(Workspace& work, Place place) const {
 JobLayout::JobLayout(const Plan& plan, int hit_count, int growth) : plan_(plan), grids_(plan.tables().layer_count) {
   const Tables& tables = plan.tables();
   sizes_.hit_count = hit_count;
-  sizes_.cell_count = plan.shape_grids(hit_count, grids_);
+  sizes_.bin_count = plan.shape_grids(hit_count, grids_);
   sizes_.stride = stride_for(tables);
-  const std::size_t room = room_for(tables, hit_count, growth);
-  sizes_.triplet_room = tables.has_automaton ? static_cast<int>(room) : 0;
+  const std::size_t capacity = capacity_for(tables, hit_count, growth);
+  sizes_.triplet_capacity = tables.has_automaton ? static_cast<int>(capacity) : 0;
   sizes_.strip_slots = tables.has_strips ? static_cast<int>(std::bit_ceil(5U * hit_count / 2 + 2)) : 0;
-  sizes_.seed_room = static_cast<int>(room);
-  sizes_.candidate_room = static_cast<int>(room);
-  sizes_.track_room = static_cast<int>(room / 4);
+  sizes_.seed_capacity = static_cast<int>(capacity);
+  sizes_.candidate_capacity = static_cast<int>(capacity);
+  sizes_.track_capacity = static_cast<int>(capacity / 4);
 
   Workspace work{};
   arrange(work, [&]<class T>(T*& array, std::size_t count) {
-    if (static_cast<void*>(&array) == static_cast<void*>(&work.input_cell))
+    if (static_cast<void*>(&array) == static_cast<void*>(&work.input_bin))
       sizes_.zeroed_words = static_cast<int>(work_bytes_ / sizeof(int));
     (std::is_const_v<T> ? input_bytes_ : work_bytes_) += bytes_for<T>(count);
   });

@@ -15,7 +15,7 @@ class JobLayout {
   /// The lists have room for ordinary events when `growth` is 1.
   JobLayout(const Plan& plan, int hit_count, int growth);
   /// Throws EventError if lists so long could not be indexed.
-  static void check_room(const Plan& plan, std::size_t hit_count, int growth);
+  static void check_capacity(const Plan& plan, std::size_t hit_count, int growth);
 
   /// A job without its pointers and tables.
   [[nodiscard]] const Job& sizes() const { return sizes_; }

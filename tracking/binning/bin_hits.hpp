@@ -1,4 +1,4 @@
-// Sorts the hits by layer, strip and cell with a counting sort.
+// Sorts the hits by layer, phi bin and bin with a counting sort.
 //
 // A stage works on a list of items. `size` is the list's length, and `run` does the items from `first` on,
 // `kItems` at a time. Calls may run in any order or at once; a stage ends before the next begins.
@@ -15,16 +15,16 @@ namespace sagitta::tracking::SAGITTA_LANES {
 /// The second sorting is seldom needed. In space a few repeated hits do no harm once they count as used.
 SAGITTA_INLINE bool is_sorting(const Job& job, Step step) {
   constexpr int kHitsPerHarmlessRepeat = 50;
-  const Tally& tally = *job.work.tally;
-  return !step.is_again || tally.hits_noisy > 0 ||
-         tally.hits_repeated > (job.tables.measures_z ? job.hit_count / kHitsPerHarmlessRepeat : 0);
+  const Counters& counters = *job.work.counters;
+  return !step.is_again || counters.hits_noisy > 0 ||
+         counters.hits_repeated > (job.tables.measures_z ? job.hit_count / kHitsPerHarmlessRepeat : 0);
 }
 
-SAGITTA_INLINE int cells_to_sum(const Job& job, Step step) {
-  return is_sorting(job, step) ? job.cell_count + kSpareCells : 0;
+SAGITTA_INLINE int bins_to_sum(const Job& job, Step step) {
+  return is_sorting(job, step) ? job.bin_count + kSpareBins : 0;
 }
 
-/// Finds each hit's layer and cell.
+/// Finds each hit's layer and bin.
 struct LocateHits {
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return job.hit_count; }
@@ -35,22 +35,23 @@ struct LocateHits {
     const Real y = load(work.input_y + first);
     const Real z = job.tables.measures_z ? load(work.input_z + first) : Real(0.0F);
     const Mask is_finite = (abs(x) < INFINITY) & (abs(y) < INFINITY) & (abs(load(work.input_z + first)) < INFINITY);
-    if (any(first_lanes(end - first) & ~is_finite)) Atomics{job.shared}.set_bits(work.tally->trouble, kNotFinite);
+    if (any(first_lanes(end - first) & ~is_finite))
+      Atomics{job.shared}.set_bits(work.counters->status_flags, kNotFinite);
     const bool on_walls = job.tables.has_walls;
     const Real r = on_walls ? sqrt(y * y + z * z) : sqrt(x * x + y * y);
     const Int found = layer_at(job.tables.lookup, r, on_walls ? x : z);
     const Int layer = max(found, 0);
     const Records record(work.grids, layer);
     const GridLanes grid(record);
-    const Int turn = on_walls ? turn_on_wall(z, record[&LayerGrid::focus])
-                              : to_turn(atan2(y - job.tables.beam.y, x - job.tables.beam.x));
-    Real v = on_walls ? squeezed(y, record[&LayerGrid::focus]) : z;
+    const Int phi_fixed = on_walls ? phi_fixed_on_plane(z, record[&LayerGrid::warp_length])
+                                   : to_phi_fixed(atan2(y - job.tables.beam.y, x - job.tables.beam.x));
+    Real v = on_walls ? warped(y, record[&LayerGrid::warp_length]) : z;
     if (job.tables.has_discs) v = select(Records(job.tables.surfaces, layer)[&Surface::is_disc] != 0, r, z);
-    const Int cell = choose(found < 0, Int(job.cell_count + kNoLayer) - found,
-                            grid.strip_start(grid.strip_of(turn)) + grid.cell_along(v));
-    store(cell, work.input_cell + first);
+    const Int bin = choose(found < 0, Int(job.bin_count + kNoLayer) - found,
+                           grid.phi_bin_start(grid.phi_bin_of(phi_fixed)) + grid.v_bin_of(v));
+    store(bin, work.input_bin + first);
     store(layer, work.input_layer + first);
-    store(turn, work.input_turn + first);
+    store(phi_fixed, work.input_phi_fixed + first);
   }
 
   SAGITTA_INLINE static Int layer_at(const LayerLookup& lookup, Real r, Real z) {
@@ -63,16 +64,16 @@ struct LocateHits {
 /// Items that need no vector are taken in batches on the CPU, to spread the cost of a call.
 inline constexpr int kBatch = kLanes == 1 ? 1 : 256;
 
-struct ClearCells {
+struct ClearBins {
   static constexpr int kItems = kLanes;
-  SAGITTA_INLINE static int size(const Job& job, Step step) { return cells_to_sum(job, step); }
+  SAGITTA_INLINE static int size(const Job& job, Step step) { return bins_to_sum(job, step); }
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int /*end*/) {
-    if (first == 0) job.work.tally->trouble &= ~kCrowdedCell;
-    store(Int(0), job.work.cell_start + first);
+    if (first == 0) job.work.counters->status_flags &= ~kOverfullBin;
+    store(Int(0), job.work.bin_start + first);
   }
 };
 
-struct CountCells {
+struct CountBins {
   static constexpr bool kScatters = true;
   static constexpr int kItems = kBatch;
   SAGITTA_INLINE static int size(const Job& job, Step step) { return is_sorting(job, step) ? job.hit_count : 0; }
@@ -80,14 +81,14 @@ struct CountCells {
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     const Workspace work = job.work;
     const Atomics atomics{job.shared};
-    const int outside = job.cell_count;
+    const int outside = job.bin_count;
     for (int hit = first; hit < end; ++hit) {
-      const int cell = work.input_cell[hit];
-      const int arrival = atomics.add(work.cell_start[cell], 1);
+      const int bin = work.input_bin[hit];
+      const int arrival = atomics.add(work.bin_start[bin], 1);
       work.input_arrival[hit] = arrival;
-      if (arrival < tuning::kNoisyCellHits || cell >= outside) continue;
-      if (arrival == tuning::kNoisyCellHits) atomics.set_bits(work.tally->has_full_cell, 1);
-      if (arrival == tuning::kMaxHitsPerCell) atomics.set_bits(work.tally->trouble, kCrowdedCell);
+      if (arrival < tuning::kNoisyCellHits || bin >= outside) continue;
+      if (arrival == tuning::kNoisyCellHits) atomics.set_bits(work.counters->has_full_bin, 1);
+      if (arrival == tuning::kMaxHitsPerCell) atomics.set_bits(work.counters->status_flags, kOverfullBin);
     }
   }
 };
@@ -100,19 +101,19 @@ struct PlaceHits {
 
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     const Workspace work = job.work;
-    if (first == 0) work.tally->hits_outside = work.cell_start[job.cell_count + 1] - work.cell_start[job.cell_count];
+    if (first == 0) work.counters->hits_outside = work.bin_start[job.bin_count + 1] - work.bin_start[job.bin_count];
     for (int hit = first; hit < end; ++hit) {
       const int arrival = work.input_arrival[hit];
-      const int place = work.cell_start[work.input_cell[hit]] + arrival;
+      const int place = work.bin_start[work.input_bin[hit]] + arrival;
       work.source[place] = hit;
-      work.place_in_cell[place] = arrival;
+      work.place_in_bin[place] = arrival;
     }
   }
 };
 
-/// Gives the hits of a cell an order that does not depend on which thread came first: that of the input, or in the
+/// Gives the hits of a bin an order that does not depend on which thread came first: that of the input, or in the
 /// plane that of azimuth.
-struct OrderCells {
+struct OrderBins {
   static constexpr bool kScatters = true;
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step step) {
@@ -122,14 +123,14 @@ struct OrderCells {
 
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     const Workspace& work = job.work;
-    // A cell's second hit sorts it, so that each crowded cell is done once and the others cost nothing.
+    // A bin's second hit sorts it, so that each crowded bin is done once and the others cost nothing.
     const Mask is_second = load(work.input_arrival + first) == 1;
     for (const int lane :
-         LanesOf(is_second & first_lanes(end - first) & (load(work.input_cell + first) < job.cell_count))) {
-      const int cell = work.input_cell[first + lane];
-      const int begin = work.cell_start[cell];
-      if (work.cell_start[cell + 1] - begin > tuning::kMaxHitsPerCell) continue;  // it is masked, or the event fails
-      for (int next = begin + 1; next < work.cell_start[cell + 1]; ++next) {
+         LanesOf(is_second & first_lanes(end - first) & (load(work.input_bin + first) < job.bin_count))) {
+      const int bin = work.input_bin[first + lane];
+      const int begin = work.bin_start[bin];
+      if (work.bin_start[bin + 1] - begin > tuning::kMaxHitsPerCell) continue;  // it is masked, or the event fails
+      for (int next = begin + 1; next < work.bin_start[bin + 1]; ++next) {
         const int hit = work.source[next];
         int place = next;
         for (; place > begin && key(job, hit) < key(job, work.source[place - 1]); --place)
@@ -140,12 +141,13 @@ struct OrderCells {
   }
 
   SAGITTA_INLINE static std::uint64_t key(const Job& job, int hit) {
-    const std::uint64_t turn = job.tables.measures_z ? 0 : static_cast<std::uint32_t>(job.work.input_turn[hit]);
-    return turn << 32 | static_cast<std::uint32_t>(hit);
+    const std::uint64_t phi_fixed =
+        job.tables.measures_z ? 0 : static_cast<std::uint32_t>(job.work.input_phi_fixed[hit]);
+    return phi_fixed << 32 | static_cast<std::uint32_t>(hit);
   }
 };
 
-/// Writes the columns that the other stages read, in the order of the cells.
+/// Writes the columns that the other stages read, in the order of the bins.
 struct CopyHits {
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step step) { return is_sorting(job, step) ? sorted_hits(job) : 0; }
@@ -182,12 +184,12 @@ struct CopyHits {
         surface[&Surface::first_slice] + truncate(clamp(along, 0.0F, to_real(surface[&Surface::slices] - 1)));
     store(slice, work.slice + first);
     store(Records(job.tables.slices, slice)[&Slice::round], work.round + first);
-    store(gather(work.input_turn, source), work.turn + first);
+    store(gather(work.input_phi_fixed, source), work.phi_fixed + first);
   }
 };
 
 /// Gives the hits that earlier passes have left their rounds in this one.
-struct ReassignPivots {
+struct AssignRounds {
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return indexed_hits(job); }
 

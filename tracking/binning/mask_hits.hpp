@@ -1,4 +1,4 @@
-// Leaves out the hits that no particle made: copies of another hit, and those of noisy modules. They get the cell of
+// Leaves out the hits that no particle made: copies of another hit, and those of noisy modules. They get the bin of
 // the dead layers, for the second sorting.
 #pragma once
 
@@ -15,7 +15,7 @@ struct MaskRepeatedHits {
 
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     const Workspace& work = job.work;
-    const Int before = choose(first_lanes(end - first), load(work.place_in_cell + first), 0);
+    const Int before = choose(first_lanes(end - first), load(work.place_in_bin + first), 0);
     // On any kind of layer y and z tell nearly all hits apart.
     const Real y = load(work.y + first);
     const Real z = load(work.z + first);
@@ -26,22 +26,21 @@ struct MaskRepeatedHits {
     for (const int lane : LanesOf(is_near)) {
       if (!is_copy(job, first + lane)) continue;
       work.round[first + lane] = kUsed;
-      work.input_cell[work.source[first + lane]] = job.cell_count + 1;
-      Atomics{job.shared}.add(work.tally->hits_repeated, 1);
+      work.input_bin[work.source[first + lane]] = job.bin_count + 1;
+      Atomics{job.shared}.add(work.counters->hits_repeated, 1);
     }
   }
 
   SAGITTA_INLINE static bool is_copy(const Job& job, int hit) {
     const Workspace& work = job.work;
     const int own = work.source[hit];
-    const int cell = work.input_cell[own];
+    const int bin = work.input_bin[own];
     const Surface& surface = job.tables.surfaces[work.layer[hit]];
-    if (surface.is_coarse != 0 || work.cell_start[cell + 1] - work.cell_start[cell] > tuning::kMaxHitsPerCell)
-      return false;
+    if (surface.is_coarse != 0 || work.bin_start[bin + 1] - work.bin_start[bin] > tuning::kMaxHitsPerCell) return false;
     // In the plane alone the hits of two particles come as near as rounding.
     const float reach2 =
         job.tables.measures_z ? std::min(tuning::kRounding * tuning::kRounding, surface.var_rphi / 100) : 0;
-    for (int place = work.cell_start[cell]; place < hit; ++place) {
+    for (int place = work.bin_start[bin]; place < hit; ++place) {
       const int other = work.source[place];
       const float x = work.input_x[own] - work.input_x[other];
       const float y = work.input_y[own] - work.input_y[other];
@@ -52,29 +51,29 @@ struct MaskRepeatedHits {
   }
 };
 
-/// A particle that crosses a layer crosses its neighbours too, so a cell cannot have far more hits than their windows.
-struct MaskNoisyCells {
+/// A particle that crosses a layer crosses its neighbours too, so a bin cannot have far more hits than their windows.
+struct MaskNoisyBins {
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) {
-    return job.work.tally->has_full_cell != 0 && sorted_hits(job) > 0 ? job.cell_count : 0;
+    return job.work.counters->has_full_bin != 0 && sorted_hits(job) > 0 ? job.bin_count : 0;
   }
 
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     const Workspace& work = job.work;
-    const Int hits = load(work.cell_start + first + 1) - load(work.cell_start + first);
+    const Int hits = load(work.bin_start + first + 1) - load(work.bin_start + first);
     for (const int lane : LanesOf((hits > tuning::kNoisyCellHits) & first_lanes(end - first))) {
-      const int begin = work.cell_start[first + lane];
-      const int stop = work.cell_start[first + lane + 1];
-      // The same one on any device, also in a cell that is too full to be ordered.
+      const int begin = work.bin_start[first + lane];
+      const int stop = work.bin_start[first + lane + 1];
+      // The same one on any device, also in a bin that is too full to be ordered.
       int earliest = begin;
       for (int hit = begin; hit < stop; ++hit) earliest = work.source[hit] < work.source[earliest] ? hit : earliest;
       if (stop - begin <= tuning::kNoisyCellHits + 2 * hits_beside(job, earliest)) continue;
       int masked = 0;
       for (int hit = begin; hit < stop; ++hit) {
         masked += work.round[hit] != kUsed ? 1 : 0;
-        work.input_cell[work.source[hit]] = job.cell_count + 1;
+        work.input_bin[work.source[hit]] = job.bin_count + 1;
       }
-      Atomics{job.shared}.add(work.tally->hits_noisy, masked);
+      Atomics{job.shared}.add(work.counters->hits_noisy, masked);
     }
   }
 
@@ -85,24 +84,25 @@ struct MaskNoisyCells {
     int most = -1;  // of either direction
     for (int heading = 0; heading < job.tables.headings; ++heading) {
       const Slice& slice = job.tables.slices[job.tables.passes[heading].first_slice + work.slice[hit]];
-      const Link* const links = job.tables.links + slice.first_link;
-      const int count = slice.inner_links + slice.outer_links;
+      const LayerPairWindow* const windows = job.tables.windows + slice.first_window;
+      const int count = slice.inner_windows + slice.outer_windows;
       int fewest = -1;
-      // The links of one side that skip as much are alternatives: a barrel and a disc, say.
-      for (int link = 0, hits = -1; link < count; ++link) {
-        if (hits_in(job, links[link].layer) > 0) {
-          const Window window(job, links[link], static_cast<unsigned>(work.turn[hit]), work.y[hit], work.z[hit]);
-          hits = std::max(hits, 0) + window.hits(work);
+      // The windows of one side that skip as much are alternatives: a barrel and a disc, say.
+      for (int window = 0, hits = -1; window < count; ++window) {
+        if (hits_in(job, windows[window].layer) > 0) {
+          const BinRuns bin_runs(job, windows[window], static_cast<unsigned>(work.phi_fixed[hit]), work.y[hit],
+                                 work.z[hit]);
+          hits = std::max(hits, 0) + bin_runs.hits(work);
         }
-        if (link + 1 != count && link + 1 != slice.inner_links &&
-            (links[link + 1].hole_cost > 0) == (links[link].hole_cost > 0))
+        if (window + 1 != count && window + 1 != slice.inner_windows &&
+            (windows[window + 1].hole_cost > 0) == (windows[window].hole_cost > 0))
           continue;
         if (hits >= 0 && (fewest < 0 || hits < fewest)) fewest = hits;
         hits = -1;
       }
       most = std::max(most, fewest);
     }
-    // With nothing to compare, a cell is noisy if it would otherwise fail the event.
+    // With nothing to compare, a bin is noisy if it would otherwise fail the event.
     return most < 0 ? (tuning::kMaxHitsPerCell - tuning::kNoisyCellHits) / 2 : most;
   }
 };

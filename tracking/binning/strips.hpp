@@ -9,7 +9,7 @@ namespace sagitta::tracking::SAGITTA_LANES {
 
 /// Finds the hits that share strips, from their positions. Which slot a strip gets depends on the order of the work,
 /// but which hits share it does not.
-struct NameStrips {
+struct IdentifyStrips {
   static constexpr bool kScatters = true;
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return indexed_hits(job); }
@@ -18,17 +18,17 @@ struct NameStrips {
     const Workspace& work = job.work;
     const Items hits(first, end);
     const Int layer = choose(hits.valid, load(work.layer + first), work.layer[first]);
-    const Records ruler(job.tables.rulers, layer);
+    const Records axes(job.tables.strip_axes, layer);
     const Real y = load(work.y + first);
     const Real z = load(work.z + first);
     const auto steps = [&](Real by_y, Real by_z) __attribute__((always_inline)) {
       const Real place = clamp(y * by_y + z * by_z, -1e9F, 1e9F);
       return truncate(place) - one_if(place < 0.0F);
     };
-    const Int sensor = steps(ruler[&StripRuler::sensor_by_y], ruler[&StripRuler::sensor_by_z]);
-    const Int across[2] = {steps(ruler[&StripRuler::front_by_y], ruler[&StripRuler::front_by_z]),
-                           steps(ruler[&StripRuler::back_by_y], ruler[&StripRuler::back_by_z])};
-    const Mask is_pixel = ruler[&StripRuler::is_pixel] != 0;
+    const Int sensor = steps(axes[&StripAxes::sensor_by_y], axes[&StripAxes::sensor_by_z]);
+    const Int across[2] = {steps(axes[&StripAxes::front_by_y], axes[&StripAxes::front_by_z]),
+                           steps(axes[&StripAxes::back_by_y], axes[&StripAxes::back_by_z])};
+    const Mask is_pixel = axes[&StripAxes::is_pixel] != 0;
     for (int side = 0; side < 2; ++side) {
       const Int place = choose(is_pixel, hits.index, across[side]);
       const PerLane<int> key((mixed(mixed(sensor * 512 + layer * 2 + side) + place) >> 2) + 1);

@@ -10,38 +10,40 @@
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
-/// Returns the first of `count` new places. The caller fills those below `room`.
-SAGITTA_INLINE int reserve(const Job& job, int& length, int count, int room) {
+/// Returns the first of `count` new places. The caller fills those below `capacity`.
+SAGITTA_INLINE int reserve(const Job& job, int& length, int count, int capacity) {
   const Atomics atomics{job.shared};
   const int first = atomics.add(length, count);
-  if (first + count > room) atomics.set_bits(job.work.tally->trouble, kListFull);
+  if (first + count > capacity) atomics.set_bits(job.work.counters->status_flags, kListFull);
   return first;
 }
 
-SAGITTA_INLINE int seed_count(const Job& job) { return std::min(job.work.tally->seeds, job.seed_room); }
-SAGITTA_INLINE int candidate_count(const Job& job) { return std::min(job.work.tally->candidates, job.candidate_room); }
-SAGITTA_INLINE int new_candidate_count(const Job& job) {
-  return candidate_count(job) - job.work.tally->first_new_candidate;
+SAGITTA_INLINE int seed_count(const Job& job) { return std::min(job.work.counters->seeds, job.seed_capacity); }
+SAGITTA_INLINE int candidate_count(const Job& job) {
+  return std::min(job.work.counters->candidates, job.candidate_capacity);
 }
-SAGITTA_INLINE int track_count(const Job& job) { return std::min(job.work.tally->tracks, job.track_room); }
+SAGITTA_INLINE int new_candidate_count(const Job& job) {
+  return candidate_count(job) - job.work.counters->first_new_candidate;
+}
+SAGITTA_INLINE int track_count(const Job& job) { return std::min(job.work.counters->tracks, job.track_capacity); }
 
 SAGITTA_INLINE int* entries_of(const Job& job, int candidate) {
   return job.work.candidate_entries + static_cast<std::ptrdiff_t>(candidate) * job.stride;
 }
 
-SAGITTA_INLINE bool is_enough(const Job& job, const Pass& pass, float evidence, int hits) {
-  return evidence >= tuning::kLeastEvidence &&
-         hits >= job.tables.min_hits + (pass.method == Method::kDisplaced ? 1 : 0);
+SAGITTA_INLINE bool is_enough(const Job& job, const Pass& pass, float score, int hits) {
+  return score >= tuning::kLeastEvidence && hits >= job.tables.min_hits + (pass.method == Method::kDisplaced ? 1 : 0);
 }
 
 SAGITTA_INLINE void shortlist(const Job& job, int candidate) {
-  if (job.tables.has_overlaps) job.work.shortlist[Atomics{job.shared}.add(job.work.tally->shortlisted, 1)] = candidate;
+  if (job.tables.has_overlaps)
+    job.work.shortlist[Atomics{job.shared}.add(job.work.counters->shortlisted, 1)] = candidate;
 }
 
 /// A stage that has nothing to do after a round without tracks.
 struct AfterNewTracks {
   SAGITTA_INLINE static bool are_there(const Job& job) {
-    return job.work.tally->tracks > job.work.tally->tracks_before_round;
+    return job.work.counters->tracks > job.work.counters->tracks_before_round;
   }
 };
 
@@ -52,14 +54,14 @@ struct BeginRound {
 
   SAGITTA_INLINE static void run(const Job& job, Step step, int /*first*/, int /*end*/) {
     if (step.pass.number == job.tables.headings && step.round == 0)
-      job.work.tally->first_crowded_pivots = job.work.tally->crowded_pivots;
-    job.work.tally->pivots = 0;
-    job.work.tally->seeds = 0;
-    job.work.tally->grouped_seeds = 0;
-    job.work.tally->triplets = 0;
-    job.work.tally->tracks_before_round = job.work.tally->tracks;
-    job.work.tally->shortlisted = 0;
-    job.work.tally->first_new_candidate = candidate_count(job);
+      job.work.counters->skipped_in_first_pass = job.work.counters->skipped_middle_hits;
+    job.work.counters->middle_hits = 0;
+    job.work.counters->seeds = 0;
+    job.work.counters->grouped_seeds = 0;
+    job.work.counters->triplets = 0;
+    job.work.counters->tracks_before_round = job.work.counters->tracks;
+    job.work.counters->shortlisted = 0;
+    job.work.counters->first_new_candidate = candidate_count(job);
   }
 };
 

@@ -9,8 +9,8 @@ namespace sagitta::tracking {
 
 /// A layer as the stages need it. Its coordinate `v` is z on a barrel and r on a disc.
 ///
-/// Behind a target the stages work in a turned frame (see frame.hpp), where a plane is a wall at constant x. The
-/// filter treats a wall as a flat barrel, with y for rphi. Its extent and slices go by the distance from the x axis.
+/// Behind a target the stages work in a turned frame (see frame.hpp), where a plane is a plane at constant x. The
+/// filter treats a plane as a flat barrel, with y for rphi. Its extent and slices go by the distance from the x axis.
 struct Surface {
   int is_disc;
   int is_live;
@@ -19,11 +19,11 @@ struct Surface {
   float position;
   float half_thickness;
   float low, high;
-  float first_low, first_high, second_low, second_high;  ///< the outline: x and y on a disc, y and z on a wall
+  float first_low, first_high, second_low, second_high;  ///< the outline: x and y on a disc, y and z on a plane
   float margin;  ///< how far outside the extent a track may seem to pass and still have a hit
   float behind;  ///< how far a track may be past a dead layer that lies among the modules of a live one
   float var_rphi, var_r, var_z;
-  float cov_rphi_z;  ///< on a wall
+  float cov_rphi_z;  ///< on a plane
   float material;
   float scattering;  ///< scattering_power of the material, for first guesses
   float energy_loss;
@@ -33,8 +33,8 @@ struct Surface {
   float slices_per_mm;
 };
 
-/// Measures a place on a wall in whole steps; hits that agree in the sensor's and in one side's share a strip.
-struct StripRuler {
+/// Measures a place on a plane in whole steps; hits that agree in the sensor's and in one side's share a strip.
+struct StripAxes {
   int is_pixel;
   float front_by_y, front_by_z;
   float back_by_y, back_by_z;
@@ -44,7 +44,7 @@ struct StripRuler {
 inline constexpr int kNoLayer = -1;
 inline constexpr int kDeadLayer = -2;
 /// The hits of those two go to cells behind all others.
-inline constexpr int kSpareCells = 2;
+inline constexpr int kSpareBins = 2;
 
 /// Finds the layer at a point: r and z each fall into a band, and a pair of bands has at most one layer.
 struct LayerLookup {
@@ -73,23 +73,23 @@ struct FieldGrid {
 
 /// How far a prompt track's chord to a neighbouring layer may stray from a straight line from the beam spot. The
 /// parts add up, so they allow a little more than a vote's own errors do.
-struct Tolerances {
+struct DoubletTolerances {
   float half_curvature, kink, across, radial;
   float slope, slope_share, z, z_per_slope;
 };
 
-/// Where the hits of a neighbouring layer can vote for the pivots of one slice, and how sharp those votes are.
-struct Link {
+/// Where the hits of a neighbouring layer can vote for the middle hits of one slice, and how sharp those votes are.
+struct LayerPairWindow {
   int layer;
-  float low, high;  ///< the window in v
-  int half_turn;    ///< and in azimuth, about the pivot
-  /// On a wall the window lies about the pivot's shadow from the target, which is so many times as far out.
+  float low, high;     ///< the window in v
+  int half_phi_fixed;  ///< and in azimuth, about the middle hit
+  /// On a plane the window lies about the middle hit's shadow from the target, which is so many times as far out.
   float projection;
   float half_y, half_z;
   float hole_cost;        ///< of the layers between the two
-  float curvature_scale;  ///< makes up for a field that differs from that of the pivot's other votes
+  float curvature_scale;  ///< makes up for a field that differs from that of the middle hit's other votes
   float max_curvature;
-  float max_sine;    ///< of a displaced track's chord to the pivot's radius
+  float max_sine;    ///< of a displaced track's chord to the middle hit's radius
   float var_across;  ///< of the two hits, across the track
   float var_radial;
   float var_z;
@@ -97,57 +97,57 @@ struct Link {
   float var_field;      ///< relative, from the field's change between the hits
   float var_tilt;       ///< of the slope, per curvature squared, from the field's other components
   float scattering;     ///< variance of the kink in azimuth at the softest momentum
-  Tolerances tolerances;
+  DoubletTolerances tolerances;
 };
 
 /// A stretch of a layer whose hits have the same neighbours.
 struct Slice {
-  int round;  ///< in which its hits are pivots
-  int first_link;
-  int inner_links;
-  int outer_links;
-  float owed_hole_cost;          ///< in the gap pass, links up to this hole cost are tried whatever they cost in time
+  int round;  ///< in which its hits are middle hits
+  int first_window;
+  int inner_windows;
+  int outer_windows;
+  float owed_hole_cost;          ///< in the gap pass, windows up to this hole cost are tried whatever they cost in time
   float softness_per_curvature;  ///< squared: turns a curvature into a share of the softest track's scattering
   float least_softness;          ///< 1 without a field, where any track may be the softest
-  float bend;                    ///< on a wall: its votes' curvature per unit of q/pT
-  bool counts_voters;            ///< its tracks have few hits, and need the evidence that lies in having few rivals
+  float bend;                    ///< on a plane: its votes' curvature per unit of q/pT
+  bool has_rarity_score;         ///< its tracks have few hits, and need the score that lies in having few rivals
 };
 
-inline constexpr int kNeverPivot = 100;
+inline constexpr int kNeverMiddle = 100;
 /// The gap pass has two rounds. A slice's round there is the second, or this one if it depends on the budget.
 inline constexpr int kGapRounds = 2;
 inline constexpr int kSlicesPerGroup = 4;
 
 /// Where a row's circles meet a layer.
-struct PlaneCell {
+struct Hough2DShift {
   int shift;    ///< the layer's azimuth less the bin's, in turns
   float slope;  ///< its derivative by curvature, in radians times mm
 };
 
 /// A vector may read so many past the last.
-inline constexpr int kSparePlaneCells = 8;
+inline constexpr int kSpareShifts = 8;
 
 /// One transform of the transverse plane. Rows are curvatures; a bin is the azimuth at a middle radius.
-struct PlaneGrid {
+struct Hough2DGrid {
   int rows;
   int bin_bits;  ///< a row has 2^bin_bits bins
   int overhang;  ///< more bins than any shift
   int max_misses;
   const float* curvature;
-  const int* reach;        ///< per row: the layers that the track gets to
-  const PlaneCell* cells;  ///< per layer and row
-  const int* half_width;   ///< per layer: how far a hit's vote spreads, in turns
-  const float* weight;     ///< per layer: 1 / variance of the azimuth
+  const int* reach;            ///< per row: the layers that the track gets to
+  const Hough2DShift* shifts;  ///< per layer and row
+  const int* half_width;       ///< per layer: how far a hit's vote spreads, in turns
+  const float* weight;         ///< per layer: 1 / variance of the azimuth
 
   [[nodiscard]] constexpr int sector_words() const { return (1 << bin_bits) / 32; }
   [[nodiscard]] constexpr int words_per_layer() const { return sector_words() + 2 * overhang; }
 };
 
-inline constexpr int kPlanePasses = 3;
-inline constexpr int kMaxPlaneLayers = 32;
+inline constexpr int kHough2DRounds = 3;
+inline constexpr int kMaxLayers2D = 32;
 inline constexpr int kMostMisses = 3;
 
-enum class Method : std::uint8_t { kPlane, kPrompt, kAutomaton, kDisplaced, kGaps };
+enum class Method : std::uint8_t { kHough2D, kPrompt, kAutomaton, kDisplaced, kGaps };
 
 /// One search, over the hits that those before it have left.
 struct Pass {
@@ -183,18 +183,18 @@ struct Tables {
   float z0_reach;  ///< about the beam spot
   FieldGrid field;
   LayerLookup lookup;
-  const StripRuler* rulers;  ///< per layer
+  const StripAxes* strip_axes;  ///< per layer
   /// By from * layer_count + to: the first layer with material that a track may cross between them, or else `to`.
   /// The first table serves seeds of neighbouring layers, and leaves out the layers that vote.
   const int* first_between[2];
   const Slice* slices;
-  const Link* links;
+  const LayerPairWindow* windows;
   Pass passes[kMostPasses];
   int pass_count;
   int headings;  ///< 2 if each pass runs in either direction
   float displaced_radius;
   float displaced_impact;
-  PlaneGrid planes[kPlanePasses];
+  Hough2DGrid hough_2d[kHough2DRounds];
 };
 
 }  // namespace sagitta::tracking

@@ -9,82 +9,83 @@
 
 namespace sagitta::tracking {
 
-/// How a layer's hits are sorted: into strips of azimuth, each cut into cells along v.
+/// How a layer's hits are sorted: into strips of azimuth, each cut into bins along v.
 /// A window is then one run of hits in each of a few strips.
 struct LayerGrid {
-  int first_cell;
-  int strips;
-  int cells_per_strip;
+  int first_bin;
+  int phi_bins;
+  int v_bins;
   float low;
-  float cells_per_mm;
-  float focus;  ///< on a wall, where strips go by z and cells by y: beyond it both grow wider
+  float v_bins_per_mm;
+  float warp_length;  ///< on a plane, where strips go by z and bins by y: beyond it both grow wider
 };
 
-/// A wall reaches so many times as far as its grid's focus.
-inline constexpr float kFociPerWall = 3;
+/// A plane reaches so many times as far as its grid's focus.
+inline constexpr float kWarpLengthsPerPlane = 3;
 
 /// Three hits on a track, from the inside out.
 struct Seed {
   int hits[3];
-  int name;                        ///< the same on every device, unlike its place in the list; breaks ties
+  int id;                          ///< the same on every device, unlike its place in the list; breaks ties
   float curvature, var_curvature;  ///< of its sharper vote
   float hole_cost;                 ///< of the layers that it skips
-  float rarity;                    ///< the evidence that lies in its pivot having few voters
-  bool has_many_voters;
+  float rarity_score;              ///< the score that lies in its middle hit having few doublets
+  bool has_many_doublets;
 };
 
 struct SeedGroup {
   int size, next;
 };
 
-/// A cell of the automaton: two segments that meet in a hit and agree with one track.
+/// A bin of the automaton: two segments that meet in a hit and agree with one track.
 struct Triplet {
   static constexpr int kNeighbours = 2;
 
   Seed seed;
   float worth;             ///< 1, less a little for its misfit and holes
-  int inner[kNeighbours];  ///< the cells whose outer segment is its inner one, or -1
+  int inner[kNeighbours];  ///< the bins whose outer segment is its inner one, or -1
   int best_inner;
   float counter[2];         ///< the worth of the best chain that ends in it, in even and odd generations
-  std::uint64_t successor;  ///< the best bid of the cells that would continue its chain
+  std::uint64_t successor;  ///< the best priority of the bins that would continue its chain
 };
 
-enum class Verdict : std::uint8_t { kOpen, kAccepted, kRejected };
+enum class CandidateStatus : std::uint8_t { kOpen, kAccepted, kRejected };
 
 /// A candidate's path is a list of entries from the outside in: a hit, or a layer crossed without one.
 struct Candidate {
-  float evidence;
+  float score;
   float q_over_pt;
   float var_q_over_pt;
-  int name;
+  int id;
   int seed;
   int entries;
   int hits;
-  Verdict verdict;
+  CandidateStatus status;
   bool is_like_chance;  ///< it has holes, before or beyond its last hit, or was picked from very many hits
   bool starts_late;  ///< it is prompt only if its first layers are dead, and may be the outer part of a displaced track
 };
 
 constexpr int hole_entry(int layer) { return -1 - layer; }
 
-enum Trouble : std::uint8_t {
+enum StatusFlags : std::uint8_t {
   kListFull = 1,
   kSaturated = 2,
-  kCrowdedCell = 4,
+  kOverfullBin = 4,
   kOutOfTime = 8,
   kNotFinite = 16,
-  kHopeless = 32
+  kUnsearchable = 32
 };
 
-/// The work that a pivot of the gap pass may take, in hits looked at; with 0 it has only the windows that it is owed.
+/// The work that a middle hit of the gap pass may take, in hits looked at; with 0 it has only the windows that it is
+/// owed.
 struct GapBudget {
   int work;
   int stride;  ///< a power of two; one hit in so many gets it
 };
 
 /// The lengths of the lists. They stay on the device, so no stage waits for the host.
-struct Tally {
-  int pivots;
+struct Counters {
+  int middle_hits;
   int seeds;
   int grouped_seeds;
   int triplets;
@@ -96,16 +97,16 @@ struct Tally {
   int hits_outside;
   int hits_repeated;
   int hits_noisy;
-  int has_full_cell;  ///< one that may be noisy
+  int has_full_bin;  ///< one that may be noisy
   int free_hits, free_behind_gaps;
   GapBudget gap_budgets[2];  ///< by Workspace::is_behind_gap
-  int trouble;
-  int crowded_pivots;        ///< that were passed over, in all passes
-  int first_crowded_pivots;  ///< and in the first
-  int weak_tracks;           ///< like chance ones, also in their evidence
-  float chance_peaks;        ///< that the first transform of the plane may expect, sector by sector
+  int status_flags;
+  int skipped_middle_hits;    ///< that were passed over, in all passes
+  int skipped_in_first_pass;  ///< and in the first
+  int weak_tracks;            ///< like chance ones, also in their score
+  float chance_peaks;         ///< that the first transform of the plane may expect, sector by sector
   int skip_pass;
-  int marked_bins[kMaxPlaneLayers];
+  int marked_bins[kMaxLayers2D];
 };
 
 inline constexpr int kUsed = -1;
@@ -114,42 +115,42 @@ inline constexpr int kUsed = -1;
 inline constexpr int kMostEntries = 256;
 
 struct Workspace {
-  Tally* tally;
-  int* cell_start;
+  Counters* counters;
+  int* bin_start;
   std::uint64_t* claim;  ///< per hit, or per strip where there are strips: the best candidate that wants it
   int* strip_keys;       ///< a hash table whose slots stand for the strips; kUsed once a track has one
   int* used_hits;        ///< per layer: how many are on tracks, or on their strips
   unsigned* used_bits;   ///< the same hits, one bit each
-  int* is_behind_gap;    ///< per hit: 1 if as a pivot it had no hit at all in its inner windows
+  int* is_behind_gap;    ///< per hit: 1 if as a middle hit it had no hit at all in its inner windows
   SeedGroup* seed_groups;
   const LayerGrid* grids;
   const float *input_x, *input_y, *input_z;
 
   // Per hit, in the order of the input.
-  int *input_cell, *input_arrival, *input_layer, *input_turn;
+  int *input_bin, *input_arrival, *input_layer, *input_phi_fixed;
 
-  // Per hit, in the order of the cells.
+  // Per hit, in the order of the bins.
   int* source;
-  int* place_in_cell;
+  int* place_in_bin;
   float *x, *y, *z;
-  float* radius;  ///< from the beam
-  int* turn;      ///< azimuth about the beam
+  float* radius;   ///< from the beam
+  int* phi_fixed;  ///< azimuth about the beam
   int* layer;
   int* slice;
-  int* round;  ///< in which the hit is a pivot, or kUsed
+  int* round;  ///< in which the hit is a middle hit, or kUsed
 
   int* strips[2];                        ///< the slots of its two strips
-  int *first_triplet, *triplets_around;  ///< the automaton's cells of which it is the middle
+  int *first_triplet, *triplets_around;  ///< the automaton's bins of which it is the middle
 
-  int* plane_bits;  ///< per layer: the bins of azimuth that hold a hit
+  int* layer_bits;  ///< per layer: the bins of azimuth that hold a hit
   int* support;     ///< per hit: the summed weight of the candidates through it
 
-  int* pivots;
+  int* middle_hits;
   Triplet* triplets;
   Seed *found_seeds, *seeds;  ///< one list, unless seeds are grouped
   Candidate* candidates;
   int* candidate_entries;
-  int* shortlist;  ///< the round's candidates that have enough evidence
+  int* shortlist;  ///< the round's candidates that have enough score
   int* accepted;   ///< the candidate of each track
   Track* tracks;
   int* track_hits;
@@ -160,13 +161,13 @@ struct Job {
   Tables tables;
   Workspace work;
   int hit_count;
-  int cell_count;
-  int zeroed_words;  ///< from the tally on, which the device clears before the first stage
+  int bin_count;
+  int zeroed_words;  ///< from the counters on, which the device clears before the first stage
   int strip_slots;   ///< a power of two
-  int triplet_room;
-  int seed_room;
-  int candidate_room;
-  int track_room;
+  int triplet_capacity;
+  int seed_capacity;
+  int candidate_capacity;
+  int track_capacity;
   int stride;
   bool shared;  ///< several threads work on it
 };
@@ -176,9 +177,9 @@ struct Step {
   Pass pass{};
   int round = 0;
   int generation = 0;     ///< of the automaton
-  int bid = 0;            ///< counts the contests for hits; a later claim beats any earlier one
+  int priority = 0;       ///< counts the contests for hits; a later claim beats any earlier one
   bool is_again = false;  ///< the hits are indexed a second time, without those that were left out
-  bool is_last = false;   ///< the contest is among all open candidates, not only the round's
+  bool is_last = false;   ///< the ambiguity resolution is among all open candidates, not only the round's
 };
 
 }  // namespace sagitta::tracking

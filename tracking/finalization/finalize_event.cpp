@@ -26,9 +26,9 @@ bool is_sound(const Track& track, const Tables& tables) {
 /// Tracks come in the order in which threads happened to finish; here they get one that follows from the event.
 Reconstruction arrange(const Tables& tables, const RawTracks& raw) {
   std::vector<std::uint64_t> order;
-  order.reserve(raw.tally.tracks);
+  order.reserve(raw.counters.tracks);
   std::size_t hit_total = 0;
-  for (int index = 0; index < raw.tally.tracks; ++index) {
+  for (int index = 0; index < raw.counters.tracks; ++index) {
     const Track& track = raw.tracks[index];
     if (!is_sound(track, tables)) continue;
     order.push_back(keyed(tables.has_field ? std::abs(track.parameters[kQOverPt]) : track.parameters[kPhi], index));
@@ -45,9 +45,9 @@ Reconstruction arrange(const Tables& tables, const RawTracks& raw) {
   }
 
   Reconstruction result;
-  result.hits_outside = raw.tally.hits_outside;
-  result.hits_repeated = raw.tally.hits_repeated;
-  result.hits_noisy = raw.tally.hits_noisy;
+  result.hits_outside = raw.counters.hits_outside;
+  result.hits_repeated = raw.counters.hits_repeated;
+  result.hits_noisy = raw.counters.hits_noisy;
   result.tracks.reserve(order.size());
   result.track_hits.resize(hit_total);
   auto next_hit = result.track_hits.begin();
@@ -74,9 +74,9 @@ void add_vertices(const Plan& plan, HitColumns hits, Reconstruction& found, cons
 
 }  // namespace
 
-Reconstruction conclude(const Plan& plan, HitColumns hits, const RawTracks& raw, const RunControl& control) {
+Reconstruction finalize_event(const Plan& plan, HitColumns hits, const RawTracks& raw, const RunControl& control) {
   Reconstruction found = arrange(plan.tables(), raw);
-  found.saturated = is_saturated(plan.tables(), raw.tally, hits.size(), found);
+  found.saturated = is_saturated(plan.tables(), raw.counters, hits.size(), found);
   drop_later_arcs(plan, found);
   add_vertices(plan, hits, found, control);
   plan.frame().take_to_lab(found);

@@ -9,31 +9,31 @@
 namespace sagitta::tracking {
 namespace {
 
-/// Shares of an event's hits that were passed over as pivots: in all passes for it to be saturated, and in the first,
-/// whose windows are the narrowest, for it to fail.
+/// Shares of an event's hits that were passed over as middle hits: in all passes for it to be saturated, and in the
+/// first, whose windows are the narrowest, for it to fail.
 constexpr float kCrowdedShareOfSaturated = 0.1F;
 constexpr float kCrowdedShareOfFailed = 0.5F;
 /// Tracks that hold more of the hits than this are real, however weak each is. Chance has more freedom in the plane.
 constexpr float kMostChanceShareInSpace = 2.0F / 3;
 constexpr float kMostChanceShareInPlane = 0.9F;
 
-bool are_tracks_like_chance(const Tables& tables, const Tally& tally) {
-  const auto tracks = static_cast<float>(tally.tracks);
-  if (!tables.measures_z) return tracks > 0 && tally.chance_peaks * tuning::kChanceTracksPerPeak > tracks;
+bool are_tracks_like_chance(const Tables& tables, const Counters& counters) {
+  const auto tracks = static_cast<float>(counters.tracks);
+  if (!tables.measures_z) return tracks > 0 && counters.chance_peaks * tuning::kChanceTracksPerPeak > tracks;
   // About one real track in a hundred is weak, and most chance tracks are.
   constexpr float kWeakShare = 1.0F / 3;
-  return static_cast<float>(tally.weak_tracks) > kWeakShare * tracks + 2 * std::sqrt(kWeakShare * tracks);
+  return static_cast<float>(counters.weak_tracks) > kWeakShare * tracks + 2 * std::sqrt(kWeakShare * tracks);
 }
 
 }  // namespace
 
-void check_searched(const Tables& tables, const Tally& tally, std::size_t hits) {
-  if ((tally.trouble & kCrowdedCell) != 0) {
+void check_searched(const Tables& tables, const Counters& counters, std::size_t hits) {
+  if ((counters.status_flags & kOverfullBin) != 0) {
     throw EventError(
         fmt::format("more than {} hits lie at nearly one point, in one layer after another", tuning::kMaxHitsPerCell));
   }
-  if ((tally.trouble & kHopeless) == 0 &&
-      static_cast<float>(tally.first_crowded_pivots) <= kCrowdedShareOfFailed * static_cast<float>(hits))
+  if ((counters.status_flags & kUnsearchable) == 0 &&
+      static_cast<float>(counters.skipped_in_first_pass) <= kCrowdedShareOfFailed * static_cast<float>(hits))
     return;
   throw EventError(fmt::format(
       "its {} hits are too dense to tell tracks from chance, so the finder gave up; check that they are one event "
@@ -41,12 +41,12 @@ void check_searched(const Tables& tables, const Tally& tally, std::size_t hits) 
       hits, tables.measures_z ? "raise --min-pt above 1" : "use a detector that measures z"));
 }
 
-bool is_saturated(const Tables& tables, const Tally& tally, std::size_t hits, const Reconstruction& found) {
-  const auto searched = static_cast<float>(static_cast<int>(hits) - tally.hits_repeated - tally.hits_noisy);
-  if ((tally.trouble & kSaturated) != 0 ||
-      static_cast<float>(tally.crowded_pivots) > kCrowdedShareOfSaturated * searched)
+bool is_saturated(const Tables& tables, const Counters& counters, std::size_t hits, const Reconstruction& found) {
+  const auto searched = static_cast<float>(static_cast<int>(hits) - counters.hits_repeated - counters.hits_noisy);
+  if ((counters.status_flags & kSaturated) != 0 ||
+      static_cast<float>(counters.skipped_middle_hits) > kCrowdedShareOfSaturated * searched)
     return true;
-  return are_tracks_like_chance(tables, tally) &&
+  return are_tracks_like_chance(tables, counters) &&
          static_cast<float>(found.track_hits.size()) <
              searched * (tables.measures_z ? kMostChanceShareInSpace : kMostChanceShareInPlane);
 }

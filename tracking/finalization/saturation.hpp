@@ -7,8 +7,8 @@
 namespace sagitta::tracking {
 
 /// Throws EventError if most of the event could not be searched.
-void check_searched(const Tables& tables, const Tally& tally, std::size_t hits);
+void check_searched(const Tables& tables, const Counters& counters, std::size_t hits);
 
-bool is_saturated(const Tables& tables, const Tally& tally, std::size_t hits, const Reconstruction& found);
+bool is_saturated(const Tables& tables, const Counters& counters, std::size_t hits, const Reconstruction& found);
 
 }  // namespace sagitta::tracking

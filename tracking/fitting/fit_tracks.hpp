@@ -25,16 +25,16 @@ struct FitTracks {
     constexpr int kRestarts = 2;
     for (int restarts = 0;; ++restarts) {
       InwardFit fit(job, candidate, tracks.valid, load(skipped.of));
-      Int misfits = 0;
+      Int outliers = 0;
       fit.run([&](const InwardFit::Entry& entry) __attribute__((always_inline)) {
         const PerLane<int> place(lists + fit.hits - 1);
         const PerLane<int> hit(entry.code);
         for (const int lane : LanesOf(entry.used)) work.track_hits[place[lane]] = work.source[hit[lane]];
-        misfits += one_if(entry.present & ~entry.used & (entry.code >= 0));
+        outliers += one_if(entry.present & ~entry.used & (entry.code >= 0));
       });
       fit.hits = choose(go_back_to(fit.state, job.tables, 0.0F, 0.0F), fit.hits, 0);
       bool restarts_any = false;
-      for (const int lane : LanesOf(tracks.valid & (misfits * 2 >= fit.hits) & all_lanes_if(restarts < kRestarts)))
+      for (const int lane : LanesOf(tracks.valid & (outliers * 2 >= fit.hits) & all_lanes_if(restarts < kRestarts)))
         restarts_any |= skip_outer_layer(job, work.accepted[first + lane], skipped.of[lane]);
       if (!restarts_any) return write(job, fit, first, tracks.valid, unfitted);
     }

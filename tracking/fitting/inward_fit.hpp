@@ -37,9 +37,9 @@ class InwardFit {
     constexpr float kLooseness = 25;
     Real variance;
     if (job.tables.has_walls) {
-      const Real doubt = gather(job.work.candidates, &Candidate::var_q_over_pt, candidate);
-      variance = doubt * kLooseness;
-      q_over_pt2_ += min(doubt, job.tables.max_q_over_pt * job.tables.max_q_over_pt / 4);
+      const Real var_followed = gather(job.work.candidates, &Candidate::var_q_over_pt, candidate);
+      variance = var_followed * kLooseness;
+      q_over_pt2_ += min(var_followed, job.tables.max_q_over_pt * job.tables.max_q_over_pt / 4);
     } else {
       variance = loose_variance(outer_hit, middle_hit, inner_hit);
     }
@@ -79,7 +79,7 @@ class InwardFit {
     const Tables& tables = job_.tables;
     Int previous_layer = -1;
     Mask dropped_last = all_lanes_if(false);
-    for (int place = 0; company_.has_any(length_ > place); ++place) {
+    for (int place = 0; warp_.has_any(length_ > place); ++place) {
       Mask present = length_ > place;
       if (none(present)) continue;
       const Int entry = gather(entries_, first_entry_ + choose(present, place, 0));
@@ -97,14 +97,14 @@ class InwardFit {
         arrived = advance(state, tables.field, target, arc_to(state, target), present);
       }
       const Crossing crossing(tables, state, surface);
-      const Expectation expected(state, crossing);
-      const Gauge gauge = Gauge::of(state, crossing, expected);
-      const Residual residual = gauge.residual(point);
-      const Real hit_chi2 = gauge.chi2(residual);
+      const ResidualCovariance covariance(state, crossing);
+      const Prediction prediction = Prediction::of(state, crossing, covariance);
+      const Residual residual = prediction.residual(point);
+      const Real hit_chi2 = prediction.chi2(residual);
       // Two misfits in a row are a kink rather than outliers, and the hits inside it matter most.
       const Mask used = arrived & is_hit & ((hit_chi2 < tuning::kOutlierChi2) | dropped_last);
       dropped_last = (is_hit & ~used) | (~is_hit & dropped_last);
-      update(state, expected, residual, used);
+      update(state, covariance, residual, used);
       chi2 += select(used, hit_chi2, 0.0F);
       hits += one_if(used);
       if (tables.has_material)
@@ -148,7 +148,7 @@ class InwardFit {
                25 * tables.max_q_over_pt * tables.max_q_over_pt);
   }
 
-  Company company_;
+  WarpGroup warp_;
   const Job& job_;
   const int* entries_;
   Int first_entry_, length_;

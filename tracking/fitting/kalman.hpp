@@ -17,7 +17,7 @@ SAGITTA_INLINE Point hit_at(const Workspace& work, Int hit) {
 /// How a track meets a layer, and what a hit's errors there are in the track's frame.
 struct Crossing {
   Mask is_disc;
-  Real per_radius;    ///< a wall's x stands for its radius
+  Real per_radius;    ///< a plane's x stands for its radius
   Real cosine, sine;  ///< of the angle from the track to the radius
   Real per_slope;
   Real obliquity;  ///< area of the layer per area of the (sideways, height) plane
@@ -53,13 +53,13 @@ struct Residual {
 };
 
 /// What the filter expects of a hit: the covariance of its residual, in factors.
-struct Expectation {
+struct ResidualCovariance {
   Real var_side, var_height;
   Real per_side, per_height;  ///< the weights of a Residual's two parts
   Real height_by_side;
 
   /// `depth2` is the mean square of the hits' depth, over which the error of the direction acts.
-  SAGITTA_INLINE Expectation(const TrackState& state, const Crossing& crossing, Real depth2 = 0.0F)
+  SAGITTA_INLINE ResidualCovariance(const TrackState& state, const Crossing& crossing, Real depth2 = 0.0F)
       : var_side((crossing.var_side + state.cov(kSideways, kSideways)) + depth2 * state.cov(kPhi, kPhi)),
         var_height((crossing.var_height + state.cov(kHeight, kHeight)) + depth2 * state.cov(kSlope, kSlope)),
         per_side(1.0F / max(var_side, 1e-10F)) {
@@ -70,28 +70,29 @@ struct Expectation {
 };
 
 /// All that it takes to hold hits against a prediction.
-struct Gauge {
+struct Prediction {
   Point at;
   Real cos_phi, sin_phi, slope, curvature;
   Real per_slope;
   Real per_side, per_height, height_by_side;
   Int is_disc;
 
-  SAGITTA_INLINE static Gauge of(const TrackState& state, const Crossing& crossing, const Expectation& expected) {
+  SAGITTA_INLINE static Prediction of(const TrackState& state, const Crossing& crossing,
+                                      const ResidualCovariance& covariance) {
     return {state.at,
             state.cos_phi,
             state.sin_phi,
             state.slope,
             state.curvature(),
             crossing.per_slope,
-            expected.per_side,
-            expected.per_height,
-            expected.height_by_side,
+            covariance.per_side,
+            covariance.per_height,
+            covariance.height_by_side,
             one_if(crossing.is_disc)};
   }
 
   /// That of one lane, in all of them.
-  [[nodiscard]] SAGITTA_INLINE Gauge of_lane(int lane) const {
+  [[nodiscard]] SAGITTA_INLINE Prediction of_lane(int lane) const {
     const auto all = [lane](const auto& lanes) __attribute__((always_inline)) { return lane_of(lanes, lane); };
     return {{all(at.x), all(at.y), all(at.z)},
             all(cos_phi),
@@ -121,10 +122,11 @@ struct Gauge {
 };
 
 /// Adds a hit in the lanes that take it. The others keep every bit.
-SAGITTA_INLINE void update(TrackState& state, const Expectation& expected, const Residual& residual, Mask take) {
-  const Real per_side = select(take, expected.per_side, 0.0F);
-  const Real per_height = select(take, expected.per_height, 0.0F);
-  const Real height_by_side = select(take, expected.height_by_side, 0.0F);
+SAGITTA_INLINE void update(TrackState& state, const ResidualCovariance& covariance, const Residual& residual,
+                           Mask take) {
+  const Real per_side = select(take, covariance.per_side, 0.0F);
+  const Real per_height = select(take, covariance.per_height, 0.0F);
+  const Real height_by_side = select(take, covariance.height_by_side, 0.0F);
   const Real side = select(take, residual.side, 0.0F);
   const Real height = select(take, residual.height, 0.0F);
   Real with_side[kParameters];
@@ -198,8 +200,8 @@ SAGITTA_INLINE TrackState start_at(const Job& job, Int hit, Int other, Direction
   state.bend = job.tables.field.central_bend;
   if (job.tables.field.kind != FieldGrid::kUniform) {
     state.bend =
-        field_effect(job.tables.field, state,
-                     state.moved(chord * (static_cast<float>(direction) / 3), 0.0F, (to.z - state.at.z) * (1.0F / 3)))
+        field_rates(job.tables.field, state,
+                    state.moved(chord * (static_cast<float>(direction) / 3), 0.0F, (to.z - state.at.z) * (1.0F / 3)))
             .bend;
   }
   const Real sine = clamp(state.curvature() * chord * (-0.5F * static_cast<float>(direction)), -0.9F, 0.9F);

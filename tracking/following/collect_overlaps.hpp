@@ -12,7 +12,7 @@ struct Overlaps {
   Int hits[kMost] = {0, 0, 0};
   Int count = 0;
   Real best_chi2 = tuning::kOverlapChi2;
-  Real evidence = 0.0F;  ///< of the best
+  Real score = 0.0F;  ///< of the best
 
   SAGITTA_INLINE void add(Int hit, Real chi2, Mask fits) {
     const Mask is_best = fits & (chi2 < best_chi2);
@@ -25,10 +25,11 @@ struct Overlaps {
 };
 
 /// Adds the further hits that a particle leaves where modules overlap. They lie at another depth of the same layer.
-/// This comes before the contest, since two candidates made of different hits of one particle must meet there.
+/// This comes before the ambiguity resolution, since two candidates made of different hits of one particle must meet
+/// there.
 struct CollectOverlaps {
   static constexpr int kItems = kLanes;
-  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return job.work.tally->shortlisted; }
+  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return job.work.counters->shortlisted; }
 
   SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
     const Items items(first, end);
@@ -40,30 +41,30 @@ struct CollectOverlaps {
       const PerLane<int> entry_of(entry);
       for (const int lane : LanesOf(lanes)) completed[lane][written.of[lane]++] = entry_of[lane];
     };
-    Int room = job.stride - fit.length();
-    Real evidence = 0.0F;
+    Int capacity = job.stride - fit.length();
+    Real score = 0.0F;
     fit.run([&](const InwardFit::Entry& entry) __attribute__((always_inline)) {
       append(entry.code, entry.present);
       Overlaps found;
       search(job, fit.state, entry, found);
       // More than one crossing can leave means that other particles are near; then only the best is trusted.
-      const Int taken = min(choose(found.count > Overlaps::kMost, 1, found.count), room);
-      room = room - taken;
-      evidence += found.evidence;
+      const Int taken = min(choose(found.count > Overlaps::kMost, 1, found.count), capacity);
+      capacity = capacity - taken;
+      score += found.score;
       for (int i = 0; any(taken > i); ++i) append(found.hits[i], taken > i);
     });
     const PerLane<int> index_of(index);
     const PerLane<int> fitted_hits(fit.hits);
-    const PerLane<float> gain(evidence);
+    const PerLane<float> gain(score);
     const PerLane<float> q_over_pt(fit.state.q_over_pt);
     for (const int lane : LanesOf(items.valid)) {
       Candidate& candidate = job.work.candidates[index_of[lane]];
       const int hits_before = candidate.hits;
       candidate.hits += written[lane] - candidate.entries;
       candidate.entries = written[lane];
-      if (step.pass.method != Method::kPlane && step.pass.method != Method::kDisplaced) {
-        candidate.evidence += gain[lane];
-        if (!is_enough(job, step.pass, candidate.evidence, candidate.hits)) candidate.verdict = Verdict::kRejected;
+      if (step.pass.method != Method::kHough2D && step.pass.method != Method::kDisplaced) {
+        candidate.score += gain[lane];
+        if (!is_enough(job, step.pass, candidate.score, candidate.hits)) candidate.status = CandidateStatus::kRejected;
       }
       const bool is_coarse = job.tables.surfaces[job.work.layer[completed[lane][0]]].is_coarse != 0;
       if (!is_coarse && 2 * fitted_hits[lane] > hits_before && fabsf(q_over_pt[lane]) < 4 * job.tables.max_q_over_pt)
@@ -82,31 +83,32 @@ struct CollectOverlaps {
     const Mask searching = entry.used & (thickness > 0.0F);
     if (none(searching)) return;
     // At the first hit the filter's direction is far better than its loose start admits.
-    const float doubt = entry.place == 0 ? 4 / tuning::kLooseStart : 1;
-    const Expectation widest(state, crossing, Real(square(thickness * crossing.obliquity)) * doubt);
+    const float direction_scale = entry.place == 0 ? 4 / tuning::kLooseStart : 1;
+    const ResidualCovariance widest(state, crossing, Real(square(thickness * crossing.obliquity)) * direction_scale);
     const Road road(job, state, surface, Records(job.work.grids, entry.layer), crossing, widest, thickness,
                     tuning::kOverlapChi2);
     const Real least_gap2 = select(crossing.is_disc, surface[&Surface::var_z], surface[&Surface::var_r]) * 32.0F +
                             kSensorThickness * kSensorThickness;
     // The error along a long strip is flat, and has no tails to allow for.
     const Real gate = select(surface[&Surface::is_coarse] != 0, tuning::kOverlapChi2 / 3, tuning::kOverlapChi2);
-    const Gauge rough_gauge = Gauge::of(state, crossing, widest);
+    const Prediction rough_prediction = Prediction::of(state, crossing, widest);
     road.for_each_hit(job, searching, [&](Int hit, Mask there) __attribute__((always_inline)) {
       const Point point = hit_at(job.work, hit);
-      const Residual rough = rough_gauge.residual(point);
-      there &= (hit != entry.code) & (rough_gauge.chi2(rough) < tuning::kOverlapChi2);
+      const Residual rough = rough_prediction.residual(point);
+      there &= (hit != entry.code) & (rough_prediction.chi2(rough) < tuning::kOverlapChi2);
       if (none(there)) return;
       there &= gather(job.work.round, hit) != kUsed;
-      const Gauge gauge = Gauge::of(state, crossing, {state, crossing, Real(square(rough.depth)) * doubt});
+      const Prediction prediction =
+          Prediction::of(state, crossing, {state, crossing, Real(square(rough.depth)) * direction_scale});
       const Real gap = job.tables.has_walls ? point.x - entry.point.x
                                             : select(crossing.is_disc, point.z - entry.point.z,
                                                      sqrt(point.radius2()) - sqrt(entry.point.radius2()));
-      const Real chi2 = gauge.chi2(gauge.residual(point));
+      const Real chi2 = prediction.chi2(prediction.residual(point));
       found.add(hit, chi2, there & (square(gap) > least_gap2) & (chi2 < gate));
     });
     if (none(found.count > 0)) return;
-    const Real gain = evidence_of(found.best_chi2, widest, road.density(job) * crossing.obliquity);
-    found.evidence = select(found.count > 0, clamp(gain, 0.0F, tuning::kMostOverlapEvidence), 0.0F);
+    const Real gain = hit_score(found.best_chi2, widest, road.density(job) * crossing.obliquity);
+    found.score = select(found.count > 0, clamp(gain, 0.0F, tuning::kMostOverlapEvidence), 0.0F);
   }
 };
 

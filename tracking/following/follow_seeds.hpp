@@ -25,33 +25,34 @@ struct FollowInwards {
     Follower<kInwards> follower(job, hits, start.q_over_pt, start.variance, seeds.valid & start.is_sought, step.pass,
                                 hole_cost);
     follower.follow();
-    const Real evidence = follower.seed_evidence + follower.evidence - follower.unexcused_cost - hole_cost +
-                          gather(job.work.seeds, &Seed::rarity, seeds.index) +
-                          (is_prompt ? beam_evidence(job, follower.state, hits[1])
-                                     : free_evidence(job, step.pass, follower.state, start));
+    const Real score = follower.seed_score + follower.score - follower.required_hole_cost - hole_cost +
+                       gather(job.work.seeds, &Seed::rarity_score, seeds.index) +
+                       (is_prompt ? prompt_origin_score(job, follower.state, hits[1])
+                                  : displaced_origin_score(job, step.pass, follower.state, start));
     // A displaced seed may be all that there is of its track up to there; the way out must then confirm it.
     const Mask survives =
-        follower.sound() & (is_prompt ? follower.alive() & (evidence > 0.0F) : evidence > -tuning::kLeastEvidence / 2);
+        follower.is_valid() & (is_prompt ? follower.alive() & (score > 0.0F) : score > -tuning::kLeastEvidence / 2);
     if (none(survives)) return;
 
-    const PerLane<float> evidence_of(evidence);
+    const PerLane<float> score_of(score);
     const PerLane<float> q_over_pt(follower.state.q_over_pt);
     const PerLane<float> variance(follower.state.cov(kQOverPt, kQOverPt));
     const PerLane<int> found(follower.hits);
     const PerLane<int> holes(follower.holes);
-    const PerLane<int> is_late(one_if(follower.excused() & all_lanes_if(is_prompt)));
-    int place = reserve(job, job.work.tally->candidates, count(survives), job.candidate_room);
+    const PerLane<int> is_late(one_if(follower.is_past_dead_regions() & all_lanes_if(is_prompt)));
+    int place = reserve(job, job.work.counters->candidates, count(survives), job.candidate_capacity);
     for (const int lane : LanesOf(survives)) {
-      if (place >= job.candidate_room) return;
+      if (place >= job.candidate_capacity) return;
       const Seed& seed = job.work.seeds[first + lane];
       int* entries = entries_of(job, place);
       int length = follower.copy_seed(lane, entries, job.tables.longest_path);
-      length += follower.copy_trail(lane, entries + length, job.tables.longest_path - length);
+      length += follower.copy_path(lane, entries + length, job.tables.longest_path - length);
       while (!is_prompt && entries[length - 1] < 0) --length;
-      job.work.candidates[place++] = {evidence_of[lane], q_over_pt[lane], variance[lane],
-                                      seed.name,         first + lane,    length,
-                                      3 + found[lane],   Verdict::kOpen,  holes[lane] > 0 || seed.has_many_voters,
-                                      is_late[lane] != 0};
+      job.work.candidates[place++] = {
+          score_of[lane],    q_over_pt[lane],        variance[lane],
+          seed.id,           first + lane,           length,
+          3 + found[lane],   CandidateStatus::kOpen, holes[lane] > 0 || seed.has_many_doublets,
+          is_late[lane] != 0};
     }
   }
 };
@@ -62,7 +63,7 @@ struct FollowOutwards {
 
   SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
     const Workspace& work = job.work;
-    const int offset = work.tally->first_new_candidate;
+    const int offset = work.counters->first_new_candidate;
     const Items items(offset + first, offset + end);
     const Int seed = gather(work.candidates, &Candidate::seed, items.index);
     const Int hits[3] = {seed_hit(job, seed, 0), seed_hit(job, seed, 1), seed_hit(job, seed, 2)};
@@ -72,10 +73,10 @@ struct FollowOutwards {
     for (int index = offset + first; index < offset + end; ++index) {
       Candidate& candidate = work.candidates[index];
       const bool may_gain = job.tables.has_overlaps && step.pass.method != Method::kDisplaced;
-      if (is_enough(job, step.pass, candidate.evidence + (may_gain ? tuning::kHopeFromOverlaps : 0), candidate.hits)) {
+      if (is_enough(job, step.pass, candidate.score + (may_gain ? tuning::kHopeFromOverlaps : 0), candidate.hits)) {
         shortlist(job, index);
       } else {
-        candidate.verdict = Verdict::kRejected;
+        candidate.status = CandidateStatus::kRejected;
       }
     }
   }
@@ -91,14 +92,14 @@ struct FollowOutwards {
 
     // A particle may end anywhere, so holes after its last hit cost no more than the chance that it did.
     constexpr float kEndingCost = 3;
-    const PerLane<float> gain(follower.evidence - min(follower.trailing_cost, kEndingCost));
+    const PerLane<float> gain(follower.score - min(follower.trailing_cost, kEndingCost));
     const PerLane<int> holes(follower.holes);
-    const PerLane<int> found(choose(follower.evidence > 0.0F, follower.hits, 0));
+    const PerLane<int> found(choose(follower.score > 0.0F, follower.hits, 0));
     const PerLane<float> q_over_pt(follower.state.q_over_pt);
     const PerLane<float> variance(follower.state.cov(kQOverPt, kQOverPt));
-    for (const int lane : LanesOf(follower.sound())) {
+    for (const int lane : LanesOf(follower.is_valid())) {
       Candidate& candidate = work.candidates[first + lane];
-      candidate.evidence += std::max(gain[lane], -float{kEndingCost});
+      candidate.score += std::max(gain[lane], -float{kEndingCost});
       candidate.is_like_chance |= holes[lane] > 0;
       if (found[lane] == 0) continue;
       prepend(job, follower, lane, candidate, entries_of(job, first + lane));
@@ -110,7 +111,7 @@ struct FollowOutwards {
   SAGITTA_INLINE static void prepend(const Job& job, const Follower<kOutwards>& follower, int lane,
                                      Candidate& candidate, int* entries) {
     int* const end = entries + candidate.entries;
-    int added = follower.copy_trail(lane, end, job.tables.longest_path - candidate.entries);
+    int added = follower.copy_path(lane, end, job.tables.longest_path - candidate.entries);
     while (added > 0 && end[added - 1] < 0) --added;
     for (int i = 0; i < added; ++i) candidate.hits += end[i] >= 0 ? 1 : 0;
     reverse(entries, candidate.entries);

@@ -19,7 +19,7 @@ class Follower {
                           const Pass& pass, Real holes_paid)
       : state(start_at(job, seed[0], seed[1], kDirection, q_over_pt, var_q_over_pt)),
         alive_(valid),
-        sound_(valid),
+        valid_(valid),
         dead_region_cost_(max(tuning::kDeadRegionCost - holes_paid, 0.0F)),
         hits_of_working_layer_(pass.method == Method::kGaps        ? INT_MAX
                                : pass.method == Method::kDisplaced ? 0
@@ -32,11 +32,11 @@ class Follower {
         first_between_(job.tables.first_between[pass.method == Method::kAutomaton || pass.method == Method::kGaps]),
         job_(job) {
     for (int place = 0; place < 3; ++place) {
-      company_.rejoin();
+      warp_.reconverge();
       take_seed_hit(seed[place], place);
     }
     seed_steps_ = steps_;
-    alive_ = sound_;
+    alive_ = valid_;
   }
 
   SAGITTA_INLINE void follow() {
@@ -45,45 +45,45 @@ class Follower {
     int layer = last;
     for (const int lane : LanesOf(alive_))
       layer = next_ < 0 ? std::max(layer, starts[lane]) : std::min(layer, starts[lane]);
-    for (Mask near = next_crossing(layer, last); company_.has_any(near); near = next_crossing(layer, last)) {
+    for (Mask near = next_crossing(layer, last); warp_.has_any(near); near = next_crossing(layer, last)) {
       if (any(near)) visit(layer, near);
-      company_.rejoin();
+      warp_.reconverge();
     }
   }
 
   /// The lanes whose seeds fit, and that were not given up.
-  [[nodiscard]] SAGITTA_INLINE Mask sound() const { return sound_; }
+  [[nodiscard]] SAGITTA_INLINE Mask is_valid() const { return valid_; }
   [[nodiscard]] SAGITTA_INLINE Mask alive() const { return alive_; }
 
   /// Those that are alive only because their last holes may lie in dead regions.
-  [[nodiscard]] SAGITTA_INLINE Mask excused() const { return all_holes_in_row_ > tuning::kMaxHolesInRow; }
+  [[nodiscard]] SAGITTA_INLINE Mask is_past_dead_regions() const { return all_holes_in_row_ > tuning::kMaxHolesInRow; }
 
   /// Writes a lane's entries up to the seed's last hit, in the order of travel, and returns their number.
-  SAGITTA_INLINE int copy_seed(int lane, int* entries, int room) const {
+  SAGITTA_INLINE int copy_seed(int lane, int* entries, int capacity) const {
     int length = 0;
     for (int step = 0, crossed = 0; step < seed_steps_; ++step) {
-      const int entry = trail_[step][lane];
-      if (entry >= 0 || (entry != kNoEntry && ++crossed <= room - 3)) entries[length++] = entry;
+      const int entry = path_[step][lane];
+      if (entry >= 0 || (entry != kNoEntry && ++crossed <= capacity - 3)) entries[length++] = entry;
     }
     return length;
   }
 
   /// The same for those after it.
-  SAGITTA_INLINE int copy_trail(int lane, int* entries, int room) const {
+  SAGITTA_INLINE int copy_path(int lane, int* entries, int capacity) const {
     int length = 0;
-    for (int step = seed_steps_; step < steps_ && length < room; ++step) {
-      entries[length] = trail_[step][lane];
-      length += trail_[step][lane] != kNoEntry ? 1 : 0;
+    for (int step = seed_steps_; step < steps_ && length < capacity; ++step) {
+      entries[length] = path_[step][lane];
+      length += path_[step][lane] != kNoEntry ? 1 : 0;
     }
     return length;
   }
 
   TrackState state;
-  Real seed_evidence = 0.0F;
-  Real evidence = 0.0F;        ///< of the layers after the seed, up to the last hit
-  Real trailing_cost = 0.0F;   ///< of the holes since
-  Real unexcused_cost = 0.0F;  ///< of those where the track must have existed
-  Int hits = 0;                ///< after the seed
+  Real seed_score = 0.0F;
+  Real score = 0.0F;               ///< of the layers after the seed, up to the last hit
+  Real trailing_cost = 0.0F;       ///< of the holes since
+  Real required_hole_cost = 0.0F;  ///< of those where the track must have existed
+  Int hits = 0;                    ///< after the seed
   Int holes = 0;
 
  private:
@@ -97,25 +97,25 @@ class Follower {
     const Int layer = gather(job_.work.layer, hit);
     if (place > 0 && job_.tables.has_material) cross_layers_before(layer);
     layer_ = layer;
-    store(hit, trail_[steps_++].of);
+    store(hit, path_[steps_++].of);
     const Records surface(job_.tables.surfaces, layer_);
     if (place > 0) {
       const Target target = Target::through(job_.tables, point, surface[&Surface::is_disc] != 0);
-      sound_ = advance(state, job_.tables.field, target, arc_to(state, target), sound_);
+      valid_ = advance(state, job_.tables.field, target, arc_to(state, target), valid_);
     }
     const Crossing crossing(job_.tables, state, surface);
-    const Expectation expected(state, crossing);
-    const Gauge gauge = Gauge::of(state, crossing, expected);
-    const Residual residual = gauge.residual(point);
+    const ResidualCovariance covariance(state, crossing);
+    const Prediction prediction = Prediction::of(state, crossing, covariance);
+    const Residual residual = prediction.residual(point);
     if (place == 2) {
-      const Road road(job_, state, surface, Records(job_.work.grids, layer_), crossing, expected, 0.0F, 1);
-      const Real chi2 = gauge.chi2(residual);
-      seed_evidence =
-          evidence_of(chi2, expected, road.density(job_) * Real(crossing.obliquity * free_share(job_, layer_)));
-      sound_ &= chi2 < tuning::kRoadChi2;
+      const Road road(job_, state, surface, Records(job_.work.grids, layer_), crossing, covariance, 0.0F, 1);
+      const Real chi2 = prediction.chi2(residual);
+      seed_score =
+          hit_score(chi2, covariance, road.density(job_) * Real(crossing.obliquity * free_share(job_, layer_)));
+      valid_ &= chi2 < tuning::kRoadChi2;
     }
-    update(state, expected, residual, sound_);
-    if (job_.tables.has_material) cross_material(state, crossing, surface, softness(), kDirection, sound_);
+    update(state, covariance, residual, valid_);
+    if (job_.tables.has_material) cross_material(state, crossing, surface, softness(), kDirection, valid_);
     radius_ = 1.0F / crossing.per_radius;
   }
 
@@ -125,12 +125,12 @@ class Follower {
     Int layer = gather(first_between_, layer_ * tables.layer_count + to);
     if (none(layer != to)) return;
     const Int last = gather(first_between_, to * tables.layer_count + layer_);
-    for (Mask open = sound_ & (layer != to); any(open); layer += choose(open, next_, 0)) {
+    for (Mask open = valid_ & (layer != to); any(open); layer += choose(open, next_, 0)) {
       const Records surface(tables.surfaces, layer);
       const Mask crosses = go_to_layer(state, tables, surface, kDirection, 0.0F, open).lanes;
       if (any(crosses)) {
         cross_material(state, Crossing(tables, state, surface), surface, softness(), kDirection, crosses);
-        store(choose(crosses, Int(hole_entry(0)) - layer, kNoEntry), trail_[steps_++].of);
+        store(choose(crosses, Int(hole_entry(0)) - layer, kNoEntry), path_[steps_++].of);
       }
       open &= layer != last;
     }
@@ -177,37 +177,39 @@ class Follower {
     const Mask touched = inside | (hit >= 0);
     if (job_.tables.has_material) cross_material(state, crossing, surface, softness(), kDirection, touched);
     radius_ = select(crosses, 1.0F / crossing.per_radius, radius_);
-    store(choose(hit >= 0, hit, choose(inside, hole_entry(layer), kNoEntry)), trail_[steps_++].of);
+    store(choose(hit >= 0, hit, choose(inside, hole_entry(layer), kNoEntry)), path_[steps_++].of);
   }
 
   SAGITTA_INLINE Int take_best_hit(int layer, const Crossing& crossing, Mask searching, Mask must_hit) {
     const Surface& here = job_.tables.surfaces[layer];
-    const Expectation expected(state, crossing, square(crossing.obliquity * here.half_thickness) * (1.0F / 3));
+    const ResidualCovariance covariance(state, crossing, square(crossing.obliquity * here.half_thickness) * (1.0F / 3));
     const Road road(job_, state, Records(job_.tables.surfaces, layer), Records(job_.work.grids, layer), crossing,
-                    expected, here.half_thickness, tuning::kRoadChi2);
+                    covariance, here.half_thickness, tuning::kRoadChi2);
     const Real share = free_share(job_, layer);
-    const Gauge gauge = Gauge::of(state, crossing, expected);
-    const auto [best, least] = road.nearest_hit(job_, searching, gauge, tuning::kUsedHitChi2 - rough_log(share) * 2.0F);
-    const Residual residual = gauge.residual(hit_at(job_.work, max(best, 0)));
+    const Prediction prediction = Prediction::of(state, crossing, covariance);
+    const auto [best, least] =
+        road.nearest_hit(job_, searching, prediction, tuning::kUsedHitChi2 - rough_log(share) * 2.0F);
+    const Residual residual = prediction.residual(hit_at(job_.work, max(best, 0)));
     const auto [density, hits_around] = road.surroundings(job_);
-    const Real gain = evidence_of(least, expected, density * Real(crossing.obliquity * share));
+    const Real gain = hit_score(least, covariance, density * Real(crossing.obliquity * share));
     const Mask may_be_dead = (hits_around < hits_of_working_layer_) & (best < 0);
     const Real hole_cost = select(may_be_dead, min(dead_region_cost_, here.hole_cost), here.hole_cost);
     // After many holes a hit must be free, and make it likely that the track has gone on.
-    Real least_gain = select(excused(), trailing_cost, select(must_hit, -hole_cost, 0.0F));
+    Real least_gain = select(is_past_dead_regions(), trailing_cost, select(must_hit, -hole_cost, 0.0F));
     Mask may_have_begun = all_lanes_if(false);
     if (is_displaced_) {
       may_have_begun = crossing.per_radius * may_begin_within_ > 1.0F;
       least_gain = select(may_have_begun, trailing_cost + tuning::kLeastInnerGain, least_gain);
     }
     Mask take = (best >= 0) & (gain > least_gain);
-    if (any(take & excused())) take &= ~excused() | (gather(job_.work.round, max(best, 0)) != kUsed);
-    update(state, expected, residual, take);
+    if (any(take & is_past_dead_regions()))
+      take &= ~is_past_dead_regions() | (gather(job_.work.round, max(best, 0)) != kUsed);
+    update(state, covariance, residual, take);
 
     const Mask hole = must_hit & ~take;
-    evidence += select(take, gain - trailing_cost, 0.0F);
+    score += select(take, gain - trailing_cost, 0.0F);
     trailing_cost = select(take, 0.0F, trailing_cost + select(hole, hole_cost, 0.0F));
-    unexcused_cost = select(take, 0.0F, unexcused_cost + select(hole & ~may_have_begun, hole_cost, 0.0F));
+    required_hole_cost = select(take, 0.0F, required_hole_cost + select(hole & ~may_have_begun, hole_cost, 0.0F));
     hits += one_if(take);
     dead_region_cost_ -= select(hole & may_be_dead, hole_cost, 0.0F);
     all_holes_in_row_ = choose(take, 0, all_holes_in_row_ + one_if(hole));
@@ -215,12 +217,12 @@ class Follower {
     holes += one_if(hole & ~may_have_begun);
     alive_ &= holes_in_row_ <= tuning::kMaxHolesInRow;
     if (kDirection == kInwards && !is_displaced_)
-      alive_ &= seed_evidence + evidence - trailing_cost > tuning::kHopelessEvidence;
+      alive_ &= seed_score + score - trailing_cost > tuning::kHopelessEvidence;
     return choose(take, best, kNoEntry);
   }
 
-  Company company_;
-  Mask alive_, sound_;
+  WarpGroup warp_;
+  Mask alive_, valid_;
   Int layer_;             ///< of the seed's last hit
   Int holes_in_row_ = 0;  ///< where the layers are seen to work
   Int all_holes_in_row_ = 0;
@@ -235,7 +237,7 @@ class Follower {
   const Job& job_;
   int steps_ = 0, seed_steps_ = 0;
   /// A lane meets a layer once, but other lanes may meet it in either gap of their seeds.
-  PerLane<int> trail_[(kLanes == 1 ? 1 : 3) * limits::kLayers];
+  PerLane<int> path_[(kLanes == 1 ? 1 : 3) * limits::kLayers];
 };
 
 }  // namespace sagitta::tracking::SAGITTA_LANES

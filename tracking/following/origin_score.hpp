@@ -1,4 +1,4 @@
-// What a pass assumes of where its tracks come from: a seed's first momentum, and the evidence of a track's aim.
+// What a pass assumes of where its tracks come from: a seed's first momentum, and the score of a track's aim.
 #pragma once
 
 #include "tracking/data/lists.hpp"
@@ -44,7 +44,7 @@ SAGITTA_INLINE Momentum momentum_of_circle(const Tables& tables, const Pass& pas
       const auto mean = [&](Real Point::* part) __attribute__((always_inline)) {
         return inner.*part * weight(0) + (middle.*part * weight(1) + outer.*part * weight(2));
       };
-      bend += field_effect(tables.field, heading, {mean(&Point::x), mean(&Point::y), mean(&Point::z)}).bend *
+      bend += field_rates(tables.field, heading, {mean(&Point::x), mean(&Point::y), mean(&Point::z)}).bend *
               (1.0F / static_cast<float>(places));
     }
   }
@@ -85,26 +85,28 @@ SAGITTA_INLINE Momentum momentum_of_three(const Job& job, const Pass& pass, cons
 }
 
 /// For or against a track, from how well it points back to the beam spot.
-SAGITTA_INLINE Real beam_evidence(const Job& job, TrackState state, Int pivot) {
+SAGITTA_INLINE Real prompt_origin_score(const Job& job, TrackState state, Int middle) {
   const BeamSpot& beam = job.tables.beam;
   go_back_to(state, job.tables, beam.x, beam.y);
   const Real impact2 = square(state.left(beam.x - state.at.x, beam.y - state.at.y));
   const Real variance = state.cov(kSideways, kSideways) + beam.sigma_xy * beam.sigma_xy;
   constexpr float kDecayCost = 3;    // one track in twenty comes from a decay in flight
   constexpr float kDecayReach2 = 1;  // mm^2
-  const Real across = min(misfit(impact2 / variance), misfit(impact2 / (variance + kDecayReach2)) + kDecayCost);
-  const Real along = misfit(square(state.at.z - beam.z) / (state.cov(kHeight, kHeight) + beam.sigma_z * beam.sigma_z));
+  const Real across =
+      min(neg_log_likelihood(impact2 / variance), neg_log_likelihood(impact2 / (variance + kDecayReach2)) + kDecayCost);
+  const Real along =
+      neg_log_likelihood(square(state.at.z - beam.z) / (state.cov(kHeight, kHeight) + beam.sigma_z * beam.sigma_z));
   const Real usual = 2.0F - across - along;
   if (job.tables.has_field || !job.tables.measures_z) return usual;
-  // With no curvature to choose, few of a layer's hits line up with the pivot and the beam.
-  const Int layer = gather(job.work.layer, pivot);
+  // With no curvature to choose, few of a layer's hits line up with the middle hit and the beam.
+  const Int layer = gather(job.work.layer, middle);
   const Real rivals =
-      Real(free_share(job, layer) * to_real(hits_in(job, layer))) * sqrt(variance) / gather(job.work.radius, pivot);
+      Real(free_share(job, layer) * to_real(hits_in(job, layer))) * sqrt(variance) / gather(job.work.radius, middle);
   return usual + clamp(tuning::kLogOfUsualVotes - rough_log(rivals), 0.0F, tuning::kLeastEvidence * 0.8F);
 }
 
 /// For or against a displaced track. Its seed's curvature could have been any, not only what the filter was told.
-SAGITTA_INLINE Real free_evidence(const Job& job, const Pass& pass, TrackState state, const Momentum& start) {
+SAGITTA_INLINE Real displaced_origin_score(const Job& job, const Pass& pass, TrackState state, const Momentum& start) {
   constexpr float kNever = -100;
   const Tables& tables = job.tables;
   const Mask arrives = go_back_to(state, tables, tables.beam.x, tables.beam.y);

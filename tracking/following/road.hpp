@@ -12,33 +12,33 @@ class Road {
  public:
   /// Covers every hit with a chi2 below `gate`, at any depth of the layer.
   SAGITTA_INLINE Road(const Job& job, const TrackState& state, const Records<Surface>& surface,
-                      const Records<LayerGrid>& grid, const Crossing& crossing, const Expectation& expected, Real depth,
-                      float gate)
+                      const Records<LayerGrid>& grid, const Crossing& crossing, const ResidualCovariance& covariance,
+                      Real depth, float gate)
       : grid_(grid) {
     constexpr float kWidestTurn = 0.5F;
-    const Real side = sqrt(expected.var_side * gate);
-    const Real height = sqrt(expected.var_height * gate);
+    const Real side = sqrt(covariance.var_side * gate);
+    const Real height = sqrt(covariance.var_height * gate);
     const Real sine = abs(crossing.sine);
     // How far along the track a hit inside the gate can lie.
     const Real along = (depth + select(crossing.is_disc, height, side * sine)) * crossing.obliquity;
     if (job.tables.has_walls) {
-      cover_wall(state.at, (side + depth * sine) * crossing.obliquity, height + abs(state.slope) * along,
-                 grid[&LayerGrid::focus]);
+      cover_plane(state.at, (side + depth * sine) * crossing.obliquity, height + abs(state.slope) * along,
+                  grid[&LayerGrid::warp_length]);
       return;
     }
-    const Real half_turn = (side + along * sine) * crossing.per_radius;
+    const Real half_phi = (side + along * sine) * crossing.per_radius;
     const Real half_v = select(crossing.is_disc, along + side * sine, height + abs(state.slope) * along);
     const Real v = select(surface[&Surface::is_disc] != 0, state.at.radius2() * crossing.per_radius, state.at.z);
-    first_cell_ = grid_.cell_along(v - half_v);
-    cells_end_ = grid_.cell_along(v + half_v) + 1;
-    const Int turn = to_turn(atan2(state.at.y - job.tables.beam.y, state.at.x - job.tables.beam.x));
-    const Int spread = to_turn(clamp(half_turn, 0.0F, kWidestTurn));
-    first_strip_ = grid_.strip_of(turn - spread);
-    last_strip_ = grid_.strip_of(turn + spread);
+    first_v_bin_ = grid_.v_bin_of(v - half_v);
+    v_bins_end_ = grid_.v_bin_of(v + half_v) + 1;
+    const Int phi_fixed = to_phi_fixed(atan2(state.at.y - job.tables.beam.y, state.at.x - job.tables.beam.x));
+    const Int spread = to_phi_fixed(clamp(half_phi, 0.0F, kWidestTurn));
+    first_phi_bin_ = grid_.phi_bin_of(phi_fixed - spread);
+    last_phi_bin_ = grid_.phi_bin_of(phi_fixed + spread);
     stretch_ = crossing.per_radius;
   }
 
-  /// The cells next to the road.
+  /// The bins next to the road.
   struct Surroundings {
     Real density;  ///< hits per square mm
     Int hits;
@@ -48,18 +48,19 @@ class Road {
 
   [[nodiscard]] SAGITTA_INLINE Surroundings surroundings(const Job& job) const {
     if (!job.tables.measures_z) {
-      // In the plane a strip is one cell, too small to tell. The hits that tracks have left are spread evenly.
+      // In the plane a phi bin is one bin, too small to tell. The hits that tracks have left are spread evenly.
       const float per_layer = static_cast<float>(indexed_hits(job)) / static_cast<float>(job.tables.live_layers);
-      const float left = std::max(per_layer - static_cast<float>(job.work.tally->tracks), per_layer / 8);
-      return {Real(grid_.cells_per_mm * stretch_) * (left / kTwoPi), tuning::kHitsOfWorkingLayer};
+      const float left = std::max(per_layer - static_cast<float>(job.work.counters->tracks), per_layer / 8);
+      return {Real(grid_.v_bins_per_mm * stretch_) * (left / kTwoPi), tuning::kHitsOfWorkingLayer};
     }
     constexpr int kReach = 12;
-    const Int low = max(first_cell_ - kReach, 0);
-    const Int high = min(cells_end_ + kReach, grid_.cells_per_strip);
-    const Int strip = grid_.strip_start(first_strip_);
-    const Int hits = gather(job.work.cell_start, strip + high) - gather(job.work.cell_start, strip + low);
-    return {Real(to_real(max(hits, 1) * grid_.strips) * grid_.cells_per_mm) * stretch_ / (to_real(high - low) * kTwoPi),
-            hits};
+    const Int low = max(first_v_bin_ - kReach, 0);
+    const Int high = min(v_bins_end_ + kReach, grid_.v_bins);
+    const Int phi_bin = grid_.phi_bin_start(first_phi_bin_);
+    const Int hits = gather(job.work.bin_start, phi_bin + high) - gather(job.work.bin_start, phi_bin + low);
+    return {
+        Real(to_real(max(hits, 1) * grid_.phi_bins) * grid_.v_bins_per_mm) * stretch_ / (to_real(high - low) * kTwoPi),
+        hits};
   }
 
   /// Calls `visit(hit, present)` until every searching lane has seen its hits.
@@ -77,7 +78,7 @@ class Road {
 
   /// The hit with the least chi2, to three digits. A used hit's counts as `used_chi2` more, which is alike in all
   /// lanes. Roads differ much in their hits, so they are taken one by one, with a run of hits in the lanes.
-  [[nodiscard]] SAGITTA_INLINE Nearest nearest_hit(const Job& job, Mask searching, const Gauge& gauge,
+  [[nodiscard]] SAGITTA_INLINE Nearest nearest_hit(const Job& job, Mask searching, const Prediction& prediction,
                                                    Real used_chi2) const {
     // A hit's place in its run replaces the last bits of its chi2, so that one minimum finds both.
     constexpr int kPlace = tuning::kMaxHitsPerWindow - 1;
@@ -90,7 +91,7 @@ class Road {
       const PerLane<int> length_of(end - first);
       PerLane<int> least_of(gate);
       for (const int lane : LanesOf(first < end)) {
-        const Gauge own = gauge.of_lane(lane);
+        const Prediction own = prediction.of_lane(lane);
         Int keys = gate;
         Int place = lane_numbers();
         SAGITTA_KEEP_LOOP for (int hit = first_of[lane]; hit < first_of[lane] + length_of[lane]; hit += kLanes) {
@@ -110,34 +111,34 @@ class Road {
   }
 
  private:
-  /// Calls `visit(first, end)` with each lane's hits in one strip after another.
+  /// Calls `visit(first, end)` with each lane's hits in one phi bin after another.
   template <class Visit>
   SAGITTA_INLINE void for_each_run(const Job& job, Mask searching, Visit visit) const {
-    Int strip = first_strip_;
+    Int phi_bin = first_phi_bin_;
     while (any(searching)) {
-      const Int cells = grid_.strip_start(strip);
-      const Int first = gather(job.work.cell_start, cells + first_cell_);
+      const Int bins = grid_.phi_bin_start(phi_bin);
+      const Int first = gather(job.work.bin_start, bins + first_v_bin_);
       const Int end = choose(
-          searching, min(gather(job.work.cell_start, cells + cells_end_), first + tuning::kMaxHitsPerWindow), first);
+          searching, min(gather(job.work.bin_start, bins + v_bins_end_), first + tuning::kMaxHitsPerWindow), first);
       if (any(end - first == tuning::kMaxHitsPerWindow))
-        Atomics{job.shared}.set_bits(job.work.tally->trouble, kSaturated);
+        Atomics{job.shared}.set_bits(job.work.counters->status_flags, kSaturated);
       visit(first, end);
-      searching &= strip != last_strip_;
-      strip = choose(strip + 1 == grid_.strips, 0, strip + 1);
+      searching &= phi_bin != last_phi_bin_;
+      phi_bin = choose(phi_bin + 1 == grid_.phi_bins, 0, phi_bin + 1);
     }
   }
 
-  SAGITTA_INLINE void cover_wall(const Point& at, Real half_y, Real half_z, Real focus) {
-    first_cell_ = grid_.cell_along(squeezed(at.y - half_y, focus));
-    cells_end_ = max(grid_.cell_along(squeezed(at.y + half_y, focus)), first_cell_) + 1;
-    first_strip_ = grid_.strip_of(turn_on_wall(at.z - half_z, focus));
-    last_strip_ = max(grid_.strip_of(turn_on_wall(at.z + half_z, focus)), first_strip_);
-    stretch_ = squeezed_per_mm(at.y, focus) * Real(squeezed_per_mm(at.z, focus) * kPi);
+  SAGITTA_INLINE void cover_plane(const Point& at, Real half_y, Real half_z, Real warp_length) {
+    first_v_bin_ = grid_.v_bin_of(warped(at.y - half_y, warp_length));
+    v_bins_end_ = max(grid_.v_bin_of(warped(at.y + half_y, warp_length)), first_v_bin_) + 1;
+    first_phi_bin_ = grid_.phi_bin_of(phi_fixed_on_plane(at.z - half_z, warp_length));
+    last_phi_bin_ = max(grid_.phi_bin_of(phi_fixed_on_plane(at.z + half_z, warp_length)), first_phi_bin_);
+    stretch_ = warped_per_mm(at.y, warp_length) * Real(warped_per_mm(at.z, warp_length) * kPi);
   }
 
   GridLanes grid_;
   Real stretch_;  ///< the grid's own area, in radians times its v, per square mm
-  Int first_cell_, cells_end_, first_strip_, last_strip_;
+  Int first_v_bin_, v_bins_end_, first_phi_bin_, last_phi_bin_;
 };
 
 }  // namespace sagitta::tracking::SAGITTA_LANES

@@ -1,4 +1,4 @@
-// From a place on a layer to its cell. The index and all that search it must round alike, so they share this.
+// From a place on a layer to its bin. The index and all that search it must round alike, so they share this.
 #pragma once
 
 #include <algorithm>
@@ -31,58 +31,57 @@ class Records {
   bool same_;
 };
 
-/// Hits crowd near the beam on a wall, so its cells are even in this, which runs from -1 to 1 over the wall.
+/// Hits crowd near the beam on a plane, so its bins are even in this, which runs from -1 to 1 over the plane.
 
-inline constexpr float kSqueezedScale = (kFociPerWall + 1) / kFociPerWall;
+inline constexpr float kWarpedScale = (kWarpLengthsPerPlane + 1) / kWarpLengthsPerPlane;
 
-SAGITTA_INLINE Real squeezed(Real coordinate, Real focus) {
-  return coordinate * kSqueezedScale / (abs(coordinate) + focus);
+SAGITTA_INLINE Real warped(Real coordinate, Real warp_length) {
+  return coordinate * kWarpedScale / (abs(coordinate) + warp_length);
 }
-SAGITTA_INLINE Real squeezed_per_mm(Real coordinate, Real focus) {
-  return focus * kSqueezedScale / square(abs(coordinate) + focus);
+SAGITTA_INLINE Real warped_per_mm(Real coordinate, Real warp_length) {
+  return warp_length * kWarpedScale / square(abs(coordinate) + warp_length);
 }
-/// A wall's z in the place of an azimuth, which never wraps.
-SAGITTA_INLINE Int turn_on_wall(Real z, Real focus) {
-  return truncate(clamp(squeezed(z, focus) * 32768.0F + 32768.0F, 0.0F, 65535.0F)) << 16;
+/// A plane's z in the place of an azimuth, which never wraps.
+SAGITTA_INLINE Int phi_fixed_on_plane(Real z, Real warp_length) {
+  return truncate(clamp(warped(z, warp_length) * 32768.0F + 32768.0F, 0.0F, 65535.0F)) << 16;
 }
 
 struct GridLanes {
-  Int first_cell, strips, cells_per_strip;
-  Real low, cells_per_mm;
+  Int first_bin, phi_bins, v_bins;
+  Real low, v_bins_per_mm;
 
   SAGITTA_INLINE explicit GridLanes(const Records<LayerGrid>& grid)
-      : first_cell(grid[&LayerGrid::first_cell]),
-        strips(grid[&LayerGrid::strips]),
-        cells_per_strip(grid[&LayerGrid::cells_per_strip]),
+      : first_bin(grid[&LayerGrid::first_bin]),
+        phi_bins(grid[&LayerGrid::phi_bins]),
+        v_bins(grid[&LayerGrid::v_bins]),
         low(grid[&LayerGrid::low]),
-        cells_per_mm(grid[&LayerGrid::cells_per_mm]) {}
+        v_bins_per_mm(grid[&LayerGrid::v_bins_per_mm]) {}
 
-  [[nodiscard]] SAGITTA_INLINE Int strip_of(Int turn) const { return ((turn >> 16) * strips) >> 16; }
-  [[nodiscard]] SAGITTA_INLINE Int strip_start(Int strip) const { return first_cell + strip * cells_per_strip; }
-  [[nodiscard]] SAGITTA_INLINE Int cell_along(Real v) const {
-    return truncate(clamp((v - low) * cells_per_mm, 0.0F, to_real(cells_per_strip - 1)));
+  [[nodiscard]] SAGITTA_INLINE Int phi_bin_of(Int phi_fixed) const { return ((phi_fixed >> 16) * phi_bins) >> 16; }
+  [[nodiscard]] SAGITTA_INLINE Int phi_bin_start(Int phi_bin) const { return first_bin + phi_bin * v_bins; }
+  [[nodiscard]] SAGITTA_INLINE Int v_bin_of(Real v) const {
+    return truncate(clamp((v - low) * v_bins_per_mm, 0.0F, to_real(v_bins - 1)));
   }
 };
 
-SAGITTA_INLINE int strip_of(const LayerGrid& grid, unsigned turn) {
-  return static_cast<int>(((turn >> 16) * static_cast<unsigned>(grid.strips)) >> 16);
+SAGITTA_INLINE int phi_bin_of(const LayerGrid& grid, unsigned phi_fixed) {
+  return static_cast<int>(((phi_fixed >> 16) * static_cast<unsigned>(grid.phi_bins)) >> 16);
 }
 
-SAGITTA_INLINE int cell_along(const LayerGrid& grid, float v) {
-  return static_cast<int>(
-      std::clamp((v - grid.low) * grid.cells_per_mm, 0.0F, static_cast<float>(grid.cells_per_strip - 1)));
+SAGITTA_INLINE int v_bin_of(const LayerGrid& grid, float v) {
+  return static_cast<int>(std::clamp((v - grid.low) * grid.v_bins_per_mm, 0.0F, static_cast<float>(grid.v_bins - 1)));
 }
 
-SAGITTA_INLINE int strip_on_wall(const LayerGrid& grid, float z) {
-  return strip_of(grid, static_cast<unsigned>(PerLane<int>(turn_on_wall(z, grid.focus))[0]));
+SAGITTA_INLINE int phi_bin_on_plane(const LayerGrid& grid, float z) {
+  return phi_bin_of(grid, static_cast<unsigned>(PerLane<int>(phi_fixed_on_plane(z, grid.warp_length))[0]));
 }
 
-SAGITTA_INLINE int cell_on_wall(const LayerGrid& grid, float y) {
-  return cell_along(grid, PerLane<float>(squeezed(y, grid.focus))[0]);
+SAGITTA_INLINE int bin_on_plane(const LayerGrid& grid, float y) {
+  return v_bin_of(grid, PerLane<float>(warped(y, grid.warp_length))[0]);
 }
 
 SAGITTA_INLINE int first_hit_of(const Job& job, int layer) {
-  return job.work.cell_start[layer < job.tables.layer_count ? job.work.grids[layer].first_cell : job.cell_count];
+  return job.work.bin_start[layer < job.tables.layer_count ? job.work.grids[layer].first_bin : job.bin_count];
 }
 
 SAGITTA_INLINE int hits_in(const Job& job, int layer) {
@@ -99,12 +98,12 @@ SAGITTA_INLINE Int hits_in(const Job& job, Int layer) {
 
 /// Hits that lie on no live layer are sorted behind all others and never looked at.
 SAGITTA_INLINE int sorted_hits(const Job& job) {
-  return (job.work.tally->trouble & kNotFinite) != 0 ? 0 : job.work.cell_start[job.cell_count];
+  return (job.work.counters->status_flags & kNotFinite) != 0 ? 0 : job.work.bin_start[job.bin_count];
 }
 
 /// Those that tracks are looked for in.
 SAGITTA_INLINE int indexed_hits(const Job& job) {
-  return (job.work.tally->trouble & kCrowdedCell) != 0 ? 0 : sorted_hits(job);
+  return (job.work.counters->status_flags & kOverfullBin) != 0 ? 0 : sorted_hits(job);
 }
 
 }  // namespace sagitta::tracking::SAGITTA_LANES

@@ -16,7 +16,7 @@ constexpr float kWidestEta = 6;
 constexpr float kWidestTargetEta = 12;
 constexpr int kEtaSteps = 300;
 
-std::vector<int> layers_along(const Sightline& line, const std::vector<Layer>& layers) {
+std::vector<int> layers_along(const StraightRay& line, const std::vector<Layer>& layers) {
   std::vector<std::pair<float, int>> crossings;
   for (int layer = 0; layer < std::ssize(layers); ++layer) {
     if (const auto r = line.crossing(layers[layer])) crossings.emplace_back(*r, layer);
@@ -27,7 +27,7 @@ std::vector<int> layers_along(const Sightline& line, const std::vector<Layer>& l
   return order;
 }
 
-/// A topological order. Where sightlines disagree or say nothing, the layer nearer to the beam goes first.
+/// A topological order. Where rays disagree or say nothing, the layer nearer to the beam goes first.
 std::vector<int> outward_order(const std::vector<Layer>& layers, const std::vector<std::vector<bool>>& precedes) {
   const auto count = static_cast<int>(layers.size());
   std::vector<int> waiting_for(count);
@@ -49,7 +49,7 @@ std::vector<int> outward_order(const std::vector<Layer>& layers, const std::vect
 
 /// The beam may be tilted, so these lines go from the target itself to points of each plane.
 void count_layers_from_target(const Detector& detector, const std::vector<std::array<float, 2>>& azimuths,
-                              Survey& survey) {
+                              LayerOrder& layer_order) {
   constexpr int kRadii = 8;
   const BeamSpot& target = detector.beam;
   for (const Layer& aim : detector.layers) {
@@ -67,8 +67,8 @@ void count_layers_from_target(const Detector& detector, const std::vector<std::a
           ++crossed;
           live += layer.is_live() ? 1 : 0;
         }
-        survey.most_crossed = std::max(survey.most_crossed, crossed);
-        survey.most_live_crossed = std::max(survey.most_live_crossed, live);
+        layer_order.most_crossed = std::max(layer_order.most_crossed, crossed);
+        layer_order.most_live_crossed = std::max(layer_order.most_live_crossed, live);
       }
     }
   }
@@ -76,7 +76,7 @@ void count_layers_from_target(const Detector& detector, const std::vector<std::a
 
 }  // namespace
 
-std::vector<std::array<float, 2>> telling_azimuths(const Detector& detector) {
+std::vector<std::array<float, 2>> probe_azimuths(const Detector& detector) {
   if (std::ranges::all_of(detector.layers, [](const Layer& layer) { return layer.outline == Outline{}; }))
     return {{1, 0}};
   constexpr float kDiagonal = std::numbers::sqrt2_v<float> / 2;
@@ -102,12 +102,12 @@ bool is_two_way(const Detector& detector) {
          std::ranges::none_of(detector.layers, [](const Layer& layer) { return layer.is_live() && !layer.is_disc(); });
 }
 
-Survey survey_layers(const Detector& detector) {
+LayerOrder order_layers(const Detector& detector) {
   const std::vector<Layer>& layers = detector.layers;
-  Survey survey;
+  LayerOrder layer_order;
   std::vector precedes(layers.size(), std::vector<bool>(layers.size()));
   std::vector<float> crossings(layers.size(), 1);
-  const auto azimuths = telling_azimuths(detector);
+  const auto azimuths = probe_azimuths(detector);
   for (int step = 0; step <= kEtaSteps; ++step) {
     const float share = static_cast<float>(step) / kEtaSteps;
     const float slope = std::sinh(detector.has_target ? kWidestTargetEta * share : kWidestEta * (2 * share - 1));
@@ -117,24 +117,24 @@ Survey survey_layers(const Detector& detector) {
       for (std::size_t i = 1; i < path.size(); ++i) precedes[path[i - 1]][path[i]] = true;
       for (const int layer : path) crossings[layer] += 1;
       const auto live = std::ranges::count_if(path, [&](int layer) { return layers[layer].is_live(); });
-      survey.most_crossed = std::max(survey.most_crossed, static_cast<int>(path.size()));
-      survey.most_live_crossed = std::max(survey.most_live_crossed, static_cast<int>(live));
+      layer_order.most_crossed = std::max(layer_order.most_crossed, static_cast<int>(path.size()));
+      layer_order.most_live_crossed = std::max(layer_order.most_live_crossed, static_cast<int>(live));
     }
   }
-  if (detector.has_target) count_layers_from_target(detector, azimuths, survey);
+  if (detector.has_target) count_layers_from_target(detector, azimuths, layer_order);
   std::vector<int> order = outward_order(layers, precedes);
   if (detector.has_target || is_two_way(detector))
     std::ranges::sort(order, {}, [&](int index) {
       return std::tuple(layers[index].is_disc(), layers[index].position, layers[index].low);
     });
   for (const int index : order) {
-    survey.layers.push_back(layers[index]);
-    // The root allows for secondaries, which fill the outer layers beyond their share of the sightlines.
-    survey.hit_share.push_back(layers[index].is_live() ? std::sqrt(crossings[index]) : 0);
+    layer_order.layers.push_back(layers[index]);
+    // The root allows for secondaries, which fill the outer layers beyond their share of the rays.
+    layer_order.hit_share.push_back(layers[index].is_live() ? std::sqrt(crossings[index]) : 0);
   }
-  const float total = std::max(std::reduce(survey.hit_share.begin(), survey.hit_share.end()), 1.0F);
-  for (float& share : survey.hit_share) share /= total;
-  return survey;
+  const float total = std::max(std::reduce(layer_order.hit_share.begin(), layer_order.hit_share.end()), 1.0F);
+  for (float& share : layer_order.hit_share) share /= total;
+  return layer_order;
 }
 
 }  // namespace sagitta::tracking

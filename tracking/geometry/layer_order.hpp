@@ -8,7 +8,7 @@
 
 namespace sagitta::tracking {
 
-struct Sightline {
+struct StraightRay {
   float z0;
   float slope;                         ///< dz/dr
   std::array<float, 2> azimuth{1, 0};  ///< its cosine and sine
@@ -24,7 +24,7 @@ struct Sightline {
 };
 
 /// Enough to meet each layer and each overlap of two: one, unless some layer has an outline.
-std::vector<std::array<float, 2>> telling_azimuths(const Detector& detector);
+std::vector<std::array<float, 2>> probe_azimuths(const Detector& detector);
 
 /// Discs without a barrel may stand among the collisions, so that tracks go through them both ways. They are then
 /// listed by z.
@@ -38,13 +38,13 @@ inline bool is_coarse(const Layer& layer) {
 
 inline bool can_vote(const Layer& layer) { return layer.is_live() && !is_coarse(layer); }
 
-struct Survey {
+struct LayerOrder {
   std::vector<Layer> layers;     ///< so that any outgoing track meets them in this order
   std::vector<float> hit_share;  ///< a guess at each layer's share of an event's hits
   int most_crossed = 0;
   int most_live_crossed = 0;
 };
 
-Survey survey_layers(const Detector& detector);
+LayerOrder order_layers(const Detector& detector);
 
 }  // namespace sagitta::tracking

@@ -11,7 +11,7 @@
 namespace sagitta::tracking {
 namespace {
 
-void make_wall(const Frame& frame, const Layer& layer, Surface& surface) {
+void make_plane(const Frame& frame, const Layer& layer, Surface& surface) {
   const Triple low = frame.point_of(Triple{layer.outline.low[0], layer.outline.low[1], layer.position});
   const Triple high = frame.point_of(Triple{layer.outline.high[0], layer.outline.high[1], layer.position});
   const Triple variance = frame.turned(Triple{layer.var_x, layer.var_y, 0});
@@ -31,15 +31,15 @@ std::vector<Surface> make_surfaces(const Frame& frame) {
   const Detector& detector = frame.detector();
   constexpr float kSliceLength = 24;  // mm; well under the length of a vote window
   constexpr float kEdgeDoubt = 5;     // mm; the ragged edge of a layer made of modules
-  constexpr int kWallSlices = 6;      // windows on a wall follow each pivot, and only their size goes by the slice
+  constexpr int kPlaneSlices = 6;  // windows on a plane follow each middle hit, and only their size goes by the slice
   const float thickest = std::ranges::max(detector.layers, {}, &Layer::thickness).thickness;
   std::vector<Surface> surfaces;
   int first_slice = 0;
   for (const Layer& layer : detector.layers) {
     const int slices = detector.has_target
-                           ? kWallSlices
+                           ? kPlaneSlices
                            : std::clamp(static_cast<int>((layer.high - layer.low) / kSliceLength), 16, 128);
-    const float edge_doubt = std::min(kEdgeDoubt, (layer.high - layer.low) / 50);
+    const float edge_margin = std::min(kEdgeDoubt, (layer.high - layer.low) / 50);
     surfaces.push_back({
         .is_disc = layer.is_disc() ? 1 : 0,
         .is_live = layer.is_live() ? 1 : 0,
@@ -53,7 +53,7 @@ std::vector<Surface> make_surfaces(const Frame& frame) {
         .first_high = layer.outline.high[0],
         .second_low = layer.outline.low[1],
         .second_high = layer.outline.high[1],
-        .margin = detector.measures_z ? (layer.is_plane() || layer.outline != Outline{} ? edge_doubt : kEdgeDoubt) +
+        .margin = detector.measures_z ? (layer.is_plane() || layer.outline != Outline{} ? edge_margin : kEdgeDoubt) +
                                             layer.thickness + layer.sigma_along()
                                       : 0,
         .behind = layer.is_live() ? 0 : kEdgeDoubt + 2 * thickest,
@@ -68,7 +68,7 @@ std::vector<Surface> make_surfaces(const Frame& frame) {
         .slices = slices,
         .slices_per_mm = static_cast<float>(slices) / (layer.high - layer.low),
     });
-    if (detector.has_target) make_wall(frame, layer, surfaces.back());
+    if (detector.has_target) make_plane(frame, layer, surfaces.back());
     first_slice += slices;
   }
   return surfaces;
@@ -105,14 +105,14 @@ std::vector<int> first_layers_between(const std::vector<Layer>& layers, bool wit
   return first;
 }
 
-std::vector<StripRuler> make_rulers(const Frame& frame) {
+std::vector<StripAxes> make_strip_axes(const Frame& frame) {
   // Two particles are seldom this near, and a file's rounding seldom moves a hit so far.
   constexpr float kStepsPerResolution = 8;
-  std::vector<StripRuler> rulers;
+  std::vector<StripAxes> strip_axes;
   for (const Layer& layer : frame.detector().layers) {
     const Strips& strips = layer.strips;
     if (!strips.exist()) {
-      rulers.push_back({.is_pixel = 1});
+      strip_axes.push_back({.is_pixel = 1});
       continue;
     }
     const auto across = [&](float angle) {
@@ -125,9 +125,9 @@ std::vector<StripRuler> make_rulers(const Frame& frame) {
     const bool run_along_y = std::abs(strips.angles[0]) + std::abs(strips.angles[1]) <= kPi / 2;
     const Triple along =
         frame.turned(run_along_y ? Triple{0, 1 / strips.sensor[1], 0} : Triple{1 / strips.sensor[0], 0, 0});
-    rulers.push_back({0, front[1], front[2], back[1], back[2], along[1], along[2]});
+    strip_axes.push_back({0, front[1], front[2], back[1], back[2], along[1], along[2]});
   }
-  return rulers;
+  return strip_axes;
 }
 
 }  // namespace sagitta::tracking

@@ -11,6 +11,6 @@ namespace sagitta::tracking {
 std::vector<Surface> make_surfaces(const Frame& frame);
 /// For Tables::first_between.
 std::vector<int> first_layers_between(const std::vector<Layer>& layers, bool with_voting);
-std::vector<StripRuler> make_rulers(const Frame& frame);
+std::vector<StripAxes> make_strip_axes(const Frame& frame);
 
 }  // namespace sagitta::tracking

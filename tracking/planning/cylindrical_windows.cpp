@@ -41,7 +41,7 @@ struct Circle {
 struct Origin {
   float z0_reach;
   float impact = 0;
-  float least_pivot_radius = 0;
+  float min_middle_radius = 0;
 };
 
 Origin origin_of(const Detector& detector, const Search& search, const Pass& pass) {
@@ -62,23 +62,23 @@ Origin origin_of(const Detector& detector, const Search& search, const Pass& pas
     return origin;
   }
   // Every track that is long enough to tell from chance has hits out here, where they are sparse.
-  origin.least_pivot_radius = 0.35F * outermost;
+  origin.min_middle_radius = 0.35F * outermost;
   return origin;
 }
 
-class SliceLinker {
+class SliceWindows {
  public:
-  SliceLinker(const Detector& detector, const Pass& pass, const Origin& origin, const Tables& tables, int layer,
-              float low, float high)
+  SliceWindows(const Detector& detector, const Pass& pass, const Origin& origin, const Tables& tables, int layer,
+               float low, float high)
       : detector_(detector),
         pass_(pass),
         tables_(tables),
         min_pt_(1 / pass.max_q_over_pt),
         index_(layer),
-        pivot_(detector.layers[layer]),
+        middle_layer_(detector.layers[layer]),
         low_(low),
         high_(high),
-        middle_(point_on(pivot_, (low + high) / 2)),
+        centre_(point_on(middle_layer_, (low + high) / 2)),
         z0_range_{detector.beam.z - origin.z0_reach, detector.beam.z + origin.z0_reach},
         usual_z0_(detector.beam.z),
         impact_(origin.impact) {
@@ -86,24 +86,26 @@ class SliceLinker {
     // Only collisions that lie before the disc on the pass's way count, and most tracks that cross discs are shallow.
     constexpr float kUsualSlope = 4;
     const auto before = [&](float z0, float distance) {
-      return pass.heading > 0 ? std::min(z0, middle_.z - distance) : std::max(z0, middle_.z + distance);
+      return pass.heading > 0 ? std::min(z0, centre_.z - distance) : std::max(z0, centre_.z + distance);
     };
     z0_range_ = {before(z0_range_[0], 1), before(z0_range_[1], 1)};
-    usual_z0_ = before(usual_z0_, kUsualSlope * middle_.r);
+    usual_z0_ = before(usual_z0_, kUsualSlope * centre_.r);
   }
 
-  Slice link(std::vector<Link>& links) const {
+  Slice window(std::vector<LayerPairWindow>& windows) const {
     auto inner = neighbours(-pass_.heading, reach_of(pass_));
     auto outer = neighbours(pass_.heading, reach_of(pass_));
-    Slice slice{.round = kNeverPivot, .first_link = static_cast<int>(links.size()), .least_softness = 1};
-    const bool has_pivots = !inner.empty() && !outer.empty() && can_vote(pivot_) && pass_.method != Method::kPlane;
-    if (!has_pivots && !is_first(pass_)) return slice;
-    if (!has_pivots) inner = neighbours(-pass_.heading, kReachAtEdge), outer = neighbours(pass_.heading, kReachAtEdge);
-    for (const Neighbour& neighbour : inner) links.push_back(link_to(neighbour, false));
-    for (const Neighbour& neighbour : outer) links.push_back(link_to(neighbour, true));
-    slice.inner_links = static_cast<int>(inner.size());
-    slice.outer_links = static_cast<int>(outer.size());
-    if (!has_pivots) return slice;
+    Slice slice{.round = kNeverMiddle, .first_window = static_cast<int>(windows.size()), .least_softness = 1};
+    const bool has_middle_hits =
+        !inner.empty() && !outer.empty() && can_vote(middle_layer_) && pass_.method != Method::kHough2D;
+    if (!has_middle_hits && !is_first(pass_)) return slice;
+    if (!has_middle_hits)
+      inner = neighbours(-pass_.heading, kReachAtEdge), outer = neighbours(pass_.heading, kReachAtEdge);
+    for (const Neighbour& neighbour : inner) windows.push_back(window_to(neighbour, false));
+    for (const Neighbour& neighbour : outer) windows.push_back(window_to(neighbour, true));
+    slice.inner_windows = static_cast<int>(inner.size());
+    slice.outer_windows = static_cast<int>(outer.size());
+    if (!has_middle_hits) return slice;
     const int beyond = layers_crossed(pass_.heading);
     schedule(slice, tables_, pass_, index_, layers_crossed(-pass_.heading) + 1 + beyond, beyond);
     if (const float softest = softest_curvature(); softest > 0) {
@@ -114,35 +116,35 @@ class SliceLinker {
   }
 
  private:
-  static Sightline through(Point point, float z0) { return {z0, (point.z - z0) / point.r}; }
-  [[nodiscard]] float slope() const { return through(middle_, usual_z0_).slope; }
+  static StraightRay through(Point point, float z0) { return {z0, (point.z - z0) / point.r}; }
+  [[nodiscard]] float slope() const { return through(centre_, usual_z0_).slope; }
 
-  /// Calls `visit` on each layer that the line crosses after the pivot's, until it returns false.
+  /// Calls `visit` on each layer that the line crosses after the middle hit's, until it returns false.
   template <class Visit>
-  void walk(const Sightline& line, int direction, Visit visit) const {
+  void walk(const StraightRay& line, int direction, Visit visit) const {
     for (int layer = index_ + direction; layer >= 0 && layer < std::ssize(detector_.layers); layer += direction) {
       if (line.crossing(detector_.layers[layer]) && !visit(layer)) return;
     }
   }
 
   [[nodiscard]] int layers_crossed(int direction) const {
-    Sightline line = through(middle_, usual_z0_);
+    StraightRay line = through(centre_, usual_z0_);
     int fewest = limits::kLayers;
     for (const auto& azimuth : azimuths_) {
       line.azimuth = azimuth;
       int count = 0;
       walk(line, direction, [&](int layer) { return count += can_vote(detector_.layers[layer]) ? 1 : 0, true; });
-      if (line.crossing(pivot_)) fewest = std::min(fewest, count);
+      if (line.crossing(middle_layer_)) fewest = std::min(fewest, count);
     }
     return fewest;
   }
 
-  /// The voting layers that come next, in one direction, on some sightline through the slice.
+  /// The voting layers that come next, in one direction, on some ray through the slice.
   [[nodiscard]] std::vector<Neighbour> neighbours(int direction, int reach) const {
     constexpr int kZ0Steps = 6;
     std::vector<Neighbour> found;
     if (is_two_way(detector_) && z0_range_[0] == z0_range_[1] && detector_.beam.sigma_z > 0) return found;
-    const auto follow = [&](const Sightline& line) {
+    const auto follow = [&](const StraightRay& line) {
       Neighbour next{};
       int left = reach;
       walk(line, direction, [&](int layer) {
@@ -158,10 +160,10 @@ class SliceLinker {
     };
     for (const auto& azimuth : azimuths_) {
       for (const float v : {low_, high_}) {
-        if (!pivot_.outline.holds(v * azimuth[0], v * azimuth[1])) continue;
+        if (!middle_layer_.outline.holds(v * azimuth[0], v * azimuth[1])) continue;
         for (int step = 0; step <= kZ0Steps; ++step) {
-          Sightline line =
-              through(point_on(pivot_, v), std::lerp(z0_range_[0], z0_range_[1], static_cast<float>(step) / kZ0Steps));
+          StraightRay line = through(point_on(middle_layer_, v),
+                                     std::lerp(z0_range_[0], z0_range_[1], static_cast<float>(step) / kZ0Steps));
           line.azimuth = azimuth;
           follow(line);
         }
@@ -171,9 +173,9 @@ class SliceLinker {
     return found;
   }
 
-  /// The field that bends a track from the beam spot, at this fraction of the way to the pivot.
+  /// The field that bends a track from the beam spot, at this fraction of the way to the middle hit.
   [[nodiscard]] float bending_field(float fraction) const {
-    const FieldValue field = detector_.field.at(fraction * middle_.r, std::lerp(usual_z0_, middle_.z, fraction));
+    const FieldValue field = detector_.field.at(fraction * centre_.r, std::lerp(usual_z0_, centre_.z, fraction));
     return std::abs(field.bz - slope() * field.br);
   }
 
@@ -194,18 +196,19 @@ class SliceLinker {
     float high = other.low;
     for (int corner = 0; corner < (impact_ > 0 ? 64 : 32); ++corner) {
       const auto sign = [&](int bit) { return (corner >> bit & 1) != 0 ? 1.0F : -1.0F; };
-      const Circle circle{sign(0) > 0 ? softest.curvature : 0, sign(5) > 0 ? std::min(impact_, 0.8F * middle_.r) : 0};
+      const Circle circle{sign(0) > 0 ? softest.curvature : 0, sign(5) > 0 ? std::min(impact_, 0.8F * centre_.r) : 0};
       const float z0 = z0_range_[corner >> 1 & 1];
-      const Point pivot = point_on(pivot_, sign(2) > 0 ? high_ : low_, sign(3) * (pivot_.thickness / 2 + beam_offset));
+      const Point middle =
+          point_on(middle_layer_, sign(2) > 0 ? high_ : low_, sign(3) * (middle_layer_.thickness / 2 + beam_offset));
       const float face = other.position + sign(4) * (other.thickness / 2 + beam_offset);
-      const float rise = (pivot.z - z0) / circle.path_to(pivot.r);
+      const float rise = (middle.z - z0) / circle.path_to(middle.r);
       float v = 0;
       if (!other.is_disc()) {
         v = z0 + rise * circle.path_to(face);
       } else if (const float path = (face - z0) / rise; path > 0 && std::isfinite(path)) {
         v = circle.radius_after(path);
       } else {
-        v = is_outer || rise * (pivot.z - face) < 0 ? other.high : other.low;
+        v = is_outer || rise * (middle.z - face) < 0 ? other.high : other.low;
       }
       low = std::min(low, v);
       high = std::max(high, v);
@@ -213,58 +216,59 @@ class SliceLinker {
     return {std::clamp(low, other.low, other.high), std::clamp(high, other.low, other.high)};
   }
 
-  [[nodiscard]] Link link_to(const Neighbour& neighbour, bool is_outer) const {
+  [[nodiscard]] LayerPairWindow window_to(const Neighbour& neighbour, bool is_outer) const {
     const Layer& other = detector_.layers[neighbour.layer];
-    const float reach = is_outer ? point_on(other, other.low).r : middle_.r;
-    const Circle softest{std::min(softest_curvature(), 2 * tuning::kSteepestCrossing / std::max(reach, middle_.r))};
+    const float reach = is_outer ? point_on(other, other.low).r : centre_.r;
+    const Circle softest{std::min(softest_curvature(), 2 * tuning::kSteepestCrossing / std::max(reach, centre_.r))};
     const auto [low, high] = shadow_on(other, softest, is_outer);
 
     const float far_r = point_on(other, is_outer ? high : low, (is_outer ? 1.0F : -1.0F) * other.thickness / 2).r;
-    const float near_r = point_on(pivot_, is_outer ? low_ : high_, (is_outer ? -1.0F : 1.0F) * pivot_.thickness / 2).r;
+    const float near_r =
+        point_on(middle_layer_, is_outer ? low_ : high_, (is_outer ? -1.0F : 1.0F) * middle_layer_.thickness / 2).r;
     const float other_r = std::max(point_on(other, (low + high) / 2).r, 1.0F);
     const float gap = std::abs(far_r - near_r);
     const float smaller_r = std::max(std::min(far_r, near_r), 1.0F);
     const float var_impact = square(detector_.beam.sigma_xy) + square(tuning::kHeavyFlavourImpact);
 
-    Link link{};
-    link.layer = neighbour.layer;
-    link.hole_cost = neighbour.hole_cost;
-    link.curvature_scale = 1;
-    link.max_curvature = softest.curvature;
-    link.scattering = kink_variance(pivot_) + neighbour.scattering;
-    // The pivot's error moves the votes of its two sides apart, so it counts twice in each.
-    link.var_across = square(other.sigma_rphi) + 2 * square(pivot_.sigma_rphi * other_r / middle_.r);
-    link.var_radial = square(other.sigma_r) + 2 * square(pivot_.sigma_r);
-    link.var_z = square(other.sigma_z) + 2 * square(pivot_.sigma_z);
-    link.var_curvature = 8 * var_impact * square((1 / other_r - 1 / middle_.r) / middle_.r);
+    LayerPairWindow window{};
+    window.layer = neighbour.layer;
+    window.hole_cost = neighbour.hole_cost;
+    window.curvature_scale = 1;
+    window.max_curvature = softest.curvature;
+    window.scattering = kink_variance(middle_layer_) + neighbour.scattering;
+    // The middle hit's error moves the votes of its two sides apart, so it counts twice in each.
+    window.var_across = square(other.sigma_rphi) + 2 * square(middle_layer_.sigma_rphi * other_r / centre_.r);
+    window.var_radial = square(other.sigma_r) + 2 * square(middle_layer_.sigma_r);
+    window.var_z = square(other.sigma_z) + 2 * square(middle_layer_.sigma_z);
+    window.var_curvature = 8 * var_impact * square((1 / other_r - 1 / centre_.r) / centre_.r);
     // Without a field a track that misses the beam a little is the only kind that looks curved.
     if (detector_.field.is_zero() && impact_ == 0)
-      link.max_curvature = tuning::kWindowSigmas * 2 * std::sqrt(var_impact) / (other_r * middle_.r);
+      window.max_curvature = tuning::kWindowSigmas * 2 * std::sqrt(var_impact) / (other_r * centre_.r);
     const float field_here = bending_field(2.0F / 3);
-    const float field_there = bending_field((1 + other_r / middle_.r) / 3);
-    link.var_field = field_here > 0 ? std::min(square(field_there / field_here - 1), 1.0F) : 0;
+    const float field_there = bending_field((1 + other_r / centre_.r) / 3);
+    window.var_field = field_here > 0 ? std::min(square(field_there / field_here - 1), 1.0F) : 0;
 
     const float var_turn =
-        square(other.sigma_rphi / other_r) + square(pivot_.sigma_rphi / middle_.r) +
-        (2 * link.scattering + var_impact / square(smaller_r)) * square(gap / std::max(far_r, near_r)) +
-        link.var_radial * square(softest.curvature / 2);
+        square(other.sigma_rphi / other_r) + square(middle_layer_.sigma_rphi / centre_.r) +
+        (2 * window.scattering + var_impact / square(smaller_r)) * square(gap / std::max(far_r, near_r)) +
+        window.var_radial * square(softest.curvature / 2);
     // The sine of a track's angle to the radius is curvature * r / 2 + impact / r, and each part turns its azimuth.
     const auto impact_turn = [&](float r) {
       return std::asin(std::min(impact_ / std::max(r, 1.0F), tuning::kSteepestCrossing));
     };
-    link.max_sine = softest.curvature * std::max(far_r, near_r) / 2 + impact_ / smaller_r + 0.02F;
+    window.max_sine = softest.curvature * std::max(far_r, near_r) / 2 + impact_ / smaller_r + 0.02F;
     const float turn = std::abs(softest.azimuth_at(far_r) - softest.azimuth_at(near_r)) +
                        std::abs(impact_turn(far_r) - impact_turn(near_r)) + tuning::kWindowSigmas * std::sqrt(var_turn);
-    link.half_turn = static_cast<int>(std::min(turn / kTwoPi, 0.2F) * 4294967296.0F);
+    window.half_phi_fixed = static_cast<int>(std::min(turn / kTwoPi, 0.2F) * 4294967296.0F);
 
     const float steepness = std::clamp(std::abs(slope()), 0.1F, 100.0F);
-    const float var_z =
-        link.var_z + link.var_radial * square(steepness) + link.scattering * (1 + square(steepness)) * square(gap);
+    const float var_z = window.var_z + window.var_radial * square(steepness) +
+                        window.scattering * (1 + square(steepness)) * square(gap);
     const float margin = tuning::kWindowSigmas * std::sqrt(var_z) / (other.is_disc() ? steepness : 1);
-    link.low = low - margin;
-    link.high = high + margin;
-    link.tolerances = tolerances_of(link, std::max(far_r, near_r));
-    return link;
+    window.low = low - margin;
+    window.high = high + margin;
+    window.tolerances = tolerances_of(window, std::max(far_r, near_r));
+    return window;
   }
 
   const Detector& detector_;
@@ -272,33 +276,34 @@ class SliceLinker {
   const Tables& tables_;
   float min_pt_;
   int index_;
-  const Layer& pivot_;
+  const Layer& middle_layer_;
   float low_, high_;
-  Point middle_;
+  Point centre_;
   std::array<float, 2> z0_range_;
   float usual_z0_;
   float impact_;
-  std::vector<std::array<float, 2>> azimuths_ = telling_azimuths(detector_);
+  std::vector<std::array<float, 2>> azimuths_ = probe_azimuths(detector_);
 };
 
 }  // namespace
 
-void link_layers(const Detector& detector, const Search& search, const Tables& tables, const Pass& pass,
-                 LinkTable& table) {
+void add_cylindrical_windows(const Detector& detector, const Search& search, const Tables& tables, const Pass& pass,
+                             WindowTable& table) {
   const Origin origin = origin_of(detector, search, pass);
-  // The gap pass has many links, and wide ones, so neighbouring slices share theirs.
+  // The gap pass has many windows, and wide ones, so neighbouring slices share theirs.
   const int group = pass.method == Method::kGaps ? kSlicesPerGroup : 1;
   for (int layer = 0; layer < tables.layer_count; ++layer) {
     const Surface& surface = tables.surfaces[layer];
     const auto edge = [&](int slice) { return surface.low + static_cast<float>(slice) / surface.slices_per_mm; };
     for (int index = 0; index < surface.slices; index += group) {
       const int end = std::min(index + group, surface.slices);
-      const bool is_linked = detector.layers[layer].is_live() &&
-                             point_on(detector.layers[layer], edge(end)).r >= origin.least_pivot_radius;
+      const bool has_windows =
+          detector.layers[layer].is_live() && point_on(detector.layers[layer], edge(end)).r >= origin.min_middle_radius;
       table.slices.insert(
           table.slices.end(), end - index,
-          is_linked ? SliceLinker(detector, pass, origin, tables, layer, edge(index), edge(end)).link(table.links)
-                    : Slice{kNeverPivot});
+          has_windows
+              ? SliceWindows(detector, pass, origin, tables, layer, edge(index), edge(end)).window(table.windows)
+              : Slice{kNeverMiddle});
     }
   }
 }

@@ -17,11 +17,11 @@ struct PassShape {
   double missing_share;  // of the layers
 };
 
-constexpr std::array<PassShape, kPlanePasses> kPasses{{{1, 2.5, 0}, {2, 3, 0.1}, {3, 3, 0.3}}};
+constexpr std::array<PassShape, kHough2DRounds> kPasses{{{1, 2.5, 0}, {2, 3, 0.1}, {3, 3, 0.3}}};
 constexpr int kFewestBinBits = 9;
 constexpr int kMostBinBits = 15;
 constexpr int kFewestLayers = 5;  // two make a circle; the rest must confirm it
-constexpr double kTurnsPerRadian = 4294967296.0 / kTwoPi;
+constexpr double kPhiFixedPerRadian = 4294967296.0 / kTwoPi;
 
 /// The error of each layer's azimuth about the best circle through the beam.
 std::vector<double> azimuth_errors(const Detector& detector, double max_curvature, double min_pt) {
@@ -77,7 +77,7 @@ struct Row {
 
 }  // namespace
 
-PlaneRows plan_plane_pass(const Detector& detector, const Search& search, int pass) {
+Hough2DRows plan_hough_2d(const Detector& detector, const Search& search, int pass) {
   const PassShape& shape = kPasses.at(pass);
   const std::vector<Layer>& layers = detector.layers;
   std::vector<float> live_radii;
@@ -89,7 +89,7 @@ PlaneRows plan_plane_pass(const Detector& detector, const Search& search, int pa
                                         2 * tuning::kSteepestCrossing / live_radii[std::min(kFewestLayers, live) - 1]);
   const auto errors = azimuth_errors(detector, max_curvature, search.min_pt);
 
-  PlaneRows rows;
+  Hough2DRows rows;
   rows.max_misses = std::clamp(static_cast<int>(std::lround(shape.missing_share * live)), 0,
                                std::clamp(live - kFewestLayers, 0, kMostMisses));
   for (std::size_t layer = 0; layer < layers.size(); ++layer) {
@@ -118,14 +118,14 @@ PlaneRows plan_plane_pass(const Detector& detector, const Search& search, int pa
   }
   for (std::size_t layer = 0; layer < layers.size(); ++layer) {
     for (const Row& row : table) {
-      rows.cells.push_back(
-          {static_cast<int>(row.shift[layer] * kTurnsPerRadian), static_cast<float>(row.slope[layer])});
+      rows.shifts.push_back(
+          {static_cast<int>(row.shift[layer] * kPhiFixedPerRadian), static_cast<float>(row.slope[layer])});
       rows.overhang = std::max(rows.overhang, static_cast<int>(std::abs(row.shift[layer]) / bin));
     }
   }
   // Whole vectors, with room for the few that a vote reads beyond its words.
   rows.overhang = (rows.overhang / 16 + 6) * 16;
-  rows.cells.resize(rows.cells.size() + kSparePlaneCells);
+  rows.shifts.resize(rows.shifts.size() + kSpareShifts);
   return rows;
 }
 

@@ -7,18 +7,18 @@
 
 namespace sagitta::tracking {
 
-/// The contents of a PlaneGrid.
-struct PlaneRows {
+/// The contents of a Hough2DGrid.
+struct Hough2DRows {
   int bin_bits = 0;
   int overhang = 0;
   int max_misses = 0;
   std::vector<float> curvature, weight;
   std::vector<int> reach, half_width;
-  std::vector<PlaneCell> cells;
+  std::vector<Hough2DShift> shifts;
 };
 
 /// The grid of one pass over the transverse plane. The first is as fine as the hits and wants every layer; the later
 /// ones see only the hits left over, so they can be coarser and forgive missing layers.
-PlaneRows plan_plane_pass(const Detector& detector, const Search& search, int pass);
+Hough2DRows plan_hough_2d(const Detector& detector, const Search& search, int pass);
 
 }  // namespace sagitta::tracking

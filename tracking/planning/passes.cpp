@@ -68,7 +68,7 @@ std::vector<Pass> choose_passes(const Detector& detector, const Search& search) 
     add(Method::kPrompt, softest);
     if (needs_automaton(detector, softest)) add(Method::kAutomaton, softest);
   } else {
-    add(Method::kPlane, softest);
+    add(Method::kHough2D, softest);
   }
   if (search.displaced) add(Method::kDisplaced, softest);
   if (detector.measures_z) add(Method::kGaps, softest);

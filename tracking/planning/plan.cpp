@@ -25,11 +25,11 @@ constexpr int kFewestLayers = 3;
 template <class Visit>
 void for_each_pointer(Tables& tables, Visit visit) {
   const auto each = [&](auto&... pointers) { (visit(pointers), ...); };
-  each(tables.surfaces, tables.field.br, tables.field.bz, tables.field.box, tables.rulers, tables.lookup.r_band,
+  each(tables.surfaces, tables.field.br, tables.field.bz, tables.field.box, tables.strip_axes, tables.lookup.r_band,
        tables.lookup.z_band, tables.lookup.layer, tables.first_between[0], tables.first_between[1], tables.slices,
-       tables.links);
-  for (PlaneGrid& plane : tables.planes) {
-    each(plane.curvature, plane.reach, plane.cells, plane.half_width, plane.weight);
+       tables.windows);
+  for (Hough2DGrid& hough : tables.hough_2d) {
+    each(hough.curvature, hough.reach, hough.shifts, hough.half_width, hough.weight);
   }
 }
 
@@ -51,38 +51,39 @@ void add_lookup(const LayerBands& bands, LayerLookup& lookup, Packer& packer) {
   packer.add(lookup.layer, bands.layer);
 }
 
-void add_plane(const PlaneRows& rows, PlaneGrid& plane, Packer& packer) {
-  plane.rows = static_cast<int>(rows.curvature.size());
-  plane.bin_bits = rows.bin_bits;
-  plane.overhang = rows.overhang;
-  plane.max_misses = rows.max_misses;
-  packer.add(plane.curvature, rows.curvature);
-  packer.add(plane.reach, rows.reach);
-  packer.add(plane.cells, rows.cells);
-  packer.add(plane.half_width, rows.half_width);
-  packer.add(plane.weight, rows.weight);
+void add_hough_2d(const Hough2DRows& rows, Hough2DGrid& hough, Packer& packer) {
+  hough.rows = static_cast<int>(rows.curvature.size());
+  hough.bin_bits = rows.bin_bits;
+  hough.overhang = rows.overhang;
+  hough.max_misses = rows.max_misses;
+  packer.add(hough.curvature, rows.curvature);
+  packer.add(hough.reach, rows.reach);
+  packer.add(hough.shifts, rows.shifts);
+  packer.add(hough.half_width, rows.half_width);
+  packer.add(hough.weight, rows.weight);
 }
 
 /// Strips about as wide as half of a layer's vote windows waste little and keep the runs few.
-std::vector<float> strips_for(const LinkTable& table, int layer_count) {
-  std::vector<std::vector<int>> half_turns(layer_count);
+std::vector<float> phi_bins_for(const WindowTable& table, int layer_count) {
+  std::vector<std::vector<int>> half_widths(layer_count);
   for (const Slice& slice : table.slices) {
-    if (slice.round == kNeverPivot) continue;
-    for (const Link& link : std::span(table.links).subspan(slice.first_link, slice.inner_links + slice.outer_links))
-      half_turns[link.layer].push_back(link.half_turn);
+    if (slice.round == kNeverMiddle) continue;
+    for (const LayerPairWindow& window :
+         std::span(table.windows).subspan(slice.first_window, slice.inner_windows + slice.outer_windows))
+      half_widths[window.layer].push_back(window.half_phi_fixed);
   }
-  std::vector<float> strips;
-  for (auto& turns : half_turns) {
+  std::vector<float> phi_bins;
+  for (auto& turns : half_widths) {
     std::ranges::sort(turns);
     const float natural = turns.empty() ? 0 : 0.6F * 4294967296.0F / static_cast<float>(turns[turns.size() / 2] + 1);
-    strips.push_back(std::clamp(natural, 48.0F, 256.0F));
+    phi_bins.push_back(std::clamp(natural, 48.0F, 256.0F));
   }
-  return strips;
+  return phi_bins;
 }
 
-void check(const Detector& detector, const Search& search, const Survey& survey) {
+void check(const Detector& detector, const Search& search, const LayerOrder& layer_order) {
   search.check();
-  if (survey.most_live_crossed < kFewestLayers) {
+  if (layer_order.most_live_crossed < kFewestLayers) {
     throw SettingsError(fmt::format("no track from the beam spot crosses {} live layers of detector '{}'",
                                     kFewestLayers, detector.name));
   }
@@ -93,8 +94,8 @@ void check(const Detector& detector, const Search& search, const Survey& survey)
                     detector.name, kFewestLayers,
                     detector.has_target ? "" : ", and dimensions = 2 uses the transverse plane alone"));
   }
-  if (!detector.measures_z && std::ssize(detector.layers) > kMaxPlaneLayers) {
-    throw SettingsError(fmt::format("a detector in two dimensions may have at most {} layers", kMaxPlaneLayers));
+  if (!detector.measures_z && std::ssize(detector.layers) > kMaxLayers2D) {
+    throw SettingsError(fmt::format("a detector in two dimensions may have at most {} layers", kMaxLayers2D));
   }
 }
 
@@ -102,27 +103,27 @@ void check(const Detector& detector, const Search& search, const Survey& survey)
 
 Plan::Plan(Detector detector, const Search& search)
     : detector_(std::move(detector)), search_(search), frame_(detector_) {
-  Survey survey = survey_layers(detector_);
-  check(detector_, search, survey);
-  detector_.layers = std::move(survey.layers);
-  hit_share_ = std::move(survey.hit_share);
+  LayerOrder layer_order = order_layers(detector_);
+  check(detector_, search, layer_order);
+  detector_.layers = std::move(layer_order.layers);
+  hit_share_ = std::move(layer_order.hit_share);
   Packer packer;
   add_lookup(band_layers(detector_), tables_.lookup, packer);
   if (detector_.has_target) tables_.lookup.z_min -= detector_.beam.z;
   sharpen_ideal_layers(detector_.layers);
 
   const auto& layers = detector_.layers;
-  constexpr int kCurvedExtra = 4;  // layers that a curved track can cross beyond those of a sightline
+  constexpr int kCurvedExtra = 4;  // layers that a curved track can cross beyond those of a ray
   tables_.layer_count = static_cast<int>(layers.size());
   tables_.live_layers = static_cast<int>(std::ranges::count_if(layers, &Layer::is_live));
-  tables_.longest_path = std::min(survey.most_crossed + kCurvedExtra, tables_.layer_count);
+  tables_.longest_path = std::min(layer_order.most_crossed + kCurvedExtra, tables_.layer_count);
   tables_.min_hits = std::min(is_two_way(detector_) && detector_.field.is_zero() ? kFewestLayers : kFewestLayers + 1,
-                              survey.most_live_crossed);
+                              layer_order.most_live_crossed);
   tables_.headings = is_two_way(detector_) ? 2 : 1;
   tables_.measures_z = detector_.measures_z;
   tables_.has_walls = detector_.has_target;
   tables_.has_discs = !tables_.has_walls && std::ranges::any_of(layers, &Layer::is_disc);
-  tables_.has_outlines = telling_azimuths(detector_).size() > 1;
+  tables_.has_outlines = probe_azimuths(detector_).size() > 1;
   tables_.has_strips = std::ranges::any_of(layers, [](const Layer& layer) { return layer.strips.exist(); });
   tables_.has_coarse = detector_.measures_z && std::ranges::any_of(layers, is_coarse);
   tables_.has_material = std::ranges::any_of(layers, [](const Layer& layer) { return layer.material > 0; });
@@ -141,29 +142,30 @@ Plan::Plan(Detector detector, const Search& search)
   if (tables_.has_discs)
     tables_.seed_groups = (surfaces.back().first_slice + surfaces.back().slices) / kSlicesPerGroup + 1;
 
-  LinkTable links;
+  WindowTable windows;
   const std::vector<Pass> passes = choose_passes(detector_, search);
   tables_.has_automaton = std::ranges::count(passes, Method::kAutomaton, &Pass::method) > 0;
   tables_.max_q_over_pt = passes.back().max_q_over_pt;
   for (Pass pass : passes) {
-    pass.first_slice = static_cast<int>(links.slices.size());
-    tables_.has_walls ? link_walls(tables_, pass, links) : link_layers(detector_, search, tables_, pass, links);
-    int rounds = pass.method == Method::kPlane ? kPlanePasses : 0;
-    for (const Slice& slice : std::span(links.slices).subspan(pass.first_slice))
-      rounds = std::max(rounds, slice.round == kNeverPivot ? 0 : slice.round + 1);
+    pass.first_slice = static_cast<int>(windows.slices.size());
+    tables_.has_walls ? add_planar_windows(tables_, pass, windows)
+                      : add_cylindrical_windows(detector_, search, tables_, pass, windows);
+    int rounds = pass.method == Method::kHough2D ? kHough2DRounds : 0;
+    for (const Slice& slice : std::span(windows.slices).subspan(pass.first_slice))
+      rounds = std::max(rounds, slice.round == kNeverMiddle ? 0 : slice.round + 1);
     pass.rounds = static_cast<std::uint8_t>(pass.method == Method::kGaps ? kGapRounds : rounds);
-    if (pass.number == 0) natural_strips_ = strips_for(links, tables_.layer_count);
+    if (pass.number == 0) natural_phi_bins_ = phi_bins_for(windows, tables_.layer_count);
 
     tables_.passes[tables_.pass_count++] = pass;
   }
-  packer.add(tables_.rulers, make_rulers(frame_));
+  packer.add(tables_.strip_axes, make_strip_axes(frame_));
   packer.add(tables_.surfaces, surfaces);
   packer.add(tables_.first_between[0], first_layers_between(layers, false));
   packer.add(tables_.first_between[1], first_layers_between(layers, true));
-  packer.add(tables_.slices, links.slices);
-  packer.add(tables_.links, links.links);
-  for (int pass = 0; pass < kPlanePasses && !detector_.measures_z; ++pass) {
-    add_plane(plan_plane_pass(detector_, search, pass), tables_.planes[pass], packer);
+  packer.add(tables_.slices, windows.slices);
+  packer.add(tables_.windows, windows.windows);
+  for (int pass = 0; pass < kHough2DRounds && !detector_.measures_z; ++pass) {
+    add_hough_2d(plan_hough_2d(detector_, search, pass), tables_.hough_2d[pass], packer);
   }
   bytes_ = packer.finish();
 }
@@ -180,27 +182,27 @@ Tables Plan::tables_at(const std::byte* copy) const {
 
 int Plan::shape_grids(int hit_count, std::span<LayerGrid> grids) const {
   constexpr float kCellsPerHit = 2;
-  constexpr int kMostStrips = 1 << 15;
-  int first_cell = 0;
+  constexpr int kMaxPhiBins = 1 << 15;
+  int first_bin = 0;
   for (int index = 0; index < tables_.layer_count; ++index) {
     const Layer& layer = detector_.layers[index];
-    const float cells = std::max(kCellsPerHit * hit_share_[index] * static_cast<float>(hit_count), 1.0F);
-    // Very dense events get narrower strips, so that the hits in a road stay few.
-    float strips = detector_.measures_z
-                       ? std::max(std::min(natural_strips_[index], 2 * std::sqrt(cells)), std::sqrt(cells) / 2)
-                       : 2 * cells;
-    if (tables_.has_walls) strips = std::sqrt(cells) / 2;  // windows are wide along y, which cells go by
+    const float bins = std::max(kCellsPerHit * hit_share_[index] * static_cast<float>(hit_count), 1.0F);
+    // Very dense events get narrower phi bins, so that the hits in a road stay few.
+    float phi_bins = detector_.measures_z
+                         ? std::max(std::min(natural_phi_bins_[index], 2 * std::sqrt(bins)), std::sqrt(bins) / 2)
+                         : 2 * bins;
+    if (tables_.has_walls) phi_bins = std::sqrt(bins) / 2;  // windows are wide along y, which bins go by
     LayerGrid& grid = grids[index];
-    grid.first_cell = first_cell;
-    grid.strips = std::clamp(static_cast<int>(strips), 4, kMostStrips);
-    grid.cells_per_strip = detector_.measures_z ? std::max(static_cast<int>(cells) / grid.strips, 1) : 1;
+    grid.first_bin = first_bin;
+    grid.phi_bins = std::clamp(static_cast<int>(phi_bins), 4, kMaxPhiBins);
+    grid.v_bins = detector_.measures_z ? std::max(static_cast<int>(bins) / grid.phi_bins, 1) : 1;
     grid.low = tables_.has_walls ? -1 : layer.low;
-    grid.cells_per_mm = static_cast<float>(grid.cells_per_strip) / (tables_.has_walls ? 2 : layer.high - layer.low);
-    // Few tracks leave a target at more than 45 degrees, however wide a wall is.
-    grid.focus = std::min(layer.high, layer.position - detector_.beam.z) / kFociPerWall;
-    first_cell += grid.strips * grid.cells_per_strip;
+    grid.v_bins_per_mm = static_cast<float>(grid.v_bins) / (tables_.has_walls ? 2 : layer.high - layer.low);
+    // Few tracks leave a target at more than 45 degrees, however wide a plane is.
+    grid.warp_length = std::min(layer.high, layer.position - detector_.beam.z) / kWarpLengthsPerPlane;
+    first_bin += grid.phi_bins * grid.v_bins;
   }
-  return first_cell;
+  return first_bin;
 }
 
 }  // namespace sagitta::tracking

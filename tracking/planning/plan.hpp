@@ -42,7 +42,7 @@ class Plan {
   std::vector<std::byte> bytes_;
   Tables tables_{};
   std::vector<float> hit_share_;
-  std::vector<float> natural_strips_;
+  std::vector<float> natural_phi_bins_;
 };
 
 }  // namespace sagitta::tracking

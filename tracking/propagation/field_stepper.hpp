@@ -7,7 +7,7 @@
 namespace sagitta::tracking::SAGITTA_LANES {
 
 /// What the field at a point does to a track with the state's direction.
-struct FieldEffect {
+struct FieldRates {
   Real bend;
   Real tilt;  ///< change of the dip angle per unit of transverse path and of q/pT
 };
@@ -27,7 +27,7 @@ struct BetweenNodes {
   [[nodiscard]] SAGITTA_INLINE Real blend(Real before, Real after) const { return before + (after - before) * share; }
 };
 
-SAGITTA_INLINE FieldEffect axial_effect(const FieldGrid& grid, const TrackState& state, const Point& at) {
+SAGITTA_INLINE FieldRates axial_rates(const FieldGrid& grid, const TrackState& state, const Point& at) {
   const Real r = max(sqrt(at.radius2()), 1e-3F);
   const BetweenNodes column(grid, 0, r);
   const BetweenNodes row(grid, 2, at.z);
@@ -58,8 +58,8 @@ SAGITTA_OUT_OF_LINE void box_field(const FieldGrid& grid, const Point& at, Real 
       x.blend(in_plane(grid.box + part), in_plane(grid.box + x_step + part));
 }
 
-SAGITTA_INLINE FieldEffect field_effect(const FieldGrid& grid, const TrackState& state, const Point& at) {
-  if (grid.kind == FieldGrid::kAxial) return axial_effect(grid, state, at);
+SAGITTA_INLINE FieldRates field_rates(const FieldGrid& grid, const TrackState& state, const Point& at) {
+  if (grid.kind == FieldGrid::kAxial) return axial_rates(grid, state, at);
   Real field[3];
   box_field(grid, Point(at), field);
   return {(state.slope * state.ahead(field[0], field[1]) - field[2]) * kCurvaturePerTesla,
@@ -72,20 +72,20 @@ SAGITTA_INLINE Mask step_in_map(TrackState& state, const FieldGrid& field, const
     TrackState there = state;
     const Real angle = state.curvature() * path;
     there.turn(1.0F - angle * angle * 0.5F, angle);
-    return field_effect(field, there, state.moved(path, angle * path * 0.5F, state.slope * path));
+    return field_rates(field, there, state.moved(path, angle * path * 0.5F, state.slope * path));
   };
   // A long step feels the field at its two Gauss points, and swerves more where it is stronger. A dipole's field
   // changes quickly enough that every step is long.
   constexpr float kLongStep = 200;  // mm along z
   constexpr float kGauss = 0.288675F;
-  const Mask is_long = target.is_wall ? step.exists : abs(state.slope * step.length) > kLongStep;
-  FieldEffect effect = effect_after(step.length * select(is_long, 0.5F - kGauss, 0.5F));
-  Real swerve = 0.0F;
+  const Mask is_long = target.is_plane ? step.exists : abs(state.slope * step.length) > kLongStep;
+  FieldRates effect = effect_after(step.length * select(is_long, 0.5F - kGauss, 0.5F));
+  Real sideways = 0.0F;
   Real lift = 0.0F;
   if (any(is_long)) {
-    const FieldEffect later = effect_after(step.length * (0.5F + kGauss));
+    const FieldRates later = effect_after(step.length * (0.5F + kGauss));
     const Real lever = select(is_long, Real(square(step.length) * (kGauss / 2)) * state.q_over_pt, 0.0F);
-    swerve = (effect.bend - later.bend) * lever;
+    sideways = (effect.bend - later.bend) * lever;
     lift = (effect.tilt - later.tilt) * Real(lever * (state.slope * state.slope + 1.0F));
     effect = {select(is_long, (effect.bend + later.bend) * 0.5F, effect.bend),
               select(is_long, (effect.tilt + later.tilt) * 0.5F, effect.tilt)};
@@ -99,7 +99,7 @@ SAGITTA_INLINE Mask step_in_map(TrackState& state, const FieldGrid& field, const
   tilt();
   step = arc_to(state, target).only(step.exists);
   transport(state, step);
-  state.at = state.moved(0.0F, swerve, lift);
+  state.at = state.moved(0.0F, sideways, lift);
   tilt();
   return step.exists;
 }
@@ -110,14 +110,14 @@ SAGITTA_INLINE Mask advance(TrackState& state, const FieldGrid& field, const Tar
     transport(state, arc.only(moving));
     return moving & arc.exists;
   }
-  // The way to a wall is cut into equal steps. Each lane has its own number of them.
+  // The way to a plane is cut into equal steps. Each lane has its own number of them.
   Int steps_left = 1;
-  if (target.is_wall)
+  if (target.is_plane)
     steps_left = truncate(clamp(abs(target.across - state.at.x) / field.longest_step, 0.0F, limits::kLength)) + 1;
   Mask going = moving;
   do {
     Target next = target;
-    if (target.is_wall) {
+    if (target.is_plane) {
       next.across = select(steps_left == 1, target.across,
                            state.at.x + (target.across - state.at.x) / to_real(max(steps_left, 1)));
       arc = arc_to(state, next);
@@ -129,15 +129,15 @@ SAGITTA_INLINE Mask advance(TrackState& state, const FieldGrid& field, const Tar
   return moving;
 }
 
-SAGITTA_INLINE Mask go_to_wall(TrackState& state, const Tables& tables, Real x) {
-  const Target wall = Target::layer_at(tables, x, all_lanes_if(false));
-  return advance(state, tables.field, wall, arc_to(state, wall), all_lanes_if(true));
+SAGITTA_INLINE Mask go_to_plane(TrackState& state, const Tables& tables, Real x) {
+  const Target plane = Target::layer_at(tables, x, all_lanes_if(false));
+  return advance(state, tables.field, plane, arc_to(state, plane), all_lanes_if(true));
 }
 
 /// Takes the state from its innermost hit to its closest approach to a line along z near the beam spot, and returns
 /// the lanes that got there.
 SAGITTA_INLINE Mask go_back_to(TrackState& state, const Tables& tables, Real x, Real y) {
-  const Mask arrives = tables.field.kind == FieldGrid::kBox ? go_to_wall(state, tables, 0.0F) : all_lanes_if(true);
+  const Mask arrives = tables.field.kind == FieldGrid::kBox ? go_to_plane(state, tables, 0.0F) : all_lanes_if(true);
   const Arc arc = arc_to_line(state, x, y).only(arrives);
   transport(state, arc);
   return arc.exists;

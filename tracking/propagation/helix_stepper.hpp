@@ -67,12 +67,12 @@ struct Arc {
   }
 };
 
-/// A cylinder, a disc or a wall to go to, in each lane.
+/// A cylinder, a disc or a plane to go to, in each lane.
 struct Target {
-  Real across;  ///< a cylinder's radius squared, or a wall's x
+  Real across;  ///< a cylinder's radius squared, or a plane's x
   Real z;
   Mask is_disc;
-  bool is_wall;
+  bool is_plane;
 
   SAGITTA_INLINE static Target through(const Tables& tables, const Point& point, Mask is_disc) {
     return {tables.has_walls ? point.x : point.radius2(), point.z, is_disc, tables.has_walls};
@@ -82,7 +82,7 @@ struct Target {
   }
 };
 
-SAGITTA_INLINE Arc arc_to_wall(const TrackState& state, Real x) {
+SAGITTA_INLINE Arc arc_to_plane(const TrackState& state, Real x) {
   const Real gap = x - state.at.x;
   const Real turning = gap * state.curvature();
   const Real root2 = state.cos_phi * state.cos_phi - turning * (turning + (state.sin_phi + state.sin_phi));
@@ -99,7 +99,7 @@ SAGITTA_INLINE Arc arc_to_cylinder(const TrackState& state, Real radius2) {
   return Arc::of_tangent(gap / (outwards + sqrt(max(root2, 0.0F))), k, root2 > 0.0F);
 }
 
-SAGITTA_INLINE Arc arc_to_plane(const TrackState& state, Real z) {
+SAGITTA_INLINE Arc arc_to_disc(const TrackState& state, Real z) {
   constexpr float kEighthTurn2 = kPi * kPi / 16;
   const Real length = (z - state.at.z) / state.slope;
   const Real half2 = square(state.curvature() * length * 0.5F);
@@ -107,14 +107,13 @@ SAGITTA_INLINE Arc arc_to_plane(const TrackState& state, Real z) {
 }
 
 SAGITTA_INLINE Arc arc_to(const TrackState& state, const Target& target) {
-  if (target.is_wall) return arc_to_wall(state, target.across);
+  if (target.is_plane) return arc_to_plane(state, target.across);
   if (none(target.is_disc)) return arc_to_cylinder(state, target.across);
-  const Arc plane = arc_to_plane(state, target.z);
-  if (none(~target.is_disc)) return plane;
+  const Arc disc = arc_to_disc(state, target.z);
+  if (none(~target.is_disc)) return disc;
   const Arc cylinder = arc_to_cylinder(state, target.across);
-  return {select(target.is_disc, plane.tangent, cylinder.tangent),
-          select(target.is_disc, plane.length, cylinder.length),
-          (target.is_disc & plane.exists) | (~target.is_disc & cylinder.exists)};
+  return {select(target.is_disc, disc.tangent, cylinder.tangent), select(target.is_disc, disc.length, cylinder.length),
+          (target.is_disc & disc.exists) | (~target.is_disc & cylinder.exists)};
 }
 
 /// To the closest approach to a line along z.
@@ -142,15 +141,15 @@ SAGITTA_INLINE Point end_of(const TrackState& state, const Arc& arc) {
 SAGITTA_INLINE void transport(TrackState& state, const Arc& arc) {
   const Real k = state.curvature();
   const ArcShape shape(arc, k);
-  const Real swerve = k * shape.lever;
+  const Real sideways = k * shape.lever;
   const Real sine = k * shape.ahead;
-  const Real cosine = 1.0F - k * swerve;
-  state.at = state.moved(shape.ahead, swerve, state.slope * arc.length);
+  const Real cosine = 1.0F - k * sideways;
+  state.at = state.moved(shape.ahead, sideways, state.slope * arc.length);
   state.turn(cosine, sine);
 
   // A displaced track takes a longer or shorter way to the same frame, which shows in z.
   const Real height_by_side = -(state.slope * sine);
-  const Real height_by_phi = -(state.slope * swerve);
+  const Real height_by_phi = -(state.slope * sideways);
   const Real side_by_q = state.bend * shape.lever;
   const Real height_by_q = Real(height_by_side * side_by_q) * (1.0F / 3);
   const Real phi_by_side = -(k * sine);

@@ -8,7 +8,7 @@ namespace sagitta::tracking::SAGITTA_LANES {
 
 SAGITTA_INLINE Real inset_within(Real value, Real low, Real high) { return min(value - low, high - value); }
 
-/// How far inside the edges of a disc or a wall a place on it lies; negative outside.
+/// How far inside the edges of a disc or a plane a place on it lies; negative outside.
 SAGITTA_INLINE Real inset_across(const Tables& tables, const Records<Surface>& surface, Real first, Real second) {
   const Real inset =
       inset_within(sqrt(first * first + second * second), surface[&Surface::low], surface[&Surface::high]);
@@ -47,7 +47,7 @@ SAGITTA_INLINE Arrival go_to_layer(TrackState& state, const Tables& tables, cons
     if (none(lanes)) return {lanes, inset};
   }
   lanes = advance(state, tables.field, target, arc, lanes);
-  // A magnet may lie on the way to a wall, so only the step itself tells where it ends.
+  // A magnet may lie on the way to a plane, so only the step itself tells where it ends.
   if (tables.has_walls) inset = inset_across(tables, surface, state.at.y, state.at.z);
   return {lanes & (inset > -margin), inset};
 }

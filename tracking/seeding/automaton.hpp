@@ -19,22 +19,22 @@ struct ClearTriplets {
   }
 };
 
-struct MakeTriplets : OnPivots {
+struct MakeTriplets : OnMiddleHits {
   SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
     const Workspace& work = job.work;
     for (int index = first; index < end; ++index) {
-      const Pivot pivot(job, step.pass, work.pivots[index]);
+      const MiddleHit middle(job, step.pass, work.middle_hits[index]);
       BestPeaks<tuning::kTripletsPerPivot, Triplet::kNeighbours> best;
-      find_peaks<Method::kAutomaton>(job, pivot, best);
+      find_peaks<Method::kAutomaton>(job, middle, best);
       if (best.count == 0) continue;
-      const int place = reserve(job, work.tally->triplets, best.count, job.triplet_room);
-      const int kept = std::min(best.count, job.triplet_room - place);
-      work.first_triplet[pivot.hit] = place;
-      work.triplets_around[pivot.hit] = std::max(kept, 0);
+      const int place = reserve(job, work.counters->triplets, best.count, job.triplet_capacity);
+      const int kept = std::min(best.count, job.triplet_capacity - place);
+      work.first_triplet[middle.hit] = place;
+      work.triplets_around[middle.hit] = std::max(kept, 0);
       for (int rank = 0; rank < kept; ++rank) {
         const Peak& peak = best.peaks[rank];
-        Seed seed = seed_of(step.pass, pivot, best, rank);
-        seed.hole_cost = hole_cost_of(job, pivot, peak);
+        Seed seed = seed_of(step.pass, middle, best, rank);
+        seed.hole_cost = hole_cost_of(job, middle, peak);
         const float worth = 1 - (peak.chi2 + seed.hole_cost) * (0.5F / tuning::kPeakChi2);
         work.triplets[place + rank] = {seed, worth, {-1, -1}, -1, {worth, worth}, 0};
       }
@@ -46,7 +46,7 @@ struct MakeTriplets : OnPivots {
 struct OnTriplets {
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) {
-    return std::min(job.work.tally->triplets, job.triplet_room);
+    return std::min(job.work.counters->triplets, job.triplet_capacity);
   }
 
   /// `first` is a field of the first cell.
@@ -87,8 +87,8 @@ struct EvolveCounters : OnTriplets {
     const int before = step.generation & 1;
     Real best = 0.0F;
     Int best_inner = -1;
-    for (const int& link : all->inner) {
-      const Int neighbour = read(link, cells.index);
+    for (const int& slot : all->inner) {
+      const Int neighbour = read(slot, cells.index);
       if (none(neighbour >= 0)) break;
       const Real counter = select(neighbour >= 0, read(all->counter[before], max(neighbour, 0)), 0.0F);
       best_inner = choose(counter > best, neighbour, best_inner);
@@ -104,10 +104,10 @@ struct EvolveCounters : OnTriplets {
   }
 };
 
-SAGITTA_INLINE std::uint64_t bid_of(const Triplet& cell) {
+SAGITTA_INLINE std::uint64_t priority_of(const Triplet& cell) {
   const float counter = cell.counter[tuning::kGenerations & 1];
   return static_cast<std::uint64_t>(static_cast<int>(counter * 65536) + 1) << 32 |
-         static_cast<std::uint32_t>(cell.seed.name);
+         static_cast<std::uint32_t>(cell.seed.id);
 }
 
 /// Where chains branch, the best one gets the common part.
@@ -115,7 +115,8 @@ struct ClaimChains : OnTriplets {
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     Triplet* const all = job.work.triplets;
     for (int cell = first; cell < end; ++cell) {
-      if (all[cell].best_inner >= 0) Atomics{job.shared}.raise(all[all[cell].best_inner].successor, bid_of(all[cell]));
+      if (all[cell].best_inner >= 0)
+        Atomics{job.shared}.raise(all[all[cell].best_inner].successor, priority_of(all[cell]));
     }
   }
 };
@@ -126,10 +127,10 @@ struct SelectChains : OnTriplets {
     for (int index = first; index < end; ++index) {
       const Triplet& cell = all[index];
       const bool is_chosen =
-          cell.best_inner < 0 ? job.tables.min_hits <= 3 : all[cell.best_inner].successor == bid_of(cell);
+          cell.best_inner < 0 ? job.tables.min_hits <= 3 : all[cell.best_inner].successor == priority_of(cell);
       if (cell.successor != 0 || !is_chosen) continue;
-      const int place = reserve(job, job.work.tally->seeds, 1, job.seed_room);
-      if (place < job.seed_room) job.work.found_seeds[place] = cell.seed;
+      const int place = reserve(job, job.work.counters->seeds, 1, job.seed_capacity);
+      if (place < job.seed_capacity) job.work.found_seeds[place] = cell.seed;
     }
   }
 };

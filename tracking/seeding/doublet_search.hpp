@@ -1,27 +1,27 @@
-// Finds the hits that may vote for a pivot. Two thirds of those in a window's cells cannot, and are sifted out before
-// their errors are worked out.
+// Finds the hits that may vote for a middle hit. Two thirds of those in a window's cells cannot, and are sifted out
+// before their errors are worked out.
 #pragma once
 
 #include "tracking/seeding/doublets.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
-/// A link's tolerances, for one pivot.
+/// A window's tolerances, for one middle hit.
 template <Method kMethod>
-class Sieve {
+class DoubletCuts {
  public:
-  Sieve() = default;
-  SAGITTA_INLINE Sieve(const Job& job, const Pivot& pivot, const Link& link, float side) {
+  DoubletCuts() = default;
+  SAGITTA_INLINE DoubletCuts(const Job& job, const MiddleHit& middle, const LayerPairWindow& window, float side) {
     if constexpr (kMethod == Method::kDisplaced) {
-      cross_per_length_ = pivot.radius * link.max_sine;
+      cross_per_length_ = middle.radius * window.max_sine;
     } else {
-      const Tolerances& allowed = link.tolerances;
-      cross_per_length_ = allowed.half_curvature * pivot.radius + allowed.kink;
-      cross_per_radius_ = allowed.radial * pivot.radius;
-      cross_ = allowed.across * pivot.radius;
-      const float slope = side * (pivot.z - job.tables.beam.z) * pivot.per_radius;
+      const DoubletTolerances& allowed = window.tolerances;
+      cross_per_length_ = allowed.half_curvature * middle.radius + allowed.kink;
+      cross_per_radius_ = allowed.radial * middle.radius;
+      cross_ = allowed.across * middle.radius;
+      const float slope = side * (middle.z - job.tables.beam.z) * middle.per_radius;
       slope_ = slope;
-      const float fan = job.tables.z0_reach * pivot.per_radius;
+      const float fan = job.tables.z0_reach * middle.per_radius;
       const float steepest = fabsf(slope) + fan;
       rise_per_length_ = fan + allowed.slope + allowed.slope_share * steepest;
       rise_ = allowed.z + allowed.z_per_slope * steepest;
@@ -39,44 +39,44 @@ class Sieve {
   Real slope_ = 0.0F, rise_per_length_ = 0.0F, rise_ = 0.0F;
 };
 
-/// Goes through the windows of one side of a pivot, a roomful of voters at a time.
+/// Goes through the windows of one side of a middle hit, a roomful of doublets at a time.
 template <Method kMethod>
-class Ballot {
+class DoubletSearch {
  public:
-  SAGITTA_INLINE Ballot(int first_link, int count, float side)
-      : link_(first_link - 1), last_link_(link_ + count), side_(side) {}
+  SAGITTA_INLINE DoubletSearch(int first_window, int count, float side)
+      : window_(first_window - 1), last_window_(window_ + count), side_(side) {}
 
   /// False once there are no more, or too many.
-  SAGITTA_INLINE bool fill(const Job& job, const Pivot& pivot, Voters& voters) {
+  SAGITTA_INLINE bool fill(const Job& job, const MiddleHit& middle, Doublets& doublets) {
     int filled = 0;
     do {
-      while (hit_ < run_end_ && filled < Voters::kRoom && (!job.tables.has_strips || skip_used_hits(job)))
-        sift(job.work, pivot, voters, filled);
-    } while (filled < Voters::kRoom && next_run(job, pivot));
-    voters.resize(filled);
-    voters_ += filled;
+      while (hit_ < run_end_ && filled < Doublets::kCapacity && (!job.tables.has_strips || skip_used_hits(job)))
+        test_hits(job.work, middle, doublets, filled);
+    } while (filled < Doublets::kCapacity && next_run(job, middle));
+    doublets.resize(filled);
+    doublets_ += filled;
     return filled > 0 && !is_crowded();
   }
 
   /// So far: the hits of the windows' cells, and those of them that may vote.
   [[nodiscard]] SAGITTA_INLINE int hits_seen() const { return seen_; }
-  [[nodiscard]] SAGITTA_INLINE int voters_seen() const { return voters_; }
+  [[nodiscard]] SAGITTA_INLINE int doublets_seen() const { return doublets_; }
   [[nodiscard]] SAGITTA_INLINE bool is_crowded() const {
-    return voters_ > tuning::kMaxVoters || seen_ > tuning::kMaxHitsPerBallot;
+    return doublets_ > tuning::kMaxVoters || seen_ > tuning::kMaxHitsPerBallot;
   }
 
  private:
-  SAGITTA_INLINE void sift(const Workspace& work, const Pivot& pivot, Voters& voters, int& filled) {
-    Places places[kAtOnce];
+  SAGITTA_INLINE void test_hits(const Workspace& work, const MiddleHit& middle, Doublets& doublets, int& filled) {
+    HitPositions places[kAtOnce];
     Int round[kAtOnce];
     SAGITTA_UNROLL for (int i = 0; i < kAtOnce; ++i) {
-      places[i] = Places::from(work, hit_ + i * kLanes);
+      places[i] = HitPositions::from(work, hit_ + i * kLanes);
       round[i] = load(work.round + (hit_ + i * kLanes));
     }
     SAGITTA_UNROLL for (int i = 0; i < kAtOnce; ++i, hit_ += kLanes) {
-      const Chords chords = Chords::to(pivot, places[i]);
-      voters.put(filled, sieve_.passes(chords) & (round[i] != kUsed) & first_lanes(run_end_ - hit_), link_, hit_,
-                 chords);
+      const Chords chords = Chords::to(middle, places[i]);
+      doublets.put(filled, cuts_.passes(chords) & (round[i] != kUsed) & first_lanes(run_end_ - hit_), window_, hit_,
+                   chords);
     }
   }
 
@@ -89,28 +89,28 @@ class Ballot {
     return false;
   }
 
-  SAGITTA_INLINE bool next_run(const Job& job, const Pivot& pivot) {
-    if (window_.is_done() && !next_window(job, pivot)) return false;
-    const Window::Run run = window_.next_run(job.work);
+  SAGITTA_INLINE bool next_run(const Job& job, const MiddleHit& middle) {
+    if (runs_.is_done() && !next_window(job, middle)) return false;
+    const BinRuns::Run run = runs_.next_run(job.work);
     hit_ = run.first;
     run_end_ = run.end;
     seen_ += run_end_ - hit_;
     return seen_ <= tuning::kMaxHitsPerBallot;
   }
 
-  SAGITTA_INLINE bool next_window(const Job& job, const Pivot& pivot) {
-    if (link_ == last_link_) return false;
-    const Link& link = pivot.links[++link_];
-    sieve_ = Sieve<kMethod>(job, pivot, link, side_);
-    window_ = pivot.window(job, link);
+  SAGITTA_INLINE bool next_window(const Job& job, const MiddleHit& middle) {
+    if (window_ == last_window_) return false;
+    const LayerPairWindow& window = middle.windows[++window_];
+    cuts_ = DoubletCuts<kMethod>(job, middle, window, side_);
+    runs_ = middle.bin_runs(job, window);
     return true;
   }
 
-  int link_, last_link_;
+  int window_, last_window_;
   float side_;
-  Sieve<kMethod> sieve_;
-  Window window_;
-  int hit_ = 0, run_end_ = 0, seen_ = 0, voters_ = 0;
+  DoubletCuts<kMethod> cuts_;
+  BinRuns runs_;
+  int hit_ = 0, run_end_ = 0, seen_ = 0, doublets_ = 0;
 };
 
 }  // namespace sagitta::tracking::SAGITTA_LANES

@@ -8,25 +8,25 @@ namespace sagitta::tracking::SAGITTA_LANES {
 /// A GPU thread loads for so many steps before it takes the first, and so waits for memory only once.
 inline constexpr int kAtOnce = kLanes == 1 ? 4 : 1;
 
-/// A list of the hits that may vote on one side of a pivot, link by link.
-class Voters {
+/// A list of the hits that may vote on one side of a middle hit, window by window.
+class Doublets {
  public:
-  static constexpr int kRoom = kLanes == 1 ? 64 : 256;
+  static constexpr int kCapacity = kLanes == 1 ? 64 : 256;
   /// With what a last step may write and read beyond.
-  static constexpr int kSlots = kRoom + (kAtOnce + 1) * kLanes;
+  static constexpr int kSlots = kCapacity + (kAtOnce + 1) * kLanes;
 
   [[nodiscard]] SAGITTA_INLINE int size() const { return size_; }
-  [[nodiscard]] SAGITTA_INLINE int hit(int voter) const { return names_[voter] & kHitMask; }
-  /// Its number among the pivot's.
-  [[nodiscard]] SAGITTA_INLINE int link(int voter) const { return names_[voter] >> kHitBits; }
+  [[nodiscard]] SAGITTA_INLINE int hit(int doublet) const { return keys_[doublet] & kHitMask; }
+  /// Its number among the middle hit's.
+  [[nodiscard]] SAGITTA_INLINE int window(int doublet) const { return keys_[doublet] >> kHitBits; }
 
   SAGITTA_INLINE void resize(int size) { size_ = size; }
 
   /// Puts the kept ones of a vector of hits at `end`, and moves that on. It is the caller's, so that it stays in a
   /// register.
-  SAGITTA_INLINE void put(int& end, Mask keep, int link_number, int first_hit, const Chords& chords) {
+  SAGITTA_INLINE void put(int& end, Mask keep, int window_number, int first_hit, const Chords& chords) {
     const Int lanes = kept_lanes(keep);
-    store(lanes + (first_hit + (link_number << kHitBits)), names_ + end);
+    store(lanes + (first_hit + (window_number << kHitBits)), keys_ + end);
     if constexpr (kKeepsChords) {
       store(pick(chords.length, lanes), length_ + end);
       store(pick(chords.cross, lanes), cross_ + end);
@@ -36,13 +36,14 @@ class Voters {
     end += count(keep);
   }
 
-  /// Of a vector of voters, those that have the link of its first.
+  /// Of a vector of doublets, those that have the window of its first.
   [[nodiscard]] SAGITTA_INLINE Mask alike(int first) const {
-    return first_lanes(size_ - first) & ((load(names_ + first) >> kHitBits) == link(first));
+    return first_lanes(size_ - first) & ((load(keys_ + first) >> kHitBits) == window(first));
   }
 
-  [[nodiscard]] SAGITTA_INLINE Chords chords(const Workspace& work, const Pivot& pivot, int first, Mask valid) const {
-    if constexpr (!kKeepsChords) return Chords::to(pivot, Places::from(work, hit(first)));
+  [[nodiscard]] SAGITTA_INLINE Chords chords(const Workspace& work, const MiddleHit& middle, int first,
+                                             Mask valid) const {
+    if constexpr (!kKeepsChords) return Chords::to(middle, HitPositions::from(work, hit(first)));
     const auto read = [&](const float* column)
                           __attribute__((always_inline)) { return select(valid, load(column + first), 1.0F); };
     return {read(length_), read(cross_), read(rise_), read(radius_)};
@@ -56,7 +57,7 @@ class Voters {
   static constexpr bool kKeepsChords = kLanes > 1;
   static constexpr int kChords = kKeepsChords ? kSlots : 1;
 
-  int names_[kSlots];
+  int keys_[kSlots];
   float length_[kChords], cross_[kChords], rise_[kChords], radius_[kChords];
   int size_;
 };

@@ -1,9 +1,10 @@
 // The transform for tracks that have no hits in three layers in a row, as where a sector is dead.
 //
-// Such a track has a hit with a gap before it and another hit beyond, so that hit is a pivot with windows in further
-// layers. Those are wide, and most hits that are left belong to no sought track. So the first round tries a sample of
-// them, and the second gets time for the rest in proportion to the tracks that the sample promises. Hits whose inner
-// windows held no hit at all get most of it. Where tracks cross few layers, the second round takes every hit.
+// Such a track has a hit with a gap before it and another hit beyond, so that hit is a middle hit with windows in
+// further layers. Those are wide, and most hits that are left belong to no sought track. So the first round tries a
+// sample of them, and the second gets time for the rest in proportion to the tracks that the sample promises. Hits
+// whose inner windows held no hit at all get most of it. Where tracks cross few layers, the second round takes every
+// hit.
 #pragma once
 
 #include "tracking/data/lists.hpp"
@@ -26,8 +27,8 @@ struct CountFreeHits {
       behind_gaps += count(is_free & (load(job.work.is_behind_gap + hit) != 0));
     }
     // A GPU thread adds a constant, which the compiler can turn into one atomic for the whole warp.
-    if (free > 0) Atomics{job.shared}.add(job.work.tally->free_hits, kItems == 1 ? 1 : free);
-    if (behind_gaps > 0) Atomics{job.shared}.add(job.work.tally->free_behind_gaps, kItems == 1 ? 1 : behind_gaps);
+    if (free > 0) Atomics{job.shared}.add(job.work.counters->free_hits, kItems == 1 ? 1 : free);
+    if (behind_gaps > 0) Atomics{job.shared}.add(job.work.counters->free_behind_gaps, kItems == 1 ? 1 : behind_gaps);
   }
 };
 
@@ -37,38 +38,39 @@ struct SetGapBudgets {
   SAGITTA_INLINE static int size(const Job& /*job*/, Step /*step*/) { return 1; }
 
   SAGITTA_INLINE static void run(const Job& job, Step step, int /*first*/, int /*end*/) {
-    Tally& tally = *job.work.tally;
+    Counters& counters = *job.work.counters;
     if (step.round == 0) {
       const int sample = tuning::kLeastGapSample + indexed_hits(job) / tuning::kHitsPerGapSample;
-      tally.gap_budgets[0] = sample_of(tally.free_hits - tally.free_behind_gaps, tuning::kLeastGapSample);
-      tally.gap_budgets[1] = sample_of(tally.free_behind_gaps, sample);
+      counters.gap_budgets[0] = sample_of(counters.free_hits - counters.free_behind_gaps, tuning::kLeastGapSample);
+      counters.gap_budgets[1] = sample_of(counters.free_behind_gaps, sample);
       return;
     }
     const int promised = tracks_promised(job);
-    const auto share_among = [promised](int pivots) {
-      const float work = static_cast<float>(promised) * tuning::kGapWorkPerTrack / static_cast<float>(2 * pivots + 1);
+    const auto share_among = [promised](int middle_hits) {
+      const float work =
+          static_cast<float>(promised) * tuning::kGapWorkPerTrack / static_cast<float>(2 * middle_hits + 1);
       return GapBudget{work < tuning::kLeastGapWork ? 0 : static_cast<int>(std::min(work, float{tuning::kMostGapWork})),
                        1};
     };
-    tally.gap_budgets[0] = share_among(tally.free_hits);
-    tally.gap_budgets[1] = share_among(tally.free_behind_gaps);
-    tally.free_hits = tally.free_behind_gaps = 0;  // for a pass in the other direction
+    counters.gap_budgets[0] = share_among(counters.free_hits);
+    counters.gap_budgets[1] = share_among(counters.free_behind_gaps);
+    counters.free_hits = counters.free_behind_gaps = 0;  // for a pass in the other direction
   }
 
   /// By the sample's tracks across a gap. The first is no measure of a rate, and a sparse sample counts only sure ones.
   SAGITTA_INLINE static int tracks_promised(const Job& job) {
     const Workspace& work = job.work;
     int found[2] = {0, 0};
-    for (int track = work.tally->tracks_before_round; track < track_count(job); ++track) {
+    for (int track = work.counters->tracks_before_round; track < track_count(job); ++track) {
       const Candidate& candidate = work.candidates[work.accepted[track]];
       const Seed& seed = work.seeds[candidate.seed];
-      const GapBudget& budget = work.tally->gap_budgets[work.is_behind_gap[seed.hits[1]]];
-      const bool is_sure = candidate.evidence >= tuning::kSureEvidence || budget.stride <= tuning::kWidestDenseSample;
+      const GapBudget& budget = work.counters->gap_budgets[work.is_behind_gap[seed.hits[1]]];
+      const bool is_sure = candidate.score >= tuning::kSureEvidence || budget.stride <= tuning::kWidestDenseSample;
       if (seed.hole_cost > 0 && is_sure) ++found[work.is_behind_gap[seed.hits[1]]];
     }
     int promised = 0;
     for (int kind = 0; kind < 2; ++kind)
-      promised += found[kind] + std::max(found[kind] - 1, 0) * (work.tally->gap_budgets[kind].stride - 1);
+      promised += found[kind] + std::max(found[kind] - 1, 0) * (work.counters->gap_budgets[kind].stride - 1);
     return promised;
   }
 
@@ -79,10 +81,10 @@ struct SetGapBudgets {
   }
 };
 
-struct ChooseGapPivots {
+struct ChooseGapMiddleHits {
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) {
-    return job.work.tally->gap_budgets[1].work > 0 ? indexed_hits(job) : 0;
+    return job.work.counters->gap_budgets[1].work > 0 ? indexed_hits(job) : 0;
   }
 
   SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
@@ -95,56 +97,56 @@ struct ChooseGapPivots {
       return all_lanes_if(budget.work > 0) & (((lane_numbers() + first) & (budget.stride - 1)) == 0);
     };
     const Mask is_behind_gap = load(work.is_behind_gap + first) != 0;
-    const Mask is_paid = (is_behind_gap & is_paid_by(work.tally->gap_budgets[1])) |
-                         (~is_behind_gap & is_paid_by(work.tally->gap_budgets[0]));
-    store(choose(is_free, choose(is_paid & (own_round != kNeverPivot), step.round, own_round), kUsed),
+    const Mask is_paid = (is_behind_gap & is_paid_by(work.counters->gap_budgets[1])) |
+                         (~is_behind_gap & is_paid_by(work.counters->gap_budgets[0]));
+    store(choose(is_free, choose(is_paid & (own_round != kNeverMiddle), step.round, own_round), kUsed),
           work.round + first);
   }
 };
 
-struct GapVote : OnPivots {
+struct GapVote : OnMiddleHits {
   SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
     for (int index = first; index < end; ++index) {
-      const Pivot pivot(job, step.pass, job.work.pivots[index]);
-      const Slice& slice = *pivot.slice;
-      int work = job.work.tally->gap_budgets[job.work.is_behind_gap[pivot.hit]].work;
+      const MiddleHit middle(job, step.pass, job.work.middle_hits[index]);
+      const Slice& slice = *middle.slice;
+      int work = job.work.counters->gap_budgets[job.work.is_behind_gap[middle.hit]].work;
       // The outer side gets a third, since some hit of such a track has its gap on the inner one.
       int outer_work = work / 3;
       work -= outer_work;
-      const int inner_links = links_within(job, pivot, 0, slice.inner_links, work);
+      const int inner_windows = windows_within(job, middle, 0, slice.inner_windows, work);
       outer_work += std::max(work, 0);
-      const int outer_links = links_within(job, pivot, slice.inner_links, slice.outer_links, outer_work);
+      const int outer_windows = windows_within(job, middle, slice.inner_windows, slice.outer_windows, outer_work);
 
       BestPeaks<tuning::kPeaksPerPivot, 1> best;
-      find_peaks<Method::kGaps>(job, pivot, inner_links, outer_links, best);
+      find_peaks<Method::kGaps>(job, middle, inner_windows, outer_windows, best);
       if (best.count == 0) continue;
       // Among the many hits that show no sign of a gap, more tries raise the bar.
       float tries = 0;
-      if (slice.owed_hole_cost == 0 && job.work.is_behind_gap[pivot.hit] == 0)
+      if (slice.owed_hole_cost == 0 && job.work.is_behind_gap[middle.hit] == 0)
         tries = PerLane<float>(
-            max(rough_log(static_cast<float>(job.work.tally->pivots)) - tuning::kLogOfUsualSeeds, 0.0F))[0];
-      const int place = reserve(job, job.work.tally->seeds, best.count, job.seed_room);
-      for (int rank = 0; rank < best.count && place + rank < job.seed_room; ++rank) {
-        Seed& seed = job.work.found_seeds[place + rank] = seed_of(step.pass, pivot, best, rank);
-        const float holes = hole_cost_of(job, pivot, best.peaks[rank]);
-        seed.rarity -= tries;
+            max(rough_log(static_cast<float>(job.work.counters->middle_hits)) - tuning::kLogOfUsualSeeds, 0.0F))[0];
+      const int place = reserve(job, job.work.counters->seeds, best.count, job.seed_capacity);
+      for (int rank = 0; rank < best.count && place + rank < job.seed_capacity; ++rank) {
+        Seed& seed = job.work.found_seeds[place + rank] = seed_of(step.pass, middle, best, rank);
+        const float holes = hole_cost_of(job, middle, best.peaks[rank]);
+        seed.rarity_score -= tries;
         seed.hole_cost = std::min(holes, float{tuning::kDeadRegionCost});
       }
     }
   }
 
-  /// How many of a side's links, which come nearest first, the work pays for. It is charged for them.
-  SAGITTA_INLINE static int links_within(const Job& job, const Pivot& pivot, int first, int links, int& work) {
-    for (int taken = 0; taken < links; ++taken) {
-      const Link& link = pivot.links[first + taken];
-      const bool is_owed = link.hole_cost <= pivot.slice->owed_hole_cost;
+  /// How many of a side's windows, which come nearest first, the work pays for. It is charged for them.
+  SAGITTA_INLINE static int windows_within(const Job& job, const MiddleHit& middle, int first, int windows, int& work) {
+    for (int taken = 0; taken < windows; ++taken) {
+      const LayerPairWindow& window = middle.windows[first + taken];
+      const bool is_owed = window.hole_cost <= middle.slice->owed_hole_cost;
       if (!is_owed && work < tuning::kWorkPerWindow) return taken;
       if (work <= 0) continue;
-      const int cost = tuning::kWorkPerWindow + pivot.window(job, link).hits(job.work);
+      const int cost = tuning::kWorkPerWindow + middle.bin_runs(job, window).hits(job.work);
       if (!is_owed && cost > work) return taken;
       work -= cost;
     }
-    return links;
+    return windows;
   }
 };
 

@@ -28,7 +28,7 @@ struct OpenGroups {
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return job.tables.seed_groups; }
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int index, int /*end*/) {
     SeedGroup& group = job.work.seed_groups[index];
-    if (group.size > 0) group = {0, Atomics{job.shared}.add(job.work.tally->grouped_seeds, group.size)};
+    if (group.size > 0) group = {0, Atomics{job.shared}.add(job.work.counters->grouped_seeds, group.size)};
   }
 };
 

@@ -42,9 +42,9 @@ class SeedRows {
   SAGITTA_INLINE explicit SeedRows(Int rows)
       : rows_(rows), first_(least_of_lanes(rows)), are_near_(none(rows - first_ >= kLanes / 2)) {}
 
-  [[nodiscard]] SAGITTA_INLINE Cells read(const PlaneCell* cells) const {
-    if (!are_near_) return {gather(cells, &PlaneCell::shift, rows_), gather(cells, &PlaneCell::slope, rows_)};
-    static_assert(kLanes / 2 <= kSparePlaneCells && sizeof(PlaneCell) == 2 * sizeof(int));
+  [[nodiscard]] SAGITTA_INLINE Cells read(const Hough2DShift* cells) const {
+    if (!are_near_) return {gather(cells, &Hough2DShift::shift, rows_), gather(cells, &Hough2DShift::slope, rows_)};
+    static_assert(kLanes / 2 <= kSpareShifts && sizeof(Hough2DShift) == 2 * sizeof(int));
     const Real both = from_bits(load(&cells[first_].shift));
     const Int place = (rows_ - first_) << 1;
     return {to_bits(pick(both, place)), pick(both, place + 1)};
@@ -57,7 +57,7 @@ class SeedRows {
 };
 
 /// Takes the nearest hit of each layer, fits, and chooses again among its neighbours.
-struct PickPlaneHits {
+struct MakeCandidates2D {
   static constexpr int kItems = kLanes;
   static constexpr int kNear = 3;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return seed_count(job); }
@@ -73,69 +73,69 @@ struct PickPlaneHits {
 
   SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
     const Tables& tables = job.tables;
-    const PlaneGrid& plane = tables.planes[step.round];
+    const Hough2DGrid& hough = tables.hough_2d[step.round];
     const Items seeds(first, end);
-    const Int cell = gather(job.work.seeds, &Seed::name, seeds.index);
-    const Int row = cell >> plane.bin_bits;
-    const Int turn = (cell << (32 - plane.bin_bits)) + (1 << (31 - plane.bin_bits));
-    const Int reach = gather(plane.reach, row);
+    const Int cell = gather(job.work.seeds, &Seed::id, seeds.index);
+    const Int row = cell >> hough.bin_bits;
+    const Int phi_fixed = (cell << (32 - hough.bin_bits)) + (1 << (31 - hough.bin_bits));
+    const Int reach = gather(hough.reach, row);
     const SeedRows rows(row);
-    Nearby nearby[kMaxPlaneLayers];
+    Nearby nearby[kMaxLayers2D];
     for (int layer = 0; layer < tables.layer_count; ++layer)
-      look_up(job, plane, layer, rows, turn, reach, nearby[layer]);
+      look_up(job, hough, layer, rows, phi_fixed, reach, nearby[layer]);
 
     LineSums line;
-    fit_nearest(job, plane, nearby, line, kRoughGate);
-    const Real chi2 = fit_nearest(job, plane, nearby, line, tuning::kPlaneHitChi2);
+    fit_nearest(job, hough, nearby, line, kRoughGate);
+    const Real chi2 = fit_nearest(job, hough, nearby, line, tuning::kPlaneHitChi2);
     Int hits = 0;
-    Real misfit = chi2 * 0.5F;
+    Real cost = chi2 * 0.5F;
     for (int layer = 0; layer < tables.layer_count; ++layer) {
       const Nearby& near = nearby[layer];
       hits += one_if(near.chosen >= 0);
-      misfit += select(near.reached & (near.chosen < 0), tables.surfaces[layer].hole_cost + 1, 0.0F);
+      cost += select(near.reached & (near.chosen < 0), tables.surfaces[layer].hole_cost + 1, 0.0F);
     }
     // About three standard deviations above the mean of the chi2.
     Mask fits = seeds.valid & (hits >= tables.min_hits) & (chi2 < to_real(hits) * 2.0F + 4.0F);
-    if (step.round > 0 && any(fits)) fits &= free_evidence(job, plane, nearby) > misfit;
-    const Real curvature = gather(plane.curvature, row) + line.curvature;
+    if (step.round > 0 && any(fits)) fits &= unused_hits_score(job, hough, nearby) > cost;
+    const Real curvature = gather(hough.curvature, row) + line.curvature;
     if (none(fits)) return;
-    keep(job, nearby, fits, cell, hits, kLogOfUnitWeight - misfit * 0.5F,
+    keep(job, nearby, fits, cell, hits, kLogOfUnitWeight - cost * 0.5F,
          tables.has_field ? curvature / tables.field.central_bend : Real(tables.max_q_over_pt));
   }
 
   /// Before the first fit a track is known only to its cell.
   static constexpr float kRoughGate = 50;
 
-  SAGITTA_INLINE static Real fit_nearest(const Job& job, const PlaneGrid& plane, Nearby* nearby, LineSums& line,
+  SAGITTA_INLINE static Real fit_nearest(const Job& job, const Hough2DGrid& hough, Nearby* nearby, LineSums& line,
                                          float gate) {
     LineSums next;
     for (int layer = 0; layer < job.tables.layer_count; ++layer) {
       Nearby& near = nearby[layer];
       const Real expected = line.offset + line.curvature * near.slope;
       const Real residual = choose_nearest(near, expected);
-      const Mask taken = near.reached & (Real(square(residual - expected)) * plane.weight[layer] < gate);
-      next.add(select(taken, plane.weight[layer], 0.0F), near.slope, residual);
+      const Mask taken = near.reached & (Real(square(residual - expected)) * hough.weight[layer] < gate);
+      next.add(select(taken, hough.weight[layer], 0.0F), near.slope, residual);
       near.chosen = choose(taken, near.chosen, hole_entry(layer));
     }
     line = next;
     return line.solve(job.tables.has_field);
   }
 
-  SAGITTA_INLINE static void look_up(const Job& job, const PlaneGrid& plane, int layer, const SeedRows& row, Int turn,
-                                     Int reach, Nearby& near) {
+  SAGITTA_INLINE static void look_up(const Job& job, const Hough2DGrid& hough, int layer, const SeedRows& row,
+                                     Int phi_fixed, Int reach, Nearby& near) {
     const int begin = first_hit_of(job, layer);
     const int end = first_hit_of(job, layer + 1);
-    const auto [shift, slope] = row.read(plane.cells + static_cast<std::ptrdiff_t>(layer * plane.rows));
-    const Int predicted = turn + shift;
+    const auto [shift, slope] = row.read(hough.shifts + static_cast<std::ptrdiff_t>(layer * hough.rows));
+    const Int predicted = phi_fixed + shift;
     const GridLanes grid(Records(job.work.grids, layer));
-    const Int next = gather(job.work.cell_start, grid.first_cell + grid.strip_of(predicted));
+    const Int next = gather(job.work.bin_start, grid.first_bin + grid.phi_bin_of(predicted));
     near.slope = slope;
     near.reached = (reach > layer) & all_lanes_if(begin < end);
     SAGITTA_UNROLL for (int i = 0; i < kNear; ++i) {
       const Int hit = next + (i - 1);
       const Int wrapped = choose(hit < begin, end - 1, choose(hit >= end, hit - (end - begin), hit));
       near.hit[i] = choose(near.reached, min(wrapped, end - 1), 0);
-      near.residual[i] = to_radians(gather(job.work.turn, near.hit[i]) - predicted);
+      near.residual[i] = to_radians(gather(job.work.phi_fixed, near.hit[i]) - predicted);
     }
   }
 
@@ -151,38 +151,38 @@ struct PickPlaneHits {
   }
 
   /// The log-odds of a perfect track through the hits that earlier passes left, against the many tries of a pass.
-  SAGITTA_INLINE static Real free_evidence(const Job& job, const PlaneGrid& plane, const Nearby* nearby) {
-    Real evidence =
-        -rough_log(static_cast<float>(plane.rows) * static_cast<float>(1 << plane.bin_bits)) + tuning::kPlanePrior;
+  SAGITTA_INLINE static Real unused_hits_score(const Job& job, const Hough2DGrid& hough, const Nearby* nearby) {
+    Real score =
+        -rough_log(static_cast<float>(hough.rows) * static_cast<float>(1 << hough.bin_bits)) + tuning::kPlanePrior;
     for (int layer = 0; layer < job.tables.layer_count; ++layer) {
       const Int hit = nearby[layer].chosen;
       const auto left = static_cast<float>(std::max(
-          job.work.tally->marked_bins[layer] / std::max(plane.half_width[layer] >> (31 - plane.bin_bits), 1), 1));
-      const Real gain = rough_log(plane.weight[layer] * kTwoPi / (left * left)) * 0.5F;
-      evidence += select((hit >= 0) & (gather(job.work.round, max(hit, 0)) != kUsed), gain, 0.0F);
+          job.work.counters->marked_bins[layer] / std::max(hough.half_width[layer] >> (31 - hough.bin_bits), 1), 1));
+      const Real gain = rough_log(hough.weight[layer] * kTwoPi / (left * left)) * 0.5F;
+      score += select((hit >= 0) & (gather(job.work.round, max(hit, 0)) != kUsed), gain, 0.0F);
     }
-    return evidence;
+    return score;
   }
 
-  SAGITTA_INLINE static void keep(const Job& job, const Nearby* nearby, Mask fits, Int cell, Int hits, Real evidence,
+  SAGITTA_INLINE static void keep(const Job& job, const Nearby* nearby, Mask fits, Int cell, Int hits, Real score,
                                   Real q_over_pt) {
     const int layers = job.tables.layer_count;
-    PerLane<int> chosen[kMaxPlaneLayers];
+    PerLane<int> chosen[kMaxLayers2D];
     for (int layer = 0; layer < layers; ++layer) store(nearby[layer].chosen, chosen[layer].of);
-    const PerLane<int> name(cell);
+    const PerLane<int> id(cell);
     const PerLane<int> hit_count(hits);
-    const PerLane<float> evidence_of(evidence);
+    const PerLane<float> score_of(score);
     const PerLane<float> q_over_pt_of(q_over_pt);
-    int place = reserve(job, job.work.tally->candidates, count(fits), job.candidate_room);
+    int place = reserve(job, job.work.counters->candidates, count(fits), job.candidate_capacity);
     for (const int lane : LanesOf(fits)) {
-      if (place >= job.candidate_room) return;
+      if (place >= job.candidate_capacity) return;
       int length = layers;
       while (chosen[length - 1][lane] < 0) --length;
       int* entries = entries_of(job, place);
       for (int i = 0; i < length; ++i) entries[i] = chosen[length - 1 - i][lane];
       shortlist(job, place);
-      job.work.candidates[place++] = {evidence_of[lane], q_over_pt_of[lane], 0, name[lane], 0, length,
-                                      hit_count[lane],   Verdict::kOpen};
+      job.work.candidates[place++] = {score_of[lane],  q_over_pt_of[lane],    0, id[lane], 0, length,
+                                      hit_count[lane], CandidateStatus::kOpen};
     }
   }
 };

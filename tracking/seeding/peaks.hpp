@@ -1,4 +1,4 @@
-// A peak is an inner and an outer vote of a pivot that agree: three hits on one track.
+// A peak is an inner and an outer vote of a middle hit that agree: three hits on one track.
 //
 // Votes are few, so the accumulator lists them with their errors and has no bins to fall between. Without the beam
 // line two agree if their directions differ by no more than the softest track turns.
@@ -19,13 +19,13 @@ struct Peak {
   }
 };
 
-/// The sharpest peaks of a pivot, best first and `kPerOuter` for each outer hit. Of two inner hits that tie the first
-/// is kept, within a roomful of voters or not.
+/// The sharpest peaks of a middle hit, best first and `kPerOuter` for each outer hit. Of two inner hits that tie the
+/// first is kept, within a roomful of doublets or not.
 template <int kMost, int kPerOuter>
 struct BestPeaks {
   Peak peaks[kMost];
   int count = 0;
-  int outer_voters = 0;  ///< the tries that chance had
+  int outer_doublets = 0;  ///< the tries that chance had
 
   SAGITTA_INLINE void offer(const Peak& peak) {
     int place = 0;
@@ -41,36 +41,36 @@ struct BestPeaks {
   }
 };
 
-/// The votes of as many voters from `first` on as a vector holds and have one link.
+/// The votes of as many doublets from `first` on as a vector holds and have one window.
 template <Method kMethod>
-struct Cast {
+struct VoteVector {
   Mask valid;
   Votes votes;
 
-  SAGITTA_INLINE Cast(const Job& job, const Pivot& pivot, float side, const Voters& voters, int first)
-      : valid(voters.alike(first)) {
-    const Chords chords = voters.chords(job.work, pivot, first, valid);
-    const Link& link = pivot.links[voters.link(first)];
-    votes = kMethod == Method::kDisplaced ? cast_free_votes(pivot, link, side, chords)
-                                          : cast_votes(pivot, link, side, chords);
+  SAGITTA_INLINE VoteVector(const Job& job, const MiddleHit& middle, float side, const Doublets& doublets, int first)
+      : valid(doublets.alike(first)) {
+    const Chords chords = doublets.chords(job.work, middle, first, valid);
+    const LayerPairWindow& window = middle.windows[doublets.window(first)];
+    votes = kMethod == Method::kDisplaced ? cast_free_votes(middle, window, side, chords)
+                                          : cast_votes(middle, window, side, chords);
   }
 };
 
-/// The votes of a pivot's inner side. A GPU thread keeps them in its local memory: shared memory has room for a quarter
-/// as many, and measures a third slower.
+/// The votes of a middle hit's inner side. A GPU thread keeps them in its local memory: shared memory has room for a
+/// quarter as many, and measures a third slower.
 struct Accumulator {
-  Voters voters;
-  float curvature[Voters::kSlots], var_curvature[Voters::kSlots];
-  float slope[Voters::kSlots], var_slope[Voters::kSlots];
+  Doublets doublets;
+  float curvature[Doublets::kSlots], var_curvature[Doublets::kSlots];
+  float slope[Doublets::kSlots], var_slope[Doublets::kSlots];
 
   [[nodiscard]] SAGITTA_INLINE Votes operator[](int vote) const {
     return {curvature[vote], var_curvature[vote], slope[vote], var_slope[vote]};
   }
 
   template <Method kMethod>
-  SAGITTA_INLINE void cast(const Job& job, const Pivot& pivot) {
-    for (int first = 0; first < voters.size();) {
-      const Cast<kMethod> cast(job, pivot, -1, voters, first);
+  SAGITTA_INLINE void cast(const Job& job, const MiddleHit& middle) {
+    for (int first = 0; first < doublets.size();) {
+      const VoteVector<kMethod> cast(job, middle, -1, doublets, first);
       store(cast.votes.curvature, curvature + first);
       store(cast.votes.var_curvature, var_curvature + first);
       store(cast.votes.slope, slope + first);
@@ -85,7 +85,7 @@ SAGITTA_INLINE unsigned near_votes(const Accumulator& inner, int first, const Vo
   constexpr float kReach = 1.01F * tuning::kPeakChi2;  // so that rounding loses none
   const Real slope_reach = select(valid, outer.var_slope * kReach, -INFINITY);
   const Real curvature_reach = outer.var_curvature * kReach;
-  const int votes = std::min(inner.voters.size() - first, 32);
+  const int votes = std::min(inner.doublets.size() - first, 32);
   unsigned near = 0;
   for (int vote = first + (votes - 1) / kAtOnce * kAtOnce; vote >= first; vote -= kAtOnce) {
     SAGITTA_UNROLL for (int i = kAtOnce - 1; i >= 0; --i) {
@@ -101,14 +101,14 @@ SAGITTA_INLINE unsigned near_votes(const Accumulator& inner, int first, const Vo
   return near & ~0U >> (32 - votes);
 }
 
-/// Offers the best partners of the outer votes that were cast from voter `first_outer` on.
+/// Offers the best partners of the outer votes that were cast from doublet `first_outer` on.
 template <Method kMethod, int kMost, int kPerOuter>
-SAGITTA_INLINE void match_votes(const Job& job, const Pivot& pivot, const Accumulator& inner,
-                                const Voters& outer_voters, int first_outer, const Cast<kMethod>& cast,
+SAGITTA_INLINE void match_votes(const Job& job, const MiddleHit& middle, const Accumulator& inner,
+                                const Doublets& outer_doublets, int first_outer, const VoteVector<kMethod>& cast,
                                 BestPeaks<kMost, kPerOuter>& best) {
   static_assert(kPerOuter <= 2);
-  const auto sought = [&](const Votes& votes, int link) __attribute__((always_inline)) {
-    return kMethod == Method::kDisplaced ? all_lanes_if(true) : are_sought(job, pivot, pivot.links[link], votes);
+  const auto sought = [&](const Votes& votes, int window) __attribute__((always_inline)) {
+    return kMethod == Method::kDisplaced ? all_lanes_if(true) : are_sought(job, middle, middle.windows[window], votes);
   };
   const Votes& outer = cast.votes;
   // Across gaps the nearest layers go first, since the hits between a seed's are not looked for.
@@ -116,20 +116,20 @@ SAGITTA_INLINE void match_votes(const Job& job, const Pivot& pivot, const Accumu
   constexpr float kWorst = kMethod == Method::kGaps ? INFINITY : tuning::kPeakChi2;
   Real least[2] = {kWorst, kWorst};
   Int partner[2] = {-1, -1};
-  for (int first = 0; first < inner.voters.size(); first += 32) {
+  for (int first = 0; first < inner.doublets.size(); first += 32) {
     for (unsigned near = near_votes(inner, first, outer, cast.valid); near != 0; near &= near - 1) {
       const int vote = first + lowest_bit(near);
       const Votes other = inner[vote];
       const Real both_curvature = outer.var_curvature + other.var_curvature;
       const Real both_slope = outer.var_slope + other.var_slope;
-      Real chi2 = select(sought(other, inner.voters.link(vote)),
+      Real chi2 = select(sought(other, inner.doublets.window(vote)),
                          (Real(square(outer.curvature - other.curvature)) * both_slope +
                           Real(square(outer.slope - other.slope)) * both_curvature) /
                              (both_curvature * both_slope),
                          INFINITY);
       if constexpr (kMethod == Method::kGaps) {
-        const float holes =
-            pivot.links[inner.voters.link(vote)].hole_cost + pivot.links[outer_voters.link(first_outer)].hole_cost;
+        const float holes = middle.windows[inner.doublets.window(vote)].hole_cost +
+                            middle.windows[outer_doublets.window(first_outer)].hole_cost;
         chi2 = select(chi2 < tuning::kPeakChi2, chi2 + kPerHoleCost * holes, INFINITY);
       }
       if constexpr (kPerOuter == 2) {
@@ -141,7 +141,7 @@ SAGITTA_INLINE void match_votes(const Job& job, const Pivot& pivot, const Accumu
     }
   }
   if (none(cast.valid & (partner[0] >= 0))) return;
-  const Mask valid = cast.valid & sought(outer, outer_voters.link(first_outer));
+  const Mask valid = cast.valid & sought(outer, outer_doublets.window(first_outer));
   const PerLane<float> curvature(outer.curvature);
   const PerLane<float> variance(outer.var_curvature);
   for (int rank = 0; rank < kPerOuter; ++rank) {
@@ -149,7 +149,7 @@ SAGITTA_INLINE void match_votes(const Job& job, const Pivot& pivot, const Accumu
     const PerLane<int> vote(partner[rank]);
     for (const int lane : LanesOf(valid & (partner[rank] >= 0))) {
       const float inner_variance = inner.var_curvature[vote[lane]];
-      best.offer({chi2[lane], outer_voters.hit(first_outer + lane), inner.voters.hit(vote[lane]),
+      best.offer({chi2[lane], outer_doublets.hit(first_outer + lane), inner.doublets.hit(vote[lane]),
                   variance[lane] < inner_variance ? curvature[lane] : inner.curvature[vote[lane]],
                   std::min(variance[lane], inner_variance)});
     }
@@ -158,68 +158,69 @@ SAGITTA_INLINE void match_votes(const Job& job, const Pivot& pivot, const Accumu
 
 /// Looks in the nearest so many windows of either side.
 template <Method kMethod, class Best>
-SAGITTA_INLINE void find_peaks(const Job& job, const Pivot& pivot, int inner_links, int outer_links, Best& best) {
+SAGITTA_INLINE void find_peaks(const Job& job, const MiddleHit& middle, int inner_windows, int outer_windows,
+                               Best& best) {
   Accumulator inner;
-  Voters outer;
-  Ballot<kMethod> inner_ballot(0, inner_links, -1);
+  Doublets outer;
+  DoubletSearch<kMethod> inner_search(0, inner_windows, -1);
   bool is_crowded = false;
-  while (!is_crowded && inner_ballot.fill(job, pivot, inner.voters)) {
-    Ballot<kMethod> outer_ballot(pivot.slice->inner_links, outer_links, +1);
+  while (!is_crowded && inner_search.fill(job, middle, inner.doublets)) {
+    DoubletSearch<kMethod> outer_search(middle.slice->inner_windows, outer_windows, +1);
     const auto has_too_many_pairs = [&]() __attribute__((always_inline)) {
-      return inner_ballot.voters_seen() * outer_ballot.voters_seen() >
+      return inner_search.doublets_seen() * outer_search.doublets_seen() >
              (job.tables.has_strips ? int{tuning::kMaxPairsAmongGhosts} : int{tuning::kMaxPairsOfVoters});
     };
-    for (bool is_cast = false; outer_ballot.fill(job, pivot, outer) && !has_too_many_pairs(); is_cast = true) {
-      if (!is_cast) inner.cast<kMethod>(job, pivot);
+    for (bool is_cast = false; outer_search.fill(job, middle, outer) && !has_too_many_pairs(); is_cast = true) {
+      if (!is_cast) inner.cast<kMethod>(job, middle);
       for (int first = 0; first < outer.size();) {
-        const Cast<kMethod> cast(job, pivot, +1, outer, first);
-        match_votes(job, pivot, inner, outer, first, cast, best);
+        const VoteVector<kMethod> cast(job, middle, +1, outer, first);
+        match_votes(job, middle, inner, outer, first, cast, best);
         first += count(cast.valid);
       }
     }
-    best.outer_voters = outer_ballot.voters_seen();
-    is_crowded = outer_ballot.is_crowded() || has_too_many_pairs();
+    best.outer_doublets = outer_search.doublets_seen();
+    is_crowded = outer_search.is_crowded() || has_too_many_pairs();
   }
-  // Devices differ in how far they get before they notice, so no peak of such a pivot counts.
-  if (is_crowded || inner_ballot.is_crowded()) {
+  // Devices differ in how far they get before they notice, so no peak of such a middle hit counts.
+  if (is_crowded || inner_search.is_crowded()) {
     best.count = 0;
-    Atomics{job.shared}.add(job.work.tally->crowded_pivots, 1);
+    Atomics{job.shared}.add(job.work.counters->skipped_middle_hits, 1);
   }
-  if (kMethod == Method::kPrompt) job.work.is_behind_gap[pivot.hit] |= inner_ballot.hits_seen() == 0 ? 1 : 0;
+  if (kMethod == Method::kPrompt) job.work.is_behind_gap[middle.hit] |= inner_search.hits_seen() == 0 ? 1 : 0;
 }
 
 template <Method kMethod, class Best>
-SAGITTA_INLINE void find_peaks(const Job& job, const Pivot& pivot, Best& best) {
-  find_peaks<kMethod>(job, pivot, pivot.slice->inner_links, pivot.slice->outer_links, best);
+SAGITTA_INLINE void find_peaks(const Job& job, const MiddleHit& middle, Best& best) {
+  find_peaks<kMethod>(job, middle, middle.slice->inner_windows, middle.slice->outer_windows, best);
 }
 
 /// Of the layers that a peak skips.
-SAGITTA_INLINE float hole_cost_of(const Job& job, const Pivot& pivot, const Peak& peak) {
+SAGITTA_INLINE float hole_cost_of(const Job& job, const MiddleHit& middle, const Peak& peak) {
   float cost = 0;
   for (const int hit : {peak.inner, peak.outer}) {
-    const Link* link = pivot.links;
-    while (link->layer != job.work.layer[hit]) ++link;
-    cost += link->hole_cost;
+    const LayerPairWindow* window = middle.windows;
+    while (window->layer != job.work.layer[hit]) ++window;
+    cost += window->hole_cost;
   }
   return cost;
 }
 
-/// The name is another for each peak of each pivot in each pass.
+/// The name is another for each peak of each middle hit in each pass.
 template <class Best>
-SAGITTA_INLINE Seed seed_of(const Pass& pass, const Pivot& pivot, const Best& best, int rank) {
+SAGITTA_INLINE Seed seed_of(const Pass& pass, const MiddleHit& middle, const Best& best, int rank) {
   const Peak& peak = best.peaks[rank];
-  float rarity = 0;
-  if (pivot.slice->counts_voters) {
-    const Real log_of_tries = rough_log(static_cast<float>(best.outer_voters + 1));
-    rarity = PerLane<float>(max(tuning::kLogOfUsualVotes - log_of_tries, 0.0F))[0];
+  float rarity_score = 0;
+  if (middle.slice->has_rarity_score) {
+    const Real log_of_tries = rough_log(static_cast<float>(best.outer_doublets + 1));
+    rarity_score = PerLane<float>(max(tuning::kLogOfUsualVotes - log_of_tries, 0.0F))[0];
   }
-  return {{peak.inner, pivot.hit, peak.outer},
-          (pivot.hit * kMostPasses + pass.number) * tuning::kTripletsPerPivot + rank,
+  return {{peak.inner, middle.hit, peak.outer},
+          (middle.hit * kMostPasses + pass.number) * tuning::kTripletsPerPivot + rank,
           peak.curvature,
           peak.var_curvature,
           0,
-          rarity,
-          best.outer_voters > tuning::kManyVoters};
+          rarity_score,
+          best.outer_doublets > tuning::kManyVoters};
 }
 
 }  // namespace sagitta::tracking::SAGITTA_LANES

@@ -56,7 +56,7 @@ SAGITTA_INLINE Real rough_log(Real x) { return to_real(to_bits(x)) * kLogPerBit 
 SAGITTA_INLINE Real rough_exp(Real x) { return from_bits(truncate((x + kLogOffset) * (1 / kLogPerBit))); }
 
 /// An azimuth as an integer of which 2^32 make a turn, so that sums and differences wrap by themselves.
-SAGITTA_INLINE Int to_turn(Real radians) { return truncate(clamp(radians, -kPi, kPi) * (0x1p30F / kTwoPi)) << 2; }
-SAGITTA_INLINE Real to_radians(Int turn) { return to_real(turn) * (kTwoPi / 4294967296.0F); }
+SAGITTA_INLINE Int to_phi_fixed(Real radians) { return truncate(clamp(radians, -kPi, kPi) * (0x1p30F / kTwoPi)) << 2; }
+SAGITTA_INLINE Real to_radians(Int phi_fixed) { return to_real(phi_fixed) * (kTwoPi / 4294967296.0F); }
 
 }  // namespace sagitta::tracking::SAGITTA_LANES

@@ -94,14 +94,14 @@ std::uint64_t mixed(std::uint64_t value) {
 }
 
 /// The name is mixed in, so that two prescaled lines keep different events.
-std::uint64_t lot_of(HitColumns hits, const std::string& name) {
-  std::uint64_t lot = 0;
+std::uint64_t prescale_hash(HitColumns hits, const std::string& name) {
+  std::uint64_t hash = 0;
   for (std::size_t hit = 0; hit < hits.size(); ++hit) {
-    lot += mixed(std::uint64_t{std::bit_cast<std::uint32_t>(hits.x[hit])} << 32 |
-                 std::bit_cast<std::uint32_t>(hits.y[hit]));
+    hash += mixed(std::uint64_t{std::bit_cast<std::uint32_t>(hits.x[hit])} << 32 |
+                  std::bit_cast<std::uint32_t>(hits.y[hit]));
   }
-  for (const unsigned char letter : name) lot = mixed(lot + letter);
-  return lot;
+  for (const unsigned char letter : name) hash = mixed(hash + letter);
+  return hash;
 }
 
 }  // namespace
@@ -110,7 +110,8 @@ FiredLines decide(const Menu& menu, const Detector& detector, HitColumns hits, c
   FiredLines fired = 0;
   for (std::size_t index = 0; index < menu.size(); ++index) {
     const TriggerLine& line = menu[index];
-    if (has_enough(line, detector, found) && (line.prescale == 1 || lot_of(hits, line.name) % line.prescale == 0))
+    if (has_enough(line, detector, found) &&
+        (line.prescale == 1 || prescale_hash(hits, line.name) % line.prescale == 0))
       fired |= FiredLines{1} << index;
   }
   return fired;

@@ -24,10 +24,10 @@ constexpr double kNearMissChi2 = 40;
 constexpr double kLeastSignificance = 4;
 constexpr double kHitSigmas = 4;  // how far a vertex may seem to lie beyond a track's first hit
 
-struct Member : Stray {
+struct Member : DisplacedTrack {
   int track;
   std::vector<int> partners;
-  bool is_spent = false;
+  bool is_vetoed = false;
 };
 
 struct Group {
@@ -67,11 +67,11 @@ class VertexFinder {
     for (int index = 0; index < std::ssize(found.tracks); first_hit += found.tracks[index++].hit_count) {
       const Track& track = found.tracks[index];
       if (!(origin_chi2(track, plan.tables()) > kMissesBeamChi2)) continue;
-      if (strays_.size() == kMostStrays) {
+      if (tracks_.size() == kMostStrays) {
         found.saturated = true;
         break;
       }
-      strays_.push_back({{plan, track, {hits.x[*first_hit], hits.y[*first_hit], hits.z[*first_hit]}}, index, {}});
+      tracks_.push_back({{plan, track, {hits.x[*first_hit], hits.y[*first_hit], hits.z[*first_hit]}}, index, {}});
     }
   }
 
@@ -79,7 +79,7 @@ class VertexFinder {
     std::vector<Group> groups = seed_pairs();
     for (Group& group : groups) {
       if (control_.gives_up()) return {};
-      for (const int member : {group.members[0], group.members[1]}) gather(group, strays_[member].partners);
+      for (const int member : {group.members[0], group.members[1]}) gather(group, tracks_[member].partners);
     }
     // A group is refined when its turn comes, and goes back in line if that has made it smaller.
     const auto is_worse = [](const Group& a, const Group& b) { return a.rank() < b.rank(); };
@@ -100,37 +100,37 @@ class VertexFinder {
         take(group, static_cast<int>(vertices.size()));
       } else if (group.members.size() > kEnoughPartners) {
         // Each pair of a large group would only find it again.
-        for (const int member : group.members) strays_[member].is_spent = true;
+        for (const int member : group.members) tracks_[member].is_vetoed = true;
       }
     }
     return vertices;
   }
 
  private:
-  [[nodiscard]] bool is_taken(int stray) const {
-    return strays_[stray].is_spent || found_.tracks[strays_[stray].track].vertex != 0;
+  [[nodiscard]] bool is_taken(int track) const {
+    return tracks_[track].is_vetoed || found_.tracks[tracks_[track].track].vertex != 0;
   }
 
-  [[nodiscard]] bool starts_outside(int stray, const FittedVertex& vertex) const {
-    return radius_of(vertex.at) < strays_[stray].start_radius() + kHitSigmas * radial_error(vertex) + 1;
+  [[nodiscard]] bool starts_outside(int track, const FittedVertex& vertex) const {
+    return radius_of(vertex.at) < tracks_[track].start_radius() + kHitSigmas * radial_error(vertex) + 1;
   }
 
   [[nodiscard]] FittedVertex fit(const std::vector<int>& members, const Position& start) const {
     std::vector<Trajectory> paths;
     paths.reserve(members.size());
-    for (const int member : members) paths.push_back(strays_[member].path_near(start));
+    for (const int member : members) paths.push_back(tracks_[member].path_near(start));
     return fit_vertex(std::move(paths), start);
   }
 
-  [[nodiscard]] Position momentum_of(int stray, const Position& at) const {
-    return strays_[stray].path_near(at).miss(at).momentum;
+  [[nodiscard]] Position momentum_of(int track, const Position& at) const {
+    return tracks_[track].path_near(at).residual(at).momentum;
   }
 
   [[nodiscard]] bool is_v0(const Group& pair) const {
     constexpr double kLeastMiss = 0.5;  // mm
     constexpr double kAngle = 0.01;     // several times what scattering and the momenta's errors give
     const auto charge = [&](int member) {
-      return found_.tracks[strays_[pair.members[member]].track].parameters[kQOverPt];
+      return found_.tracks[tracks_[pair.members[member]].track].parameters[kQOverPt];
     };
     if (!detector_.has_target || charge(0) * charge(1) > 0) return false;
     const Position& at = pair.vertex.at;
@@ -144,18 +144,18 @@ class VertexFinder {
 
   std::vector<Group> seed_pairs() {
     std::vector<Group> groups;
-    for (int a = 0; a < std::ssize(strays_) && !control_.gives_up(); ++a) {
-      for (int b = a + 1; b < std::ssize(strays_); ++b) {
-        const auto [fewer, more] = std::minmax({strays_[a].partners.size(), strays_[b].partners.size()});
+    for (int a = 0; a < std::ssize(tracks_) && !control_.gives_up(); ++a) {
+      for (int b = a + 1; b < std::ssize(tracks_); ++b) {
+        const auto [fewer, more] = std::minmax({tracks_[a].partners.size(), tracks_[b].partners.size()});
         if (fewer >= kEnoughPartners || more >= 3 * kEnoughPartners) continue;
 
-        for (const Position& point : strays_[a].meetings(strays_[b])) {
+        for (const Position& point : tracks_[a].intersections(tracks_[b])) {
           const FittedVertex vertex = fit({a, b}, point);
           if (!(vertex.chi2 < kPairChi2) || !starts_outside(a, vertex) || !starts_outside(b, vertex)) continue;
           groups.push_back({vertex, {a, b}});
           if (is_v0(groups.back())) groups.push_back({vertex, {a, b}, true});
-          strays_[a].partners.push_back(b);
-          strays_[b].partners.push_back(a);
+          tracks_[a].partners.push_back(b);
+          tracks_[b].partners.push_back(a);
         }
       }
     }
@@ -167,24 +167,24 @@ class VertexFinder {
     for (const int other : others) {
       if (group.is_v0 || is_taken(other) || std::ranges::count(group.members, other) > 0) continue;
       if (starts_outside(other, group.vertex) &&
-          group.vertex.distance_of(strays_[other].path_near(group.vertex.at)) < kMemberChi2)
+          group.vertex.distance_of(tracks_[other].path_near(group.vertex.at)) < kMemberChi2)
         group.members.push_back(other);
     }
   }
 
   /// A near miss of a sure vertex is one of its tracks with a wrong hit, and must not seed another.
   void take(const Group& group, int number) {
-    for (const int member : group.members) found_.tracks[strays_[member].track].vertex = -number;
+    for (const int member : group.members) found_.tracks[tracks_[member].track].vertex = -number;
     if (group.members.size() < 3) return;
-    for (int other = 0; other < std::ssize(strays_); ++other) {
-      if (!is_taken(other) && group.vertex.distance_of(strays_[other].path_near(group.vertex.at)) < kNearMissChi2)
-        strays_[other].is_spent = true;
+    for (int other = 0; other < std::ssize(tracks_); ++other) {
+      if (!is_taken(other) && group.vertex.distance_of(tracks_[other].path_near(group.vertex.at)) < kNearMissChi2)
+        tracks_[other].is_vetoed = true;
     }
   }
 
-  void drop_misfits(Group& group) const {
+  void drop_outliers(Group& group) const {
     const auto chi2_of = [&](int member) {
-      const auto pull = strays_[member].path_near(group.vertex.at).miss(group.vertex.at).pull;
+      const auto pull = tracks_[member].path_near(group.vertex.at).residual(group.vertex.at).pull;
       return pull[0] * pull[0] + pull[1] * pull[1];
     };
     for (group.vertex = fit(group.members, group.vertex.at); group.members.size() > 2;
@@ -198,11 +198,11 @@ class VertexFinder {
 
   void refine(Group& group) const {
     std::erase_if(group.members, [&](int member) { return is_taken(member); });
-    drop_misfits(group);
-    for (const int member : {group.members[0], group.members[1]}) gather(group, strays_[member].partners);
+    drop_outliers(group);
+    for (const int member : {group.members[0], group.members[1]}) gather(group, tracks_[member].partners);
     if (group.members.size() > kEnoughPartners / 2)
-      gather(group, std::views::iota(0, static_cast<int>(strays_.size())));
-    drop_misfits(group);
+      gather(group, std::views::iota(0, static_cast<int>(tracks_.size())));
+    drop_outliers(group);
   }
 
   [[nodiscard]] std::optional<Vertex> describe(const Group& group) const {
@@ -232,11 +232,11 @@ class VertexFinder {
         significance > kLeastSignificance &&
         !(std::inner_product(flight.begin(), flight.end(), plan_.frame().turned(total).begin(), 0.0) < 0);
     // Among thousands of prompt tracks a few seem to miss the beam, and those may meet.
-    const auto is_doubtful = [&](int member) {
-      return origin_chi2(found_.tracks[strays_[member].track], plan_.tables()) <
+    const auto may_be_prompt = [&](int member) {
+      return origin_chi2(found_.tracks[tracks_[member].track], plan_.tables()) <
              (detector_.has_target ? kSurelyMissesTargetChi2 : kSurelyMissesChi2);
     };
-    if (!is_plausible || tracks - std::ranges::count_if(group.members, is_doubtful) < (group.is_v0 ? 1 : 2))
+    if (!is_plausible || tracks - std::ranges::count_if(group.members, may_be_prompt) < (group.is_v0 ? 1 : 2))
       return std::nullopt;
     Vertex vertex = group.vertex.as(Vertex::Kind::kDisplaced, tracks);
     vertex.ndf = ndf;
@@ -262,7 +262,7 @@ class VertexFinder {
   const Detector& detector_;
   Reconstruction& found_;
   const RunControl& control_;
-  std::vector<Member> strays_;
+  std::vector<Member> tracks_;
 };
 
 }  // namespace

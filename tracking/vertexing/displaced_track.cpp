@@ -9,42 +9,42 @@ constexpr double kStretch = 40;  // mm over which one helix holds in a dipole
 
 }  // namespace
 
-Stray::Stray(const Plan& plan, const Track& fitted, const Position& first_hit_in_lab)
+DisplacedTrack::DisplacedTrack(const Plan& plan, const Track& fitted, const Position& first_hit_in_lab)
     : paths_{Trajectory(fitted, plan)} {
   const Detector& detector = plan.detector();
   const Position start = plan.frame().point_of(first_hit_in_lab);
   start_radius_ = radius_of(start);
   // A shallow crossing is uncertain along the tracks, and so in z.
   const double error = detector.measures_z ? std::sqrt(fitted.covariance[packed(kZ0, kZ0)]) : 0;
-  doubt_ = detector.has_target ? 2 * error + 0.1 : 5 * error + 10;
+  tolerance_ = detector.has_target ? 2 * error + 0.1 : 5 * error + 10;
   for (int stretch = 1; detector.has_target && (stretch - 1) * kStretch < start[0]; ++stretch)
     paths_.emplace_back(Trajectory(paths_.back())).move_near(stretch * kStretch);
 }
 
-const Trajectory& Stray::path_near(const Position& point) const {
+const Trajectory& DisplacedTrack::path_near(const Position& point) const {
   const double stretch = point[0] / kStretch + 0.5;
   return paths_[stretch > 0 ? static_cast<std::size_t>(std::min(stretch, static_cast<double>(paths_.size() - 1))) : 0];
 }
 
-std::vector<Position> Stray::meetings(const Stray& other) const {
+std::vector<Position> DisplacedTrack::intersections(const DisplacedTrack& other) const {
   constexpr double kSlack = 30;  // mm; the error along a shallow crossing
   const double furthest = std::min(start_radius_, other.start_radius_) + kSlack;
   return paths_.size() > 1 ? near_misses(*this, other, furthest) : crossings(*this, other, furthest);
 }
 
 /// The places, up to a radius, where two helices cross.
-std::vector<Position> Stray::crossings(const Stray& a, const Stray& b, double furthest) {
+std::vector<Position> DisplacedTrack::crossings(const DisplacedTrack& a, const DisplacedTrack& b, double furthest) {
   std::vector<Position> points;
-  for (Position point : a.paths_.front().meetings(b.paths_.front())) {
+  for (Position point : a.paths_.front().intersections(b.paths_.front())) {
     if (!(radius_of(point) < furthest)) continue;
     point[2] = a.paths_.front().z_near(point);
-    if (std::abs(point[2] - b.paths_.front().z_near(point)) <= a.doubt_ + b.doubt_) points.push_back(point);
+    if (std::abs(point[2] - b.paths_.front().z_near(point)) <= a.tolerance_ + b.tolerance_) points.push_back(point);
   }
   return points;
 }
 
 /// Behind a target two tracks may part along the field alone, so it is their distance in space that must be least.
-std::vector<Position> Stray::near_misses(const Stray& a, const Stray& b, double furthest) {
+std::vector<Position> DisplacedTrack::near_misses(const DisplacedTrack& a, const DisplacedTrack& b, double furthest) {
   std::vector<Position> points;
   std::array<double, 2> before{};
   bool was_closing = false;
@@ -59,7 +59,7 @@ std::vector<Position> Stray::near_misses(const Stray& a, const Stray& b, double 
       const double taken = std::max(share, 0.0);
       const double place = x - (1 - taken) * kStretch;
       const Position gap{before[0] + taken * change[0], before[1] + taken * change[1], 0};
-      if (radius_of(gap) < a.doubt_ + b.doubt_) points.push_back(a.path_near({place, 0, 0}).passing(place));
+      if (radius_of(gap) < a.tolerance_ + b.tolerance_) points.push_back(a.path_near({place, 0, 0}).passing(place));
     }
     was_closing = stretch > 0 && share >= 1;
     before = {first[1] - second[1], first[2] - second[2]};

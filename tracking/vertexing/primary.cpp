@@ -16,7 +16,7 @@ constexpr float kAssignChi2 = 12;
 constexpr float kSatellite = 0.3F;
 
 /// Where a track passes the beam.
-struct Passage {
+struct BeamCrossing {
   float z, weight;
   int track;
 };
@@ -27,48 +27,48 @@ struct Cluster {
 
   [[nodiscard]] float z() const { return static_cast<float>(weighted_z / weight); }
   void add(const Cluster& other) { weight += other.weight, weighted_z += other.weighted_z, tracks += other.tracks; }
-  void add(const Passage& passage) { add(Cluster{passage.weight, double{passage.weight} * passage.z, 1}); }
+  void add(const BeamCrossing& crossing) { add(Cluster{crossing.weight, double{crossing.weight} * crossing.z, 1}); }
 };
 
-std::vector<Passage> passages_along_beam(const Detector& detector, const Reconstruction& found) {
+std::vector<BeamCrossing> beam_crossings(const Detector& detector, const Reconstruction& found) {
   const BeamSpot& beam = detector.beam;
-  std::vector<Passage> passages;
+  std::vector<BeamCrossing> crossings;
   std::vector<std::uint64_t> order;
   for (int index = 0; index < std::ssize(found.tracks); ++index) {
     const Track& track = found.tracks[index];
     if (track.vertex != 0 || !(impact_chi2(track, beam) < kFromBeamChi2)) continue;
-    Passage passage{0, 1, index};
+    BeamCrossing crossing{0, 1, index};
     if (detector.measures_z)
-      passage = {track.parameters[kZ0], 1 / std::max(track.covariance[packed(kZ0, kZ0)], 1e-6F), index};
+      crossing = {track.parameters[kZ0], 1 / std::max(track.covariance[packed(kZ0, kZ0)], 1e-6F), index};
     if (detector.measures_z && (beam.x != 0 || beam.y != 0)) {
-      passage.z += std::sinh(track.parameters[kEta]) *
-                   (beam.x * std::cos(track.parameters[kPhi]) + beam.y * std::sin(track.parameters[kPhi]));
+      crossing.z += std::sinh(track.parameters[kEta]) *
+                    (beam.x * std::cos(track.parameters[kPhi]) + beam.y * std::sin(track.parameters[kPhi]));
     }
     // Without a momentum the error is that of a usual track, and the softer ones scatter twice as much.
-    if (detector.measures_z && detector.field.is_zero()) passage.weight /= 4;
-    order.push_back(keyed(passage.z, static_cast<int>(passages.size())));
-    passages.push_back(passage);
+    if (detector.measures_z && detector.field.is_zero()) crossing.weight /= 4;
+    order.push_back(keyed(crossing.z, static_cast<int>(crossings.size())));
+    crossings.push_back(crossing);
   }
   sort_by_key(order);
-  std::vector<Passage> sorted(passages.size());
+  std::vector<BeamCrossing> sorted(crossings.size());
   std::ranges::transform(order, sorted.begin(),
-                         [&](std::uint64_t entry) { return passages[static_cast<std::uint32_t>(entry)]; });
+                         [&](std::uint64_t entry) { return crossings[static_cast<std::uint32_t>(entry)]; });
   return sorted;
 }
 
 /// Only the sharper tracks make clusters; a blunt one would bridge two collisions.
-std::vector<Cluster> seed_clusters(const std::vector<Passage>& passages) {
+std::vector<Cluster> seed_clusters(const std::vector<BeamCrossing>& crossings) {
   double mean_weight = 0;
-  for (const Passage& passage : passages) mean_weight += passage.weight / static_cast<double>(passages.size());
+  for (const BeamCrossing& crossing : crossings) mean_weight += crossing.weight / static_cast<double>(crossings.size());
   std::vector<Cluster> clusters;
-  for (const Passage& passage : passages) {
-    if (passage.weight < mean_weight / 16) continue;
+  for (const BeamCrossing& crossing : crossings) {
+    if (crossing.weight < mean_weight / 16) continue;
     const auto joins = [&](const Cluster& last) {
-      const double gap = passage.z - last.z();
-      return gap * gap < kJoinChi2 * (1 / passage.weight + 1 / last.weight);
+      const double gap = crossing.z - last.z();
+      return gap * gap < kJoinChi2 * (1 / crossing.weight + 1 / last.weight);
     };
     if (clusters.empty() || !joins(clusters.back())) clusters.emplace_back();
-    clusters.back().add(passage);
+    clusters.back().add(crossing);
   }
   // A sweep cuts off a collision's tails. Two clusters are one if a typical track of each cannot tell them apart.
   std::vector<Cluster> merged;
@@ -90,9 +90,9 @@ float credible_pt2(const Track& track) {
          (track.parameters[kQOverPt] * track.parameters[kQOverPt] + 9 * track.covariance[packed(kQOverPt, kQOverPt)]);
 }
 
-Vertex vertex_of(const Detector& detector, const Reconstruction& found, std::span<const Passage> own) {
+Vertex vertex_of(const Detector& detector, const Reconstruction& found, std::span<const BeamCrossing> own) {
   Cluster cluster;
-  for (const Passage& passage : own) cluster.add(passage);
+  for (const BeamCrossing& crossing : own) cluster.add(crossing);
   const BeamSpot& beam = detector.beam;
   const float var_xy = beam.sigma_xy * beam.sigma_xy;
   const float unknown_in_plane = detector.measures_z ? 0 : NAN;
@@ -110,9 +110,9 @@ Vertex vertex_of(const Detector& detector, const Reconstruction& found, std::spa
                 NAN,
                 NAN,
                 NAN};
-  for (const Passage& passage : own) {
-    vertex.chi2 += (passage.z - cluster.z()) * (passage.z - cluster.z()) * passage.weight;
-    vertex.sum_pt2 += credible_pt2(found.tracks[passage.track]);
+  for (const BeamCrossing& crossing : own) {
+    vertex.chi2 += (crossing.z - cluster.z()) * (crossing.z - cluster.z()) * crossing.weight;
+    vertex.sum_pt2 += credible_pt2(found.tracks[crossing.track]);
   }
   return vertex;
 }
@@ -145,21 +145,21 @@ void add_target_vertex(const Plan& plan, Reconstruction& found) {
 void add_primary_vertices(const Plan& plan, Reconstruction& found) {
   const Detector& detector = plan.detector();
   if (detector.has_target) return add_target_vertex(plan, found);
-  const std::vector<Passage> passages = passages_along_beam(detector, found);
-  const std::vector<Cluster> seeds = seed_clusters(passages);
-  std::vector<Passage> assigned;
-  assigned.reserve(passages.size());
+  const std::vector<BeamCrossing> crossings = beam_crossings(detector, found);
+  const std::vector<Cluster> seeds = seed_clusters(crossings);
+  std::vector<BeamCrossing> assigned;
+  assigned.reserve(crossings.size());
   struct Collision {
     Vertex vertex;
-    std::span<const Passage> own;
+    std::span<const BeamCrossing> own;
   };
   std::vector<Collision> collisions;
-  auto next = passages.begin();
+  auto next = crossings.begin();
   for (std::size_t seed = 0; seed < seeds.size(); ++seed) {
     const float z = seeds[seed].z();
     const float border = seed + 1 < seeds.size() ? (z + seeds[seed + 1].z()) / 2 : INFINITY;
     const std::size_t first = assigned.size();
-    for (; next != passages.end() && next->z < border; ++next) {
+    for (; next != crossings.end() && next->z < border; ++next) {
       if ((next->z - z) * (next->z - z) * next->weight < kAssignChi2) assigned.push_back(*next);
     }
     const auto own = std::span(assigned).subspan(first);
@@ -173,7 +173,8 @@ void add_primary_vertices(const Plan& plan, Reconstruction& found) {
                     [&](const Collision& collision) { return std::pair(-hardness(collision), collision.own.data()); });
   for (const auto& [vertex, own] : collisions) {
     found.vertices.push_back(vertex);
-    for (const Passage& passage : own) found.tracks[passage.track].vertex = static_cast<int>(found.vertices.size());
+    for (const BeamCrossing& crossing : own)
+      found.tracks[crossing.track].vertex = static_cast<int>(found.vertices.size());
   }
 }
 

@@ -67,7 +67,7 @@ void Trajectory::move_near(double x) {
                           narrow(bend_),
                           {}};
   std::ranges::transform(covariance_, state.covariance, narrow);
-  go_to_wall(state, *tables_, narrow(x));
+  go_to_plane(state, *tables_, narrow(x));
 
   at_ = {state.at.x.v, state.at.y.v, state.at.z.v};
   cos_phi_ = state.cos_phi.v;
@@ -94,14 +94,14 @@ double Trajectory::z_near(const Position& point) const {
   return at_[2] + slope_ * SAGITTA_LANES::atan2(static_cast<float>(sine), static_cast<float>(cosine)).v / curvature_;
 }
 
-Trajectory::Miss Trajectory::miss(const Position& point) const {
-  if (holds_at(point[0])) return miss_of_helix(point);
+Trajectory::Residual Trajectory::residual(const Position& point) const {
+  if (holds_at(point[0])) return residual_of_helix(point);
   Trajectory nearby = *this;
   nearby.move_near(point[0]);
-  return nearby.miss_of_helix(point);
+  return nearby.residual_of_helix(point);
 }
 
-Trajectory::Miss Trajectory::miss_of_helix(const Position& point) const {
+Trajectory::Residual Trajectory::residual_of_helix(const Position& point) const {
   const double k = curvature_;
   const auto turn_parts = turn_to(point);
   const double path = std::atan2(turn_parts[0], turn_parts[1]) / k;
@@ -132,11 +132,11 @@ Trajectory::Miss Trajectory::miss_of_helix(const Position& point) const {
   const double per_height = 1 / std::sqrt(std::max(dot(height_by, with_height), 1e-8));
   const double side = (point[1] - y) * heading_x - (point[0] - x) * heading_y;
 
-  Miss result{{side * per_side, (point[2] - at_[2] - slope_ * path - tied * side) * per_height},
-              {{{-heading_y * per_side, heading_x * per_side, 0},
-                {(tied * heading_y - slope_ * heading_x) * per_height,
-                 (-tied * heading_x - slope_ * heading_y) * per_height, per_height}}},
-              {}};
+  Residual result{{side * per_side, (point[2] - at_[2] - slope_ * path - tied * side) * per_height},
+                  {{{-heading_y * per_side, heading_x * per_side, 0},
+                    {(tied * heading_y - slope_ * heading_x) * per_height,
+                     (-tied * heading_x - slope_ * heading_y) * per_height, per_height}}},
+                  {}};
   Row shift{};
   for (int i = 0; i < kParameters; ++i)
     shift[i] = with_side[i] * per_side * result.pull[0] + with_height[i] * per_height * result.pull[1];
@@ -147,7 +147,7 @@ Trajectory::Miss Trajectory::miss_of_helix(const Position& point) const {
   return result;
 }
 
-std::array<Position, 2> Trajectory::meetings(const Trajectory& other) const {
+std::array<Position, 2> Trajectory::intersections(const Trajectory& other) const {
   // A circle is k/2 |p|^2 - b . p + c = 0. A sum of two without the square is the line through their crossings.
   const auto circle = [](const Trajectory& t) {
     const double x = t.at_[0];
@@ -202,9 +202,9 @@ double FittedVertex::variance_along(const Position& direction) const {
 }
 
 double FittedVertex::distance_of(const Trajectory& track) const {
-  const Trajectory::Miss miss = track.miss(at);
-  return miss.pull[0] * miss.pull[0] / (1 + variance_along(miss.gradient[0])) +
-         miss.pull[1] * miss.pull[1] / (1 + variance_along(miss.gradient[1]));
+  const Trajectory::Residual residual = track.residual(at);
+  return residual.pull[0] * residual.pull[0] / (1 + variance_along(residual.gradient[0])) +
+         residual.pull[1] * residual.pull[1] / (1 + variance_along(residual.gradient[1]));
 }
 
 FittedVertex fit_vertex(std::vector<Trajectory> tracks, Position start) {
@@ -217,12 +217,13 @@ FittedVertex fit_vertex(std::vector<Trajectory> tracks, Position start) {
     vertex.chi2 = 0;
     for (Trajectory& track : tracks) {
       track.move_near(vertex.at[0]);
-      const Trajectory::Miss miss = track.miss(vertex.at);
+      const Trajectory::Residual residual = track.residual(vertex.at);
       for (int part = 0; part < 2; ++part) {
-        vertex.chi2 += miss.pull[part] * miss.pull[part];
+        vertex.chi2 += residual.pull[part] * residual.pull[part];
         for (int i = 0; i < 3; ++i) {
-          pull[i] += miss.gradient[part][i] * miss.pull[part];
-          for (int j = 0; j <= i; ++j) information[packed(i, j)] += miss.gradient[part][i] * miss.gradient[part][j];
+          pull[i] += residual.gradient[part][i] * residual.pull[part];
+          for (int j = 0; j <= i; ++j)
+            information[packed(i, j)] += residual.gradient[part][i] * residual.gradient[part][j];
         }
       }
     }

@@ -22,25 +22,25 @@ class Trajectory {
   void move_near(double x);
 
   /// How the track passes a point: two independent distances, in units of their errors.
-  struct Miss {
+  struct Residual {
     std::array<double, 2> pull;
     std::array<Position, 2> gradient;  ///< by the point
     /// The track's momentum there, once it is made to go through the point.
     Position momentum;
   };
-  [[nodiscard]] Miss miss(const Position& point) const;
+  [[nodiscard]] Residual residual(const Position& point) const;
   /// Where a track that heads along x is at a nearby x.
   [[nodiscard]] Position passing(double x) const;
   [[nodiscard]] double z_near(const Position& point) const;
 
   /// Where the two circles cross, or come closest; z is left at 0.
-  [[nodiscard]] std::array<Position, 2> meetings(const Trajectory& other) const;
+  [[nodiscard]] std::array<Position, 2> intersections(const Trajectory& other) const;
 
  private:
   /// The sine and cosine, times some length, of the angle that it turns on the way to the point.
   [[nodiscard]] std::array<double, 2> turn_to(const Position& point) const;
 
-  [[nodiscard]] Miss miss_of_helix(const Position& point) const;
+  [[nodiscard]] Residual residual_of_helix(const Position& point) const;
   [[nodiscard]] bool holds_at(double x) const;
   void set_bend(double bend);
 

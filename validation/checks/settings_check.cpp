@@ -105,10 +105,10 @@ std::optional<Contradiction> SettingsCheck::lack_of_tracks() const {
   // the momentum. Without a field --min-pt takes no track away.
   constexpr double kLeastShare = 0.001;
   constexpr double kManyHits = 2000;  // those of some 200 particles
-  constexpr double kMostPatience = 5;
+  constexpr double kMaxStiffness = 5;
   const double stiffness = detector_.field.is_zero() ? 1 : std::max<double>(min_pt_, 1);
   const auto hits = static_cast<double>(hits_);
-  if (hits < kManyHits * std::min(stiffness, kMostPatience) ||
+  if (hits < kManyHits * std::min(stiffness, kMaxStiffness) ||
       static_cast<double>(hits_on_tracks_) * stiffness * stiffness * stiffness >= kLeastShare * hits)
     return std::nullopt;
   const std::string found = tracks_ == 0 ? "no track" : fmt::format("only {} track{}", tracks_, tracks_ > 1 ? "s" : "");

@@ -64,7 +64,7 @@ class EmulatedGpu : public ::testing::Test {
 
   std::uint64_t events_on_cpu() const {
     std::uint64_t events = 0;
-    for (const worker::DeviceWork& work : node_->device_work()) events += work.detours.events_on_cpu;
+    for (const worker::DeviceWork& work : node_->device_work()) events += work.fallbacks.events_on_cpu;
     return events;
   }
 
@@ -134,7 +134,7 @@ TEST_F(EmulatedGpu, FullListsAreRedoneWithMoreRoomAndCounted) {
   const Detector plane = detector_named("toy-2d");
   const auto gpu = cuda::open_gpu(0);
   expect_same(*gpu, plan_for(plane), {simulation::simulate(plane, {.tracks = 1800}, 1).hits});
-  EXPECT_GE(gpu->take_detours().events_redone, 1);
+  EXPECT_GE(gpu->take_fallbacks().events_redone, 1);
 }
 
 TEST_F(EmulatedGpu, SteadyBatchesTakeOneCopyEachWayAndOneWaitAndAllocateNothing) {
@@ -162,10 +162,10 @@ TEST_F(EmulatedGpu, ExhaustedMemorySplitsTheBatchOverSeveralStreams) {
   const auto gpu = cuda::open_gpu(0);
   machine().largest_allocation = 2'000'000;
   expect_same(*gpu, plan_, events_);
-  EXPECT_GE(gpu->take_detours().batches_split, 1);
+  EXPECT_GE(gpu->take_fallbacks().batches_split, 1);
   EXPECT_EQ(machine().most_busy_streams, 6);
   expect_same(*gpu, plan_, events_);
-  EXPECT_EQ(gpu->take_detours(), tracking::Detours{});
+  EXPECT_EQ(gpu->take_fallbacks(), tracking::FallbackCounts{});
 }
 
 TEST_F(EmulatedGpu, ALaunchThatFindsNoMemorySplitsTheBatch) {
@@ -173,7 +173,7 @@ TEST_F(EmulatedGpu, ALaunchThatFindsNoMemorySplitsTheBatch) {
   const auto gpu = cuda::open_gpu(0);
   machine().next_launch_lacks_memory = true;
   expect_same(*gpu, plan_, events_);
-  EXPECT_EQ(gpu->take_detours().batches_split, 1);
+  EXPECT_EQ(gpu->take_fallbacks().batches_split, 1);
 }
 
 TEST_F(EmulatedGpu, BatchesOfASlowDeviceShrink) {

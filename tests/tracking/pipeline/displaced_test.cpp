@@ -27,11 +27,11 @@ TEST(Displaced, StraysAreFoundInEachDetectorAndPromptTracksStay) {
   for (const auto& [name, least] : {std::pair("toy", 0.98), {"trackml", 0.95}, {"odd", 0.85}, {"toy-2d", 0.85}}) {
     const Detector detector = detector_named(name);
     const auto event = simulation::simulate(
-        detector, {.tracks = detector.measures_z ? 1000 : 100, .strays = detector.measures_z ? 200 : 40}, 1);
+        detector, {.tracks = detector.measures_z ? 1000 : 100, .lone_tracks = detector.measures_z ? 200 : 40}, 1);
     const Reconstruction found = find(detector, event.hits);
-    const auto strays = score_of(event, found, {.min_layers = 6, .min_radius = 5, .max_radius = 300});
-    EXPECT_GE(strays.efficiency.value(), least) << name;
-    EXPECT_LE(strays.fakes.value(), 0.02) << name;
+    const auto lone_tracks = score_of(event, found, {.min_layers = 6, .min_radius = 5, .max_radius = 300});
+    EXPECT_GE(lone_tracks.efficiency.value(), least) << name;
+    EXPECT_LE(lone_tracks.fakes.value(), 0.02) << name;
     EXPECT_GE(score_of(event, found, {}).efficiency.part,
               score_of(event, find(detector, event.hits, {}), {}).efficiency.part)
         << name;

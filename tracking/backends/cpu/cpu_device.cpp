@@ -28,11 +28,11 @@ void CpuDevice::run(const std::shared_ptr<const tracking::Plan>& plan, std::span
     std::byte* const block = block_of(layout.input_bytes() + layout.work_bytes());
     layout.write_input(events[event], block);
     tracking::Job job = layout.job_at(block, block + layout.input_bytes(), plan->tables());
-    std::memset(job.work.tally, 0, job.zeroed_words * sizeof(int));
+    std::memset(job.work.counters, 0, job.zeroed_words * sizeof(int));
 
     target_.reconstruct(job, {&control(), profile_});
-    if (out_of_time()) job.work.tally->trouble |= tracking::kOutOfTime;
-    deliver(event, {*job.work.tally, job.work.tracks, job.work.track_hits, job.stride});
+    if (out_of_time()) job.work.counters->status_flags |= tracking::kOutOfTime;
+    deliver(event, {*job.work.counters, job.work.tracks, job.work.track_hits, job.stride});
   }
 }
 

@@ -13,7 +13,7 @@ namespace {
 using tracking::Job;
 using tracking::Step;
 
-struct SumCells {};
+struct SumBins {};
 
 template <class Stage>
 constexpr bool kScatters = requires { Stage::kScatters; };
@@ -46,19 +46,19 @@ class LoopRunner {
     if (profile_ != nullptr) profile_->end(typeid(Stage), size);
   }
 
-  void sum_cells(Step step) const {
-    const int count = tracking::SAGITTA_LANES::cells_to_sum(job_, step);
+  void sum_bins(Step step) const {
+    const int count = tracking::SAGITTA_LANES::bins_to_sum(job_, step);
     if (count == 0 || control_->gives_up()) return;
     if (profile_ != nullptr) profile_->begin();
-    int* const cells = job_.work.cell_start;
+    int* const bins = job_.work.bin_start;
     int total = 0;
 #pragma omp simd reduction(inscan, + : total)
-    for (int cell = 0; cell < count; ++cell) {
-      total += cells[cell];
+    for (int bin = 0; bin < count; ++bin) {
+      total += bins[bin];
 #pragma omp scan inclusive(total)
-      cells[cell] = total - cells[cell];
+      bins[bin] = total - bins[bin];
     }
-    if (profile_ != nullptr) profile_->end(typeid(SumCells), count);
+    if (profile_ != nullptr) profile_->end(typeid(SumBins), count);
   }
 
  private:

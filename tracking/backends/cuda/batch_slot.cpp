@@ -8,12 +8,12 @@ namespace sagitta::cuda {
 
 using tracking::Job;
 
-void Flight::book(std::span<const HitColumns> events, const Cargo& cargo) {
-  ground();
+void BatchSlot::reserve(std::span<const HitColumns> events, const Context& context) {
+  wait();
   failure_ = nullptr;
   events_ = events;
-  cargo_ = cargo;
-  berths_.clear();
+  context_ = context;
+  layouts_.clear();
   constexpr std::size_t kAlignment = 256;
   input_bytes_ = (events.size() * sizeof(Job) / kAlignment + 1) * kAlignment;
   std::size_t work_bytes = 0;
@@ -21,11 +21,12 @@ void Flight::book(std::span<const HitColumns> events, const Cargo& cargo) {
   std::size_t most_words = header_words_;
   hits_ = most_hits_ = 0;
   for (const HitColumns& hits : events) {
-    berths_.push_back({{*cargo.plan, static_cast<int>(hits.size()), cargo.growth}, input_bytes_, work_bytes});
-    const tracking::JobLayout& layout = berths_.back().layout;
+    layouts_.push_back({{*context.plan, static_cast<int>(hits.size()), context.growth}, input_bytes_, work_bytes});
+    const tracking::JobLayout& layout = layouts_.back().layout;
     input_bytes_ += layout.input_bytes();
     work_bytes += layout.work_bytes();
-    most_words += static_cast<std::size_t>(layout.sizes().track_room) * (kWordsPerTrack + 1 + layout.sizes().stride);
+    most_words +=
+        static_cast<std::size_t>(layout.sizes().track_capacity) * (kWordsPerTrack + 1 + layout.sizes().stride);
     most_hits_ = std::max(most_hits_, hits.size());
     hits_ += hits.size();
   }
@@ -37,30 +38,30 @@ void Flight::book(std::span<const HitColumns> events, const Cargo& cargo) {
   device_output_.reserve(most_words * sizeof(int));
   host_input_.reserve(input_bytes_);
   host_output_.reserve(fetched_words_ * sizeof(int));
-  yet_to_board_ = events.size();
+  unstaged_ = events.size();
 }
 
-void Flight::board(std::size_t event) {
-  const Berth& berth = berths_[event];
-  berth.layout.write_input(events_[event], host_input_.data() + berth.input);
+void BatchSlot::stage(std::size_t event) {
+  const EventLayout& placed = layouts_[event];
+  placed.layout.write_input(events_[event], host_input_.data() + placed.input);
   Job& job = host_input_.data<Job>()[event];
-  job = berth.layout.job_at(device_input_.data() + berth.input, device_work_.data() + berth.work, *cargo_.tables);
+  job = placed.layout.job_at(device_input_.data() + placed.input, device_work_.data() + placed.work, *context_.tables);
   job.shared = true;
-  if (--yet_to_board_ == 0) depart();
+  if (--unstaged_ == 0) launch();
 }
 
-void Flight::depart() {
-  check(cudaSetDevice(cargo_.gpu));
-  is_away_ = true;
+void BatchSlot::launch() {
+  check(cudaSetDevice(context_.gpu));
+  is_launched_ = true;
   stream_.upload(device_input_.data(), host_input_.data(), input_bytes_);
   enqueue_pipeline({device_input_.data<Job>(), device_output_.data<int>(), static_cast<int>(events_.size()),
                     static_cast<int>(most_hits_)},
-                   *cargo_.tables, stream_);
+                   *context_.tables, stream_);
   stream_.download(host_output_.data(), device_output_.data(), fetched_words_ * sizeof(int));
 }
 
-void Flight::arrive() {
-  check(cudaSetDevice(cargo_.gpu));
+void BatchSlot::fetch() {
+  check(cudaSetDevice(context_.gpu));
   stream_.wait();
   const auto words = static_cast<std::size_t>(*host_output_.data<int>());
   constexpr double kMargin = 1.15;
@@ -72,14 +73,14 @@ void Flight::arrive() {
     stream_.download(host_output_.data(), device_output_.data(), words * sizeof(int));
     stream_.wait();
   }
-  is_away_ = false;
+  is_launched_ = false;
 }
 
-tracking::RawTracks Flight::result(std::size_t event) {
+tracking::RawTracks BatchSlot::result(std::size_t event) {
   {
-    const std::scoped_lock lock(arrival_);
+    const std::scoped_lock lock(fetch_mutex_);
     try {
-      if (is_away_ && !failure_) arrive();
+      if (is_launched_ && !failure_) fetch();
     } catch (...) {
       failure_ = std::current_exception();
     }
@@ -87,16 +88,16 @@ tracking::RawTracks Flight::result(std::size_t event) {
   }
   const int* const words = host_output_.data<int>();
   const PackedEvent& packed = reinterpret_cast<const PackedEvent*>(words + 1)[event];
-  return {packed.tally, reinterpret_cast<const Track*>(words + packed.tracks), words + packed.hits, 0,
+  return {packed.counters, reinterpret_cast<const Track*>(words + packed.tracks), words + packed.hits, 0,
           words + packed.first_hit};
 }
 
-void Flight::ground() {
-  if (std::exchange(is_away_, false)) stream_.wait();
+void BatchSlot::wait() {
+  if (std::exchange(is_launched_, false)) stream_.wait();
 }
 
-void Flight::release_memory() {
-  ground();
+void BatchSlot::release_memory() {
+  wait();
   device_input_.release();
   device_work_.release();
   device_output_.release();

@@ -12,44 +12,44 @@
 namespace sagitta::cuda {
 
 /// A stream with its own buffers, which takes one batch at a time to the GPU and back.
-class Flight {
+class BatchSlot {
  public:
-  struct Cargo {
+  struct Context {
     const tracking::Plan* plan;
     const tracking::Tables* tables;  ///< that point into the device's memory
     int growth;
     int gpu;
   };
 
-  explicit Flight(int urgency) : stream_(urgency) {}
+  explicit BatchSlot(int urgency) : stream_(urgency) {}
 
   /// Makes room for the events. Throws std::bad_alloc and DeviceError.
-  void book(std::span<const HitColumns> events, const Cargo& cargo);
+  void reserve(std::span<const HitColumns> events, const Context& context);
   /// Copies one of them in, on any thread. The last to board enqueues the copies and the kernels, and does not wait.
-  void board(std::size_t event);
+  void stage(std::size_t event);
   /// Once all have boarded, on any thread. It waits for the batch, and lasts until the next booking.
   [[nodiscard]] tracking::RawTracks result(std::size_t event);
   /// Waits for a batch that was given up, which may still use the buffers and the tables.
-  void ground();
+  void wait();
   void release_memory();
 
  private:
-  struct Berth {
+  struct EventLayout {
     tracking::JobLayout layout;
     std::size_t input, work;
   };
 
-  void depart();
-  void arrive();
+  void launch();
+  void fetch();
 
   Stream stream_;
   Buffer<Memory::kDevice> device_input_, device_work_, device_output_;
   Buffer<Memory::kPinned> host_input_, host_output_;
   std::span<const HitColumns> events_;
-  Cargo cargo_{};
-  std::vector<Berth> berths_;
-  std::atomic<std::size_t> yet_to_board_ = 0;
-  std::mutex arrival_;
+  Context context_{};
+  std::vector<EventLayout> layouts_;
+  std::atomic<std::size_t> unstaged_ = 0;
+  std::mutex fetch_mutex_;
   std::exception_ptr failure_;  ///< of the arrival, for every thread that waits for it
   std::size_t input_bytes_ = 0;
   std::size_t fetched_words_ = 0;
@@ -58,7 +58,7 @@ class Flight {
   std::size_t most_hits_ = 0;
   /// The results' size is known only on the device, so the copy takes a little more than recent batches needed.
   double words_per_hit_ = 4;
-  bool is_away_ = false;
+  bool is_launched_ = false;
 };
 
 }  // namespace sagitta::cuda

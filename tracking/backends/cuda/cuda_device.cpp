@@ -15,7 +15,7 @@ using tracking::Plan;
 
 /// A batch is cut into so many loads. The host works on some while others are in the kernels or on the bus, and the
 /// short lists of one stage do not leave the card idle.
-constexpr std::size_t kFlights = 6;
+constexpr std::size_t kSlots = 6;
 constexpr std::size_t kMostEventsPerLaunch = 4096;  // a grid has at most 65,535 rows
 /// Enough to outweigh the cost of launching some seventy kernels.
 constexpr std::size_t kLeastHitsPerLaunch = 400'000;
@@ -54,25 +54,25 @@ class CudaDevice : public tracking::Device {
   void run(const std::shared_ptr<const Plan>& plan, std::span<const HitColumns> events, int growth,
            const Deliver& deliver) override {
     if (plan != plan_) upload(plan);
-    if (std::chrono::steady_clock::now() - last_shortage_ > kShortage) hope_for_memory();
+    if (std::chrono::steady_clock::now() - last_shortage_ > kShortage) restore_limits();
     // Booking is left out: buffers soon stop growing, and until then it would make the card seem slow.
     std::chrono::duration<double> elapsed{};
     for (std::size_t first = 0; first < events.size();) {
-      const std::vector<Seat> seats = book(events.subspan(first), growth);
+      const std::vector<Placement> placements = reserve(events.subspan(first), growth);
       const auto start = std::chrono::steady_clock::now();
-      if (!board(seats, events.subspan(first, seats.size()))) continue;
-      for_each_index(seats.size(), threads(), [&](std::size_t event) {
-        deliver(first + event, seats[event].flight->result(seats[event].place));
+      if (!stage(placements, events.subspan(first, placements.size()))) continue;
+      for_each_index(placements.size(), threads(), [&](std::size_t event) {
+        deliver(first + event, placements[event].slot->result(placements[event].place));
       });
       elapsed += std::chrono::steady_clock::now() - start;
-      first += seats.size();
+      first += placements.size();
     }
     adapt_batch(hits_in(events), elapsed);
   }
 
  private:
-  struct Seat {
-    Flight* flight;
+  struct Placement {
+    BatchSlot* slot;
     std::size_t place;
   };
 
@@ -87,35 +87,36 @@ class CudaDevice : public tracking::Device {
   }
 
   /// For as many of the first events as the flights can take at once; for none if memory ran out.
-  std::vector<Seat> book(std::span<const HitColumns> events, int growth) {
-    const std::size_t even_load = std::max(weight_of(events) / kFlights + 1, kLeastHitsPerLaunch);
-    std::vector<Seat> seats;
-    for (Flight& flight : std::span(flights_).first(usable_flights_)) {
-      if (seats.size() == events.size()) break;
-      const auto load = next_load(events.subspan(seats.size()), even_load);
+  std::vector<Placement> reserve(std::span<const HitColumns> events, int growth) {
+    const std::size_t even_part = std::max(weight_of(events) / kSlots + 1, kLeastHitsPerLaunch);
+    std::vector<Placement> placements;
+    for (BatchSlot& slot : std::span(slots_).first(usable_slots_)) {
+      if (placements.size() == events.size()) break;
+      const auto part = next_part(events.subspan(placements.size()), even_part);
       try {
-        flight.book(load, {plan_.get(), &tables_, growth, index_});
+        slot.reserve(part, {plan_.get(), &tables_, growth, index_});
       } catch (const std::bad_alloc&) {
-        make_do_with_less(load);
+        lower_limits(part);
         return {};
       }
-      for (std::size_t place = 0; place < load.size(); ++place) seats.push_back({&flight, place});
+      for (std::size_t place = 0; place < part.size(); ++place) placements.push_back({&slot, place});
     }
-    return seats;
+    return placements;
   }
 
   /// False if memory ran out: a kernel's first launch takes its threads' local memory.
-  bool board(const std::vector<Seat>& seats, std::span<const HitColumns> events) try {
-    for_each_index(seats.size(), threads(), [&](std::size_t event) { seats[event].flight->board(seats[event].place); });
+  bool stage(const std::vector<Placement>& placements, std::span<const HitColumns> events) try {
+    for_each_index(placements.size(), threads(),
+                   [&](std::size_t event) { placements[event].slot->stage(placements[event].place); });
     return true;
   } catch (const std::bad_alloc&) {
-    make_do_with_less(events.first(std::ranges::count(seats, seats.front().flight, &Seat::flight)));
+    lower_limits(events.first(std::ranges::count(placements, placements.front().slot, &Placement::slot)));
     return false;
   }
 
   void upload(const std::shared_ptr<const Plan>& plan) {
     plan_.reset();
-    for (Flight& flight : flights_) flight.ground();
+    for (BatchSlot& slot : slots_) slot.wait();
     device_tables_.reserve(plan->bytes().size());
     std::byte* const copy = device_tables_.data();
     tables_stream_.upload(copy, plan->bytes().data(), plan->bytes().size());
@@ -124,7 +125,7 @@ class CudaDevice : public tracking::Device {
     plan_ = plan;
   }
 
-  [[nodiscard]] std::span<const HitColumns> next_load(std::span<const HitColumns> events, std::size_t enough) const {
+  [[nodiscard]] std::span<const HitColumns> next_part(std::span<const HitColumns> events, std::size_t enough) const {
     std::size_t count = 1;
     for (std::size_t hits = events[0].size() + kHitsPerEvent;
          hits < enough && count < std::min(events.size(), kMostEventsPerLaunch); ++count) {
@@ -133,23 +134,23 @@ class CudaDevice : public tracking::Device {
     return events.first(count);
   }
 
-  void hope_for_memory() {
+  void restore_limits() {
     launch_hits_ = kMostHitsPerLaunch;
-    usable_flights_ = kFlights;
+    usable_slots_ = kSlots;
   }
 
   /// Smaller loads first, and then fewer at once. Throws std::bad_alloc if one event alone is too much.
-  void make_do_with_less(std::span<const HitColumns> load) {
-    for (Flight& flight : flights_) flight.release_memory();
+  void lower_limits(std::span<const HitColumns> part) {
+    for (BatchSlot& slot : slots_) slot.release_memory();
     count_split();
     last_shortage_ = std::chrono::steady_clock::now();
-    if (load.size() > 1) {
-      launch_hits_ = weight_of(load) / 2;
-    } else if (usable_flights_ > 1) {
-      usable_flights_ = 1;
+    if (part.size() > 1) {
+      launch_hits_ = weight_of(part) / 2;
+    } else if (usable_slots_ > 1) {
+      usable_slots_ = 1;
     } else {
       // The other events may be smaller, and should not pay for this one.
-      hope_for_memory();
+      restore_limits();
       throw std::bad_alloc();
     }
   }
@@ -170,9 +171,10 @@ class CudaDevice : public tracking::Device {
   Stream tables_stream_;
   Buffer<Memory::kDevice> device_tables_;
   /// Equals would all arrive at once, and leave the host idle until then.
-  std::array<Flight, kFlights> flights_{Flight(5), Flight(4), Flight(3), Flight(2), Flight(1), Flight(0)};
+  std::array<BatchSlot, kSlots> slots_{BatchSlot(5), BatchSlot(4), BatchSlot(3),
+                                       BatchSlot(2), BatchSlot(1), BatchSlot(0)};
   std::chrono::steady_clock::time_point last_shortage_;
-  std::size_t usable_flights_ = kFlights;
+  std::size_t usable_slots_ = kSlots;
   std::size_t launch_hits_ = kMostHitsPerLaunch;
   std::atomic<std::size_t> batch_hits_ = 250'000;
 };

@@ -39,7 +39,7 @@ __global__ void __launch_bounds__(kThreads, 3) run_stage(const Job* __restrict__
 __global__ void __launch_bounds__(kThreads) clear_workspaces(const Job* __restrict__ jobs, int* packed) {
   if (blockIdx.x + blockIdx.y + threadIdx.x == 0) packed[0] = 1 + static_cast<int>(gridDim.y) * kWordsPerEvent;
   const Job& job = jobs[blockIdx.y];
-  int* const words = reinterpret_cast<int*>(job.work.tally);
+  int* const words = reinterpret_cast<int*>(job.work.counters);
   for (auto word = static_cast<int>(blockIdx.x * kThreads + threadIdx.x); word < job.zeroed_words;
        word += static_cast<int>(gridDim.x * kThreads)) {
     words[word] = 0;
@@ -67,10 +67,9 @@ __device__ int sum_up(int size, CountOf count_of, int* sums) {
   return before_tile;
 }
 
-__global__ void __launch_bounds__(kScanThreads) sum_cell_counts(const Job* __restrict__ jobs, Step step) {
-  int* const cells = jobs[blockIdx.y].work.cell_start;
-  sum_up(
-      tracking::SAGITTA_LANES::cells_to_sum(jobs[blockIdx.y], step), [cells](int cell) { return cells[cell]; }, cells);
+__global__ void __launch_bounds__(kScanThreads) sum_bin_counts(const Job* __restrict__ jobs, Step step) {
+  int* const bins = jobs[blockIdx.y].work.bin_start;
+  sum_up(tracking::SAGITTA_LANES::bins_to_sum(jobs[blockIdx.y], step), [bins](int bin) { return bins[bin]; }, bins);
 }
 
 __global__ void __launch_bounds__(kScanThreads) pack_results(const Job* __restrict__ jobs, int* packed) {
@@ -88,12 +87,12 @@ __global__ void __launch_bounds__(kScanThreads) pack_results(const Job* __restri
     event.hits = start + count * (kWordsPerTrack + 1);
   }
   const auto thread = static_cast<int>(threadIdx.x);
-  constexpr int kTallyWords = sizeof(tracking::Tally) / sizeof(int);
-  static_assert(kTallyWords <= kScanThreads);
-  if (thread < kTallyWords)
-    reinterpret_cast<int*>(&event.tally)[thread] = reinterpret_cast<const int*>(job.work.tally)[thread];
+  constexpr int kCounterWords = sizeof(tracking::Counters) / sizeof(int);
+  static_assert(kCounterWords <= kScanThreads);
+  if (thread < kCounterWords)
+    reinterpret_cast<int*>(&event.counters)[thread] = reinterpret_cast<const int*>(job.work.counters)[thread];
   __syncthreads();  // the others wait for the event's place
-  if (thread == 0) event.tally.tracks = count;
+  if (thread == 0) event.counters.tracks = count;
   for (int word = thread; word < count * kWordsPerTrack; word += kScanThreads)
     packed[event.tracks + word] = reinterpret_cast<const int*>(tracks)[word];
   for (int track = thread; track < count; track += kScanThreads) {
@@ -116,7 +115,7 @@ class KernelRunner {
   void run(Step step) const {
     launch(run_stage<Stage>, blocks_, kThreads, step);
   }
-  void sum_cells(Step step) const { launch(sum_cell_counts, 1, kScanThreads, step); }
+  void sum_bins(Step step) const { launch(sum_bin_counts, 1, kScanThreads, step); }
   void finish() const { launch(pack_results, 1, kScanThreads, batch_.packed); }
 
  private:

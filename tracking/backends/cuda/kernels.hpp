@@ -8,7 +8,7 @@ namespace sagitta::cuda {
 /// A batch's results are packed into one block of words, so that one copy fetches them: a cursor that ends as the
 /// block's length, one of these for each event, and then the events' lists in any order.
 struct PackedEvent {
-  tracking::Tally tally;        ///< `tracks` is as many as are packed
+  tracking::Counters counters;  ///< `tracks` is as many as are packed
   int tracks, first_hit, hits;  ///< the words at which these lists start
 };
 
