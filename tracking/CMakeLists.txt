@@ -6,12 +6,13 @@ sagitta_library(sagitta_tracking
     data/run_control.cpp
     finalization/finalize_event.cpp finalization/saturation.cpp
     geometry/frame.cpp geometry/layer_lookup.cpp geometry/layer_order.cpp geometry/surface_table.cpp
-    planning/cylindrical_windows.cpp planning/field_grid.cpp planning/hough_2d_rows.cpp planning/passes.cpp
-    planning/plan.cpp planning/planar_windows.cpp
+    planning/cylindrical_windows.cpp planning/field_grid.cpp planning/grid_shapes.cpp planning/hough_2d_rows.cpp
+    planning/passes.cpp planning/plan.cpp planning/planar_windows.cpp
     trigger/trigger.cpp
-    vertexing/displaced.cpp vertexing/displaced_track.cpp vertexing/primary.cpp vertexing/vertex_fit.cpp
+    vertexing/displaced.cpp vertexing/displaced_track.cpp vertexing/primary.cpp vertexing/trajectory.cpp
+    vertexing/vertex_fit.cpp
   PUBLIC sagitta_common)
-sagitta_hot_sources(vertexing/vertex_fit.cpp)
+sagitta_hot_sources(vertexing/trajectory.cpp vertexing/vertex_fit.cpp)
 
 add_subdirectory(backends/cpu)
 add_subdirectory(backends/cuda)

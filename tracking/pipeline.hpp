@@ -1,6 +1,13 @@
-// The order of the stages, for every device.
+// The reconstruction, as the order of its stages. Every device runs this.
+//
+// A stage works on a list of items. `size` is the list's length, and `run` does the items from `first` on, `kItems`
+// at a time. Calls may run in any order or at once; a stage ends before the next begins.
+// A stage that declares `kScatters` mostly writes to scattered places. One CPU core runs it alone, since several would
+// contend for the cache lines.
 #pragma once
 
+#include "tracking/ambiguity/config.hpp"
+#include "tracking/ambiguity/mark_used_hits.hpp"
 #include "tracking/ambiguity/resolve.hpp"
 #include "tracking/ambiguity/reweight_2d.hpp"
 #include "tracking/binning/bin_hits.hpp"
@@ -10,6 +17,7 @@
 #include "tracking/following/collect_overlaps.hpp"
 #include "tracking/following/follow_seeds.hpp"
 #include "tracking/seeding/automaton.hpp"
+#include "tracking/seeding/config.hpp"
 #include "tracking/seeding/gap_pass.hpp"
 #include "tracking/seeding/group_seeds.hpp"
 #include "tracking/seeding/hough_2d.hpp"
@@ -70,28 +78,30 @@ class Pipeline {
     if (step_.pass.method == Method::kGaps) run<GapVote>();
     if (tables_.seed_groups > 0) run<CountSeeds, OpenGroups, PlaceSeeds>();
     run<FollowInwards, FollowOutwards, CollectOverlaps>();
-    resolve(2);
+    resolve(AmbiguityConfig::kIterationsInRound);
     if (tables_.has_strips) run<MaskGhosts>();
     run<CountUsedHits>();
   }
 
   void evolve_automaton() {
     run<ClearTriplets, MakeTriplets, LinkTriplets>();
-    for (step_.generation = 0; step_.generation < tuning::kGenerations; ++step_.generation) run<EvolveCounters>();
+    for (step_.generation = 0; step_.generation < SeedingConfig::kGenerations; ++step_.generation)
+      run<EvolveCounters>();
     run<ClaimChains, SelectChains>();
   }
 
   void find_in_2d() {
     run<ClearLayerBits, MarkBins, ContinueSectors, WeighOccupancy, Hough2DVote, MakeCandidates2D, CollectOverlaps>();
-    for (int iteration = 0; iteration < 2; ++iteration) run<ClearSupport, SumSupport, ShareSupport>();
-    resolve(3);
+    for (int iteration = 0; iteration < AmbiguityConfig::kReweightings; ++iteration)
+      run<ClearSupport, SumSupport, ShareSupport>();
+    resolve(AmbiguityConfig::kIterationsAmongAll);
   }
 
   /// Doubtful prompt candidates have waited, so that they cannot take a displaced track's hits.
   void resolve_doubtful() {
     run<BeginRound>();
     step_.is_last = true;
-    resolve(3);
+    resolve(AmbiguityConfig::kIterationsAmongAll);
     step_.is_last = false;
     if (tables_.has_strips) run<MaskGhosts>();
     run<CountUsedHits>();

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/detector/field.hpp"
+#include "common/detector/material.hpp"
 #include "common/event/menu.hpp"
 
 namespace sagitta {
@@ -88,6 +89,7 @@ struct Search {
   bool displaced = false;
   float displaced_radius = 300;  ///< mm; displaced tracks are made within it of the beam, or behind a target
   float displaced_impact = 100;  ///< mm; and pass the beam within this
+  ParticleHypothesis particle;
   Menu menu;
   Keep keep = Keep::kAll;      ///< devices return all; whoever hands their results on applies it
   bool sends_samples = false;  ///< a service leaves some events whole in spite of `keep`

@@ -9,7 +9,6 @@ inline constexpr float kTwoPi = 2 * kPi;
 /// Curvature in 1/mm of a track with 1 GeV of transverse momentum in a field of 1 T.
 inline constexpr float kCurvaturePerTesla = 0.299792458e-3F;
 
-/// Hits do not tell particles apart, so each is taken for the commonest.
 inline constexpr float kPionMass = 0.13957F;
 inline constexpr float kProtonMass = 0.938272F;
 

@@ -251,7 +251,7 @@ TEST(GivingUp, EndsTheSearchForDisplacedVertices) {
     Reconstruction tracks = found;
     for (Track& track : tracks.tracks) track.vertex = 0;
     control.set_given_up(is_given_up);
-    EXPECT_EQ(tracking::find_displaced_vertices(*plan, hits.columns(), tracks, control).empty(), is_given_up);
+    EXPECT_EQ(tracking::find_displaced_vertices(*plan, hits.columns(), tracks, control).vertices.empty(), is_given_up);
   }
 }
 

@@ -7,35 +7,20 @@
 
 #include "common/detector/field_checks.hpp"
 #include "common/detector/material.hpp"
+#include "common/event/arithmetic.hpp"
 #include "common/event/units.hpp"
+#include "tracking/ambiguity/config.hpp"
 #include "tracking/config.hpp"
+#include "tracking/following/config.hpp"
 
 namespace sagitta::tracking {
 namespace {
 
-/// A circle may reach so far beyond the last layer and still come back.
-constexpr float kFarthestReturn = 1.25F;
-constexpr int kMostTurns = 4;
-/// The odds that a particle's later arc is found, against its being lost to the material or the ends of the layers.
-constexpr float kArcOdds = 0.3F;
-/// Soft tracks spread over about so many units of eta and so much of the logarithm of pT.
-constexpr float kEtaRange = 4;
-constexpr float kLogPtRange = 1;
-/// One track in twenty comes from a decay or an interaction, and misses the beam by about so many mm.
-constexpr float kSecondaryShare = 0.05F;
-constexpr float kSecondaryImpact = 20;
-/// Slow particles lose more than pions, and the loss in a layer has a long tail.
-constexpr float kLossSpread = 0.7F;
-/// Of the radius of a circle, from a field that is not uniform over it.
-constexpr float kRadiusSpread = 0.01F;
-constexpr float kWidestTurnOfCentre = 0.6F;  // radians
-
-constexpr float square(float x) { return x * x; }
-
 /// The logarithm of a Gaussian density, with the flatter tails of hard scattering.
 float log_density(float distance, float variance) {
   const float chi2 = square(distance) / variance;
-  return -std::min(chi2 / 2, chi2 / 8 + 3) - std::log(kTwoPi * variance) / 2;
+  return -std::min(chi2 / 2, chi2 * FollowingConfig::kTailPerChi2 + FollowingConfig::kTailOffset) -
+         std::log(kTwoPi * variance) / 2;
 }
 
 /// A track's circle, and what a turn does to it.
@@ -50,8 +35,9 @@ struct Circle {
   float loss = 0;       ///< the share of its momentum, over a turn
   float log_origin;     ///< the density of its gap and z0, if it is a particle's first arc
   bool turns_left;
+  bool has_z;  ///< else its slope is 0, and its z0 is not used
 
-  Circle(const Plan& plan, const Track& fitted, int index) : track(index) {
+  Circle(const Plan& plan, const Track& fitted, int index) : track(index), has_z(!std::isnan(fitted.parameters[kZ0])) {
     const Tables& tables = plan.tables();
     const BeamSpot& beam = tables.beam;
     const auto& parameters = fitted.parameters;
@@ -62,23 +48,23 @@ struct Circle {
     radius = 1 / std::abs(curvature);
     centre_azimuth = std::remainder(phi + (turns_left ? kPi : -kPi) / 2, kTwoPi);
     gap = (parameters[kD0] + beam.x * std::sin(phi) - beam.y * std::cos(phi)) * (turns_left ? 1.0F : -1.0F);
-    slope = tables.measures_z ? std::sinh(parameters[kEta]) : 0;
+    slope = has_z ? std::sinh(parameters[kEta]) : 0;
     z0 = parameters[kZ0] - beam.z;
     var_azimuth = variance(kPhi);
     var_gap = variance(kD0);
     var_slope = variance(kEta) * (1 + square(slope));
     var_z0 = variance(kZ0);
     var_log_radius = variance(kQOverPt) / square(parameters[kQOverPt]);
-    log_origin = std::max(log_density(gap, var_gap + square(beam.sigma_xy) + square(tuning::kHeavyFlavourImpact)),
-                          log_density(gap, square(kSecondaryImpact)) + std::log(kSecondaryShare));
-    if (tables.measures_z) log_origin += log_density(z0, var_z0 + square(beam.sigma_z));
-    add_material(plan.detector(), 1 / std::abs(parameters[kQOverPt]));
+    log_origin = std::max(
+        log_density(gap, var_gap + square(beam.sigma_xy) + square(TrackingConfig::kHeavyFlavourImpact)),
+        log_density(gap, square(AmbiguityConfig::kSecondaryImpact)) + std::log(AmbiguityConfig::kSecondaryFraction));
+    if (has_z) log_origin += log_density(z0, var_z0 + square(beam.sigma_z));
+    add_material(plan.detector(), tables.particle, 1 / std::abs(parameters[kQOverPt]));
   }
 
-  void add_material(const Detector& detector, float pt) {
-    constexpr float kGrazing = 0.2F;  // the cosine below which scattering decides whether a layer is met at all
+  void add_material(const Detector& detector, const ParticleHypothesis& particle, float pt) {
     const float secant = std::sqrt(1 + square(slope));
-    const float per_beta2 = 1 + square(kPionMass / (pt * secant));
+    const float per_beta2 = particle.per_beta2(pt * secant);
     for (const Layer& layer : detector.layers) {
       float crossings = 2;
       float cosine = std::sqrt(std::max(1 - square(layer.position / (2 * radius)), 0.0F));
@@ -86,42 +72,44 @@ struct Circle {
         const float turns = (layer.position - detector.beam.z - z0) / (kTwoPi * radius * slope);
         crossings = turns > 0 && turns < 1 && layer.low < 2 * radius ? 1 : 0;
         cosine = std::abs(slope);
-      } else if (layer.position > 2 * radius * (1 + kRadiusSpread)) {
+      } else if (layer.position > 2 * radius * (1 + AmbiguityConfig::kRadiusSpread)) {
         continue;
       }
-      const float path = layer.material * secant / std::max(cosine, kGrazing);
-      var_kinks += crossings * scattering_power(path, per_beta2) / square(pt);
+      const float path = layer.material * secant / std::max(cosine, AmbiguityConfig::kCurlerGrazingCosine);
+      var_kinks += crossings * kink_variance(particle, path, pt, secant);
       loss += crossings * ionisation_loss(path) * per_beta2 * std::sqrt(per_beta2) / (pt * secant);
     }
   }
 };
 
 /// The logarithm of the density of `later`'s parameters, if it is a later arc of `first`.
-float log_density_as_arc(const Circle& first, const Circle& later, bool measures_z) {
+float log_density_as_arc(const Circle& first, const Circle& later) {
   const bool is_way_back = first.turns_left != later.turns_left;
   const float slope = is_way_back ? -later.slope : later.slope;
   const float turn = kPi * (first.radius + later.radius);
   const float pitch = turn * (first.slope + slope) / 2;
   const float rise = later.z0 - first.z0;
-  const float turns = measures_z && pitch != 0 ? std::clamp(std::round(rise / pitch), 1.0F, float{kMostTurns}) : 1;
+  const float turns =
+      first.has_z && pitch != 0 ? std::clamp(std::round(rise / pitch), 1.0F, float{AmbiguityConfig::kMaxTurns}) : 1;
   // The fit of a way back takes it for a way out, and so has given back the energy that it took for lost.
   const float loss = first.loss * turns;
   const float var_kinks = first.var_kinks * turns;
   // A kink or a loss moves the centre by as much times the radius, and the two arcs meet the beam to within that.
-  const float var_shift = var_kinks + square(loss * kLossSpread) + square(kRadiusSpread);
+  const float var_shift =
+      var_kinks + square(loss * AmbiguityConfig::kLossSpread) + square(AmbiguityConfig::kRadiusSpread);
   float density = log_density(std::log(first.radius / later.radius) - loss,
                               first.var_log_radius + later.var_log_radius + var_shift) +
                   log_density(std::remainder(later.centre_azimuth - first.centre_azimuth, kTwoPi),
                               first.var_azimuth + later.var_azimuth + var_shift) +
                   log_density(later.gap - first.gap - loss * first.radius,
                               first.var_gap + later.var_gap + square(first.radius) * var_shift);
-  if (measures_z) {
+  if (first.has_z) {
     const float var_slope = first.var_slope + later.var_slope + var_kinks * (1 + square(slope));
     density += log_density(slope - first.slope, var_slope) +
                log_density(rise - turns * pitch, first.var_z0 + later.var_z0 + square(turns * turn) * var_slope / 4 +
                                                      square(turns * pitch) * var_shift);
   }
-  return density + turns * std::log(kArcOdds);
+  return density + turns * std::log(AmbiguityConfig::kArcOdds);
 }
 
 void erase_tracks(Reconstruction& found, const std::vector<bool>& is_dropped) {
@@ -144,7 +132,7 @@ void erase_tracks(Reconstruction& found, const std::vector<bool>& is_dropped) {
 
 void drop_later_arcs(const Plan& plan, Reconstruction& found) {
   const Tables& tables = plan.tables();
-  if (tables.has_walls || !tables.has_field) return;
+  if (tables.field.is_dipole || !tables.has_field) return;
   const float widest = TrackedVolume(plan.detector()).radius;
   std::vector<Circle> circles;
   float lowest_z0 = INFINITY;
@@ -153,14 +141,15 @@ void drop_later_arcs(const Plan& plan, Reconstruction& found) {
     return 2 / std::abs(tables.field.central_bend * found.tracks[index].parameters[kQOverPt]);
   };
   int first_soft = static_cast<int>(found.tracks.size());
-  for (; first_soft > 0 && diameter_of(first_soft - 1) < kFarthestReturn * widest; --first_soft) {
+  for (; first_soft > 0 && diameter_of(first_soft - 1) < AmbiguityConfig::kMaxCurlerDiameter * widest; --first_soft) {
     lowest_z0 = std::min(lowest_z0, found.tracks[first_soft - 1].parameters[kZ0]);
     highest_z0 = std::max(highest_z0, found.tracks[first_soft - 1].parameters[kZ0]);
   }
   for (int index = first_soft; index < std::ssize(found.tracks); ++index) {
-    // Eta is less than the slope. The margin is for scattering.
+    // |eta| is less than the slope, and NaN without z.
     const float least_pitch = kPi * diameter_of(index) * std::abs(found.tracks[index].parameters[kEta]);
-    if (!tables.measures_z || least_pitch < 1.5F * (highest_z0 - lowest_z0) + diameter_of(index) / 10)
+    if (std::isnan(least_pitch) || least_pitch < AmbiguityConfig::kPitchMargin * (highest_z0 - lowest_z0) +
+                                                     diameter_of(index) / AmbiguityConfig::kDiametersPerPitchMargin)
       circles.emplace_back(plan, found.tracks[index], index);
   }
   if (circles.size() < 2) return;
@@ -168,19 +157,22 @@ void drop_later_arcs(const Plan& plan, Reconstruction& found) {
   std::ranges::sort(circles, {}, [](const Circle& circle) { return std::pair(circle.centre_azimuth, circle.track); });
   const auto soft_tracks = static_cast<float>(std::ssize(found.tracks) - first_soft);
   // Of the tracks that might lie there by chance, per unit of azimuth, log pT and slope, for either charge.
-  const float log_crowding = std::log(soft_tracks / (2 * kTwoPi * kLogPtRange * (tables.measures_z ? kEtaRange : 1)));
+  const float log_crowding = std::log(soft_tracks / (2 * kTwoPi * AmbiguityConfig::kLogPtRange *
+                                                     (circles.front().has_z ? AmbiguityConfig::kEtaRange : 1)));
   std::vector<bool> is_dropped(found.tracks.size());
   for (std::size_t one = 0; one < circles.size(); ++one) {
     const Circle& a = circles[one];
-    const float reach = std::min(kWidestTurnOfCentre,
-                                 8 * std::sqrt(a.var_azimuth + a.var_kinks + square(a.loss) + square(kRadiusSpread)));
+    const float reach =
+        std::min(AmbiguityConfig::kMaxCentrePhi,
+                 AmbiguityConfig::kCentreSigmas *
+                     std::sqrt(a.var_azimuth + a.var_kinks + square(a.loss) + square(AmbiguityConfig::kRadiusSpread)));
     for (std::size_t step = 1; step < circles.size(); ++step) {
       const Circle& b = circles[(one + step) % circles.size()];
       if (b.centre_azimuth - a.centre_azimuth + (one + step < circles.size() ? 0 : kTwoPi) > reach) break;
       if (std::abs(std::abs(a.slope) - std::abs(b.slope)) > reach * (1 + std::abs(a.slope))) continue;
       // The log-odds of one particle, in either order, against two.
-      const float b_follows = log_density_as_arc(a, b, tables.measures_z) - b.log_origin - log_crowding;
-      const float a_follows = log_density_as_arc(b, a, tables.measures_z) - a.log_origin - log_crowding;
+      const float b_follows = log_density_as_arc(a, b) - b.log_origin - log_crowding;
+      const float a_follows = log_density_as_arc(b, a) - a.log_origin - log_crowding;
       if (std::max(a_follows, b_follows) > 0) is_dropped[b_follows >= a_follows ? b.track : a.track] = true;
     }
   }

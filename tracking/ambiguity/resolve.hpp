@@ -2,8 +2,9 @@
 // nearly all becomes a track, and one that has lost too many to tracks is dropped. No order of work can show.
 #pragma once
 
-#include "tracking/config.hpp"
+#include "tracking/ambiguity/config.hpp"
 #include "tracking/data/lists.hpp"
+#include "tracking/finalization/config.hpp"
 #include "tracking/geometry/layer_grid.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
@@ -18,7 +19,7 @@ struct OnOpenCandidates {
 
   SAGITTA_INLINE static bool competes(const Candidate& candidate, Step step) {
     const bool takes_all = step.is_last || step.pass.method == Method::kHough2D || step.pass.method == Method::kGaps;
-    const bool is_sure = (candidate.score >= tuning::kSureEvidence) & !candidate.starts_late;
+    const bool is_sure = (candidate.score >= AmbiguityConfig::kSureScore) & !candidate.starts_late;
     return (candidate.status == CandidateStatus::kOpen) & (takes_all | is_sure);
   }
 
@@ -52,10 +53,6 @@ struct OnOpenCandidates {
     return test(job.work.strips[1][hit]) && front;
   }
 
-  SAGITTA_INLINE static bool is_used(const Job& job, int measurement) {
-    return (job.tables.has_strips ? job.work.strip_keys : job.work.round)[measurement] == kUsed;
-  }
-
   /// Whether few enough of a candidate's hits are lost. A long strip cannot tell close tracks apart, and does not
   /// count.
   template <class IsHeld>
@@ -68,8 +65,8 @@ struct OnOpenCandidates {
       ++hits;
       lost += all_measurements(job, entries[i], is_held) ? 0 : 1;
     }
-    float shared = job.tables.measures_z ? tuning::kSharedInSpace : tuning::kSharedInPlane;
-    if (step.pass.method == Method::kGaps && !step.is_last) shared = tuning::kSharedAcrossGaps;
+    float shared = job.tables.hit_model.max_shared_fraction;
+    if (step.pass.method == Method::kGaps && !step.is_last) shared = AmbiguityConfig::kMaxSharedFractionAcrossGaps;
     return static_cast<float>(lost) <= static_cast<float>(hits) * shared;
   }
 };
@@ -82,7 +79,8 @@ struct ClaimHits : OnOpenCandidates {
       Candidate& candidate = work.candidates[index];
       const int* entries = entries_of(job, index);
       const int length = candidate.entries;
-      if (!keeps_enough(job, step, entries, length, [&](int measurement) { return !is_used(job, measurement); })) {
+      if (!keeps_enough(job, step, entries, length,
+                        [&](int measurement) { return work.measurement_is_used[measurement] == 0; })) {
         candidate.status = CandidateStatus::kRejected;
         continue;
       }
@@ -90,7 +88,7 @@ struct ClaimHits : OnOpenCandidates {
       for (int i = 0; i < length; ++i) {
         if (entries[i] < 0) continue;
         all_measurements(job, entries[i], [&](int measurement) {
-          if (!is_used(job, measurement)) atomics.raise(work.claim[measurement], priority);
+          if (work.measurement_is_used[measurement] == 0) atomics.raise(work.claim[measurement], priority);
           return true;
         });
       }
@@ -117,46 +115,16 @@ struct AwardHits : OnOpenCandidates {
     const int track = reserve(job, work.counters->tracks, 1, job.track_capacity);
     if (track >= job.track_capacity) return;
     work.accepted[track] = index;
-    if (candidate.is_like_chance && candidate.score < tuning::kTrustedEvidence)
+    if (candidate.is_like_chance && candidate.score < SaturationConfig::kTrustedScore)
       Atomics{job.shared}.add(work.counters->weak_tracks, 1);
     const int* entries = entries_of(job, index);
     for (int i = 0; i < candidate.entries; ++i) {
       if (entries[i] < 0) continue;
       all_measurements(job, entries[i], [&](int measurement) {
         // Only the winner marks it, so no two threads write the same place.
-        if (work.claim[measurement] == priority)
-          (job.tables.has_strips ? work.strip_keys : work.round)[measurement] = kUsed;
+        if (work.claim[measurement] == priority) work.measurement_is_used[measurement] = 1;
         return true;
       });
-    }
-  }
-};
-
-/// Brings the bits of the used hits, and their counts, up to date. An item is a word.
-struct CountUsedHits : AfterNewTracks {
-  static constexpr bool kScatters = true;
-  static constexpr int kItems = kLanes;
-  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) {
-    return are_there(job) ? (indexed_hits(job) + 31) / 32 : 0;
-  }
-
-  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
-    const Workspace& work = job.work;
-    const int hits = indexed_hits(job);
-    for (int word = first; word < end; ++word) {
-      unsigned used = 0;
-      SAGITTA_UNROLL for (int bit = 0; bit < 32; bit += kLanes) {
-        const int hit = word * 32 + bit;
-        used |= lane_bits((load(work.round + hit) == kUsed) & first_lanes(hits - hit)) << bit;
-      }
-      for (unsigned fresh = used & ~work.used_bits[word]; fresh != 0;) {
-        const int layer = work.layer[word * 32 + lowest_bit(fresh)];
-        const int stop = first_hit_of(job, layer + 1) - word * 32;
-        const unsigned later = stop < 32 ? fresh >> stop << stop : 0;
-        Atomics{job.shared}.add(work.used_hits[layer], bits_set(static_cast<int>(fresh - later)));
-        fresh = later;
-      }
-      work.used_bits[word] = used;
     }
   }
 };

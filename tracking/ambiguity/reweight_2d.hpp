@@ -5,15 +5,11 @@
 
 #include <cstring>
 
-#include "tracking/config.hpp"
+#include "tracking/ambiguity/config.hpp"
 #include "tracking/data/lists.hpp"
 #include "tracking/simd/math.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
-
-/// A weight's log is kept in Candidate::score, plus this to stay positive. Sums are integers, in which order cannot
-/// show.
-inline constexpr float kLogOfUnitWeight = 14;
 
 struct NewCandidates {
   static constexpr bool kScatters = true;
@@ -44,8 +40,8 @@ struct SumSupport : NewCandidates {
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     const int offset = job.work.counters->first_new_candidate;
     const Items items(offset + first, offset + end);
-    const PerLane<int> weight(truncate(
-        rough_exp(clamp(gather(job.work.candidates, &Candidate::score, items.index), 0.0F, kLogOfUnitWeight))));
+    const PerLane<int> weight(truncate(rough_exp(clamp(gather(job.work.candidates, &Candidate::score, items.index),
+                                                       0.0F, AmbiguityConfig::kScoreOfUnitWeight))));
     const Atomics atomics{job.shared};
     for (const int lane : open_lanes(job, offset + first, end - first)) {
       const int* entries = entries_of(job, offset + first + lane);
@@ -71,12 +67,13 @@ struct ShareSupport : NewCandidates {
       }
       mean_bits.of[lane] = static_cast<int>(static_cast<float>(bits) / static_cast<float>(candidate.hits));
     }
-    const PerLane<float> change(kLogOfUnitWeight - rough_log(from_bits(load(mean_bits.of))));
+    const PerLane<float> change(AmbiguityConfig::kScoreOfUnitWeight - rough_log(from_bits(load(mean_bits.of))));
     for (int lane = 0; lane < end - first; ++lane) {
       Candidate& candidate = work.candidates[offset + first + lane];
       candidate.score += change[lane];
       // Arithmetic, since the compiler would branch.
-      const int rejected = static_cast<int>(CandidateStatus::kRejected) * (candidate.score < tuning::kLeastPlaneWeight);
+      const int rejected =
+          static_cast<int>(CandidateStatus::kRejected) * (candidate.score < AmbiguityConfig::kMinReweightedScore);
       candidate.status = static_cast<CandidateStatus>(std::max(static_cast<int>(candidate.status), rejected));
     }
   }

@@ -26,7 +26,8 @@ int stride_for(const Tables& tables) {
 }
 
 std::size_t capacity_for(const Tables& tables, std::size_t hit_count, int growth) {
-  return (hit_count * (tables.measures_z && tables.pass_count <= 3 ? 1 : 2) + 1024) * growth;
+  return (hit_count * std::max(tables.hit_model.min_candidates_per_hit, tables.pass_count <= 3 ? 1 : 2) + 1024) *
+         growth;
 }
 
 }  // namespace
@@ -49,16 +50,19 @@ void JobLayout::arrange(Workspace& work, Place place) const {
   each(1, work.counters);
   each(sizes_.bin_count + kSpareBins, work.bin_start);
   each(std::max<std::size_t>(hits, sizes_.strip_slots), work.claim);
-  each(sizes_.strip_slots, work.strip_keys);
+  each(sizes_.strip_slots, work.strip_keys, work.measurement_is_used);
   each(grids_.size(), work.used_hits);
   each(hits / 32 + 1, work.used_bits);
   each(hits, work.is_behind_gap);
   each(plan_.tables().seed_groups, work.seed_groups);
   each(hits, work.input_bin, work.input_arrival, work.input_layer, work.input_phi_fixed);
   each(hits, work.source, work.place_in_bin, work.x, work.y, work.z, work.radius, work.phi_fixed, work.layer,
-       work.slice, work.round);
+       work.slice, work.round, work.is_used);
+  if (sizes_.strip_slots == 0) work.measurement_is_used = work.is_used;
   each(grids_.size() * plan_.tables().hough_2d[0].words_per_layer(), work.layer_bits);
-  each(plan_.tables().measures_z ? 0 : hits, work.support);
+  const bool has_hough_2d = plan_.tables().passes[0].method == Method::kHough2D;
+  each(has_hough_2d ? hits : 0, work.support);
+  each(has_hough_2d ? sizes_.seed_capacity : 0, work.peak_cells);
   each(sizes_.strip_slots > 0 ? hits : 0, work.strips[0], work.strips[1]);
   each(sizes_.triplet_capacity > 0 ? hits : 0, work.first_triplet, work.triplets_around);
   each(hits, work.middle_hits);
@@ -68,7 +72,7 @@ void JobLayout::arrange(Workspace& work, Place place) const {
   if (plan_.tables().seed_groups > 0) each(sizes_.seed_capacity, work.found_seeds);
   each(candidates, work.candidates, work.shortlist);
   each(candidates * sizes_.stride, work.candidate_entries);
-  each(tracks, work.accepted, work.tracks);
+  each(tracks, work.accepted, work.tracks, work.first_track_hit);
   each(tracks * sizes_.stride, work.track_hits);
 }
 

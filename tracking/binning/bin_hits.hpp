@@ -1,27 +1,25 @@
 // Sorts the hits by layer, phi bin and bin with a counting sort.
-//
-// A stage works on a list of items. `size` is the list's length, and `run` does the items from `first` on,
-// `kItems` at a time. Calls may run in any order or at once; a stage ends before the next begins.
-// One that says `kScatters` does little but write here and there. CPU cores would only fight over the cache lines, so
-// one of them runs it alone.
 #pragma once
 
-#include "tracking/config.hpp"
-#include "tracking/geometry/layer_grid.hpp"
+#include "tracking/binning/config.hpp"
+#include "tracking/geometry/surface_kinds.hpp"
 #include "tracking/simd/atomics.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
 /// The second sorting is seldom needed. In space a few repeated hits do no harm once they count as used.
 SAGITTA_INLINE bool is_sorting(const Job& job, Step step) {
-  constexpr int kHitsPerHarmlessRepeat = 50;
   const Counters& counters = *job.work.counters;
   return !step.is_again || counters.hits_noisy > 0 ||
-         counters.hits_repeated > (job.tables.measures_z ? job.hit_count / kHitsPerHarmlessRepeat : 0);
+         counters.hits_repeated > job.hit_count / job.tables.hit_model.hits_per_harmless_repeat;
 }
 
 SAGITTA_INLINE int bins_to_sum(const Job& job, Step step) {
   return is_sorting(job, step) ? job.bin_count + kSpareBins : 0;
+}
+
+SAGITTA_INLINE Point as_measured(const Job& job, const Point& given) {
+  return {given.x, given.y, job.tables.hit_model.has_z() ? given.z : Real(0.0F)};
 }
 
 /// Finds each hit's layer and bin.
@@ -31,22 +29,19 @@ struct LocateHits {
 
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     const Workspace& work = job.work;
-    const Real x = load(work.input_x + first);
-    const Real y = load(work.input_y + first);
-    const Real z = job.tables.measures_z ? load(work.input_z + first) : Real(0.0F);
-    const Mask is_finite = (abs(x) < INFINITY) & (abs(y) < INFINITY) & (abs(load(work.input_z + first)) < INFINITY);
+    const Point given{load(work.input_x + first), load(work.input_y + first), load(work.input_z + first)};
+    const Mask is_finite = (abs(given.x) < INFINITY) & (abs(given.y) < INFINITY) & (abs(given.z) < INFINITY);
     if (any(first_lanes(end - first) & ~is_finite))
       Atomics{job.shared}.set_bits(work.counters->status_flags, kNotFinite);
-    const bool on_walls = job.tables.has_walls;
-    const Real r = on_walls ? sqrt(y * y + z * z) : sqrt(x * x + y * y);
-    const Int found = layer_at(job.tables.lookup, r, on_walls ? x : z);
+    const Point hit = as_measured(job, given);
+    const RadialPlace radial = with_kind(job.tables, [&](auto kind) SAGITTA_LAMBDA { return kind.radial_place(hit); });
+    const Int found = layer_at(job.tables.lookup, radial.r, radial.axial);
     const Int layer = max(found, 0);
     const Records record(work.grids, layer);
     const GridLanes grid(record);
-    const Int phi_fixed = on_walls ? phi_fixed_on_plane(z, record[&LayerGrid::warp_length])
-                                   : to_phi_fixed(atan2(y - job.tables.beam.y, x - job.tables.beam.x));
-    Real v = on_walls ? warped(y, record[&LayerGrid::warp_length]) : z;
-    if (job.tables.has_discs) v = select(Records(job.tables.surfaces, layer)[&Surface::is_disc] != 0, r, z);
+    const auto [phi_fixed, v] = with_kind(job.tables, [&](auto kind) SAGITTA_LAMBDA {
+      return kind.grid_place(job.tables, layer, record, hit, radial.r);
+    });
     const Int bin = choose(found < 0, Int(job.bin_count + kNoLayer) - found,
                            grid.phi_bin_start(grid.phi_bin_of(phi_fixed)) + grid.v_bin_of(v));
     store(bin, work.input_bin + first);
@@ -86,9 +81,9 @@ struct CountBins {
       const int bin = work.input_bin[hit];
       const int arrival = atomics.add(work.bin_start[bin], 1);
       work.input_arrival[hit] = arrival;
-      if (arrival < tuning::kNoisyCellHits || bin >= outside) continue;
-      if (arrival == tuning::kNoisyCellHits) atomics.set_bits(work.counters->has_full_bin, 1);
-      if (arrival == tuning::kMaxHitsPerCell) atomics.set_bits(work.counters->status_flags, kOverfullBin);
+      if (arrival < BinningConfig::kNoisyBinHits || bin >= outside) continue;
+      if (arrival == BinningConfig::kNoisyBinHits) atomics.set_bits(work.counters->has_full_bin, 1);
+      if (arrival == BinningConfig::kMaxHitsPerBin) atomics.set_bits(work.counters->status_flags, kOverfullBin);
     }
   }
 };
@@ -117,7 +112,7 @@ struct OrderBins {
   static constexpr bool kScatters = true;
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step step) {
-    const bool arrived_in_order = job.tables.measures_z && !job.shared;
+    const bool arrived_in_order = !job.tables.hit_model.orders_bins_by_phi && !job.shared;
     return arrived_in_order || !is_sorting(job, step) ? 0 : job.hit_count;
   }
 
@@ -129,7 +124,8 @@ struct OrderBins {
          LanesOf(is_second & first_lanes(end - first) & (load(work.input_bin + first) < job.bin_count))) {
       const int bin = work.input_bin[first + lane];
       const int begin = work.bin_start[bin];
-      if (work.bin_start[bin + 1] - begin > tuning::kMaxHitsPerCell) continue;  // it is masked, or the event fails
+      if (work.bin_start[bin + 1] - begin > BinningConfig::kMaxHitsPerBin)
+        continue;  // it is masked, or the event fails
       for (int next = begin + 1; next < work.bin_start[bin + 1]; ++next) {
         const int hit = work.source[next];
         int place = next;
@@ -142,7 +138,7 @@ struct OrderBins {
 
   SAGITTA_INLINE static std::uint64_t key(const Job& job, int hit) {
     const std::uint64_t phi_fixed =
-        job.tables.measures_z ? 0 : static_cast<std::uint32_t>(job.work.input_phi_fixed[hit]);
+        job.tables.hit_model.orders_bins_by_phi ? static_cast<std::uint32_t>(job.work.input_phi_fixed[hit]) : 0;
     return phi_fixed << 32 | static_cast<std::uint32_t>(hit);
   }
 };
@@ -157,27 +153,14 @@ struct CopyHits {
     const Int source = choose(first_lanes(end - first), load(work.source + first), work.source[first]);
     const Int layer = gather(work.input_layer, source);
     const Records surface(job.tables.surfaces, layer);
-    const Mask is_disc = surface[&Surface::is_disc] != 0;
-    const Mask is_ideal = surface[&Surface::is_ideal] != 0;
-    Real x = gather(work.input_x, source);
-    Real y = gather(work.input_y, source);
-    Real z = job.tables.measures_z ? gather(work.input_z, source) : Real(0.0F);
-    Real v;
-    if (job.tables.has_walls) {
-      x = select(is_ideal, surface[&Surface::position], x);
-      v = sqrt(y * y + z * z);
-    } else {
-      const Real r = max(sqrt(x * x + y * y), 1e-3F);
-      const Real stretch = select(is_ideal & ~is_disc, surface[&Surface::position] / r, 1.0F);
-      x = x * stretch;
-      y = y * stretch;
-      z = select(is_ideal & is_disc, surface[&Surface::position], z);
-      v = select(is_disc, r, z);
-    }
-    store(x, work.x + first);
-    store(y, work.y + first);
-    store(z, work.z + first);
-    store(max(sqrt(square(x - job.tables.beam.x) + square(y - job.tables.beam.y)), 1e-3F), work.radius + first);
+    Point hit =
+        as_measured(job, {gather(work.input_x, source), gather(work.input_y, source), gather(work.input_z, source)});
+    const Real v = with_kind(job.tables, [&](auto kind) SAGITTA_LAMBDA { return kind.project(surface, hit); });
+    store(hit.x, work.x + first);
+    store(hit.y, work.y + first);
+    store(hit.z, work.z + first);
+    store(max(sqrt(square(hit.x - job.tables.beam.x) + square(hit.y - job.tables.beam.y)), 1e-3F), work.radius + first);
+    store(Int(0), work.is_used + first);
     store(layer, work.layer + first);
     const Real along = (v - surface[&Surface::low]) * surface[&Surface::slices_per_mm];
     const Int slice =
@@ -185,19 +168,6 @@ struct CopyHits {
     store(slice, work.slice + first);
     store(Records(job.tables.slices, slice)[&Slice::round], work.round + first);
     store(gather(work.input_phi_fixed, source), work.phi_fixed + first);
-  }
-};
-
-/// Gives the hits that earlier passes have left their rounds in this one.
-struct AssignRounds {
-  static constexpr int kItems = kLanes;
-  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return indexed_hits(job); }
-
-  SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
-    const Workspace& work = job.work;
-    const Int slice = choose(first_lanes(end - first), load(work.slice + first), 0) + step.pass.first_slice;
-    store(choose(load(work.round + first) == kUsed, kUsed, gather(job.tables.slices, &Slice::round, slice)),
-          work.round + first);
   }
 };
 

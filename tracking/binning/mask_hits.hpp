@@ -3,7 +3,7 @@
 #pragma once
 
 #include "tracking/binning/bin_runs.hpp"
-#include "tracking/config.hpp"
+#include "tracking/binning/config.hpp"
 #include "tracking/simd/atomics.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
@@ -20,12 +20,12 @@ struct MaskRepeatedHits {
     const Real y = load(work.y + first);
     const Real z = load(work.z + first);
     Mask is_near = all_lanes_if(false);
-    for (int back = 1; back <= tuning::kMaxHitsPerCell && any(before >= back); ++back)
-      is_near |= (before >= back) &
-                 (abs(load(work.y + first - back) - y) + abs(load(work.z + first - back) - z) < 4 * tuning::kRounding);
+    for (int back = 1; back <= BinningConfig::kMaxHitsPerBin && any(before >= back); ++back)
+      is_near |= (before >= back) & (abs(load(work.y + first - back) - y) + abs(load(work.z + first - back) - z) <
+                                     4 * BinningConfig::kRepeatDistance);
     for (const int lane : LanesOf(is_near)) {
       if (!is_copy(job, first + lane)) continue;
-      work.round[first + lane] = kUsed;
+      work.is_used[first + lane] = 1;
       work.input_bin[work.source[first + lane]] = job.bin_count + 1;
       Atomics{job.shared}.add(work.counters->hits_repeated, 1);
     }
@@ -36,10 +36,10 @@ struct MaskRepeatedHits {
     const int own = work.source[hit];
     const int bin = work.input_bin[own];
     const Surface& surface = job.tables.surfaces[work.layer[hit]];
-    if (surface.is_coarse != 0 || work.bin_start[bin + 1] - work.bin_start[bin] > tuning::kMaxHitsPerCell) return false;
-    // In the plane alone the hits of two particles come as near as rounding.
-    const float reach2 =
-        job.tables.measures_z ? std::min(tuning::kRounding * tuning::kRounding, surface.var_rphi / 100) : 0;
+    if (surface.is_coarse != 0 || work.bin_start[bin + 1] - work.bin_start[bin] > BinningConfig::kMaxHitsPerBin)
+      return false;
+    const float distance = job.tables.hit_model.repeat_distance;
+    const float reach2 = std::min(distance * distance, surface.var_rphi / BinningConfig::kVariancePerRepeatDistance2);
     for (int place = work.bin_start[bin]; place < hit; ++place) {
       const int other = work.source[place];
       const float x = work.input_x[own] - work.input_x[other];
@@ -61,16 +61,17 @@ struct MaskNoisyBins {
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     const Workspace& work = job.work;
     const Int hits = load(work.bin_start + first + 1) - load(work.bin_start + first);
-    for (const int lane : LanesOf((hits > tuning::kNoisyCellHits) & first_lanes(end - first))) {
+    for (const int lane : LanesOf((hits > BinningConfig::kNoisyBinHits) & first_lanes(end - first))) {
       const int begin = work.bin_start[first + lane];
       const int stop = work.bin_start[first + lane + 1];
       // The same one on any device, also in a bin that is too full to be ordered.
       int earliest = begin;
       for (int hit = begin; hit < stop; ++hit) earliest = work.source[hit] < work.source[earliest] ? hit : earliest;
-      if (stop - begin <= tuning::kNoisyCellHits + 2 * hits_beside(job, earliest)) continue;
+      if (stop - begin <= BinningConfig::kNoisyBinHits + BinningConfig::kNoisyBinFactor * hits_beside(job, earliest))
+        continue;
       int masked = 0;
       for (int hit = begin; hit < stop; ++hit) {
-        masked += work.round[hit] != kUsed ? 1 : 0;
+        masked += 1 - work.is_used[hit];
         work.input_bin[work.source[hit]] = job.bin_count + 1;
       }
       Atomics{job.shared}.add(work.counters->hits_noisy, masked);
@@ -103,7 +104,8 @@ struct MaskNoisyBins {
       most = std::max(most, fewest);
     }
     // With nothing to compare, a bin is noisy if it would otherwise fail the event.
-    return most < 0 ? (tuning::kMaxHitsPerCell - tuning::kNoisyCellHits) / 2 : most;
+    return most < 0 ? (BinningConfig::kMaxHitsPerBin - BinningConfig::kNoisyBinHits) / BinningConfig::kNoisyBinFactor
+                    : most;
   }
 };
 

@@ -21,7 +21,7 @@ struct IdentifyStrips {
     const Records axes(job.tables.strip_axes, layer);
     const Real y = load(work.y + first);
     const Real z = load(work.z + first);
-    const auto steps = [&](Real by_y, Real by_z) __attribute__((always_inline)) {
+    const auto steps = [&](Real by_y, Real by_z) SAGITTA_LAMBDA {
       const Real place = clamp(y * by_y + z * by_z, -1e9F, 1e9F);
       return truncate(place) - one_if(place < 0.0F);
     };
@@ -49,24 +49,6 @@ struct IdentifyStrips {
       slot = (slot + 1) & (job.strip_slots - 1);
     }
     return slot;
-  }
-};
-
-/// Marks the hits on the strips that tracks have won as used.
-struct MaskGhosts : AfterNewTracks {
-  static constexpr int kItems = kLanes;
-  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return are_there(job) ? indexed_hits(job) : 0; }
-
-  SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
-    const Workspace& work = job.work;
-    const Int round = load(work.round + first);
-    const Mask is_free = first_lanes(end - first) & (round != kUsed);
-    if (none(is_free)) return;
-    const auto is_won = [&](int side) __attribute__((always_inline)) {
-      return gather(work.strip_keys, choose(is_free, load(work.strips[side] + first), 0)) == kUsed;
-    };
-    const Mask is_ghost = is_free & (is_won(0) | is_won(1));
-    store(choose(is_ghost, kUsed, round), work.round + first);
   }
 };
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "tracking/config.hpp"
 #include "tracking/data/workspace.hpp"
 #include "tracking/simd/atomics.hpp"
 
@@ -31,21 +30,13 @@ SAGITTA_INLINE int* entries_of(const Job& job, int candidate) {
   return job.work.candidate_entries + static_cast<std::ptrdiff_t>(candidate) * job.stride;
 }
 
-SAGITTA_INLINE bool is_enough(const Job& job, const Pass& pass, float score, int hits) {
-  return score >= tuning::kLeastEvidence && hits >= job.tables.min_hits + (pass.method == Method::kDisplaced ? 1 : 0);
-}
+SAGITTA_INLINE Int hole_entries(Int layer) { return Int(hole_entry(0)) - layer; }
+SAGITTA_INLINE Int layer_of_hole(Int entry) { return Int(hole_entry(0)) - entry; }
 
 SAGITTA_INLINE void shortlist(const Job& job, int candidate) {
   if (job.tables.has_overlaps)
     job.work.shortlist[Atomics{job.shared}.add(job.work.counters->shortlisted, 1)] = candidate;
 }
-
-/// A stage that has nothing to do after a round without tracks.
-struct AfterNewTracks {
-  SAGITTA_INLINE static bool are_there(const Job& job) {
-    return job.work.counters->tracks > job.work.counters->tracks_before_round;
-  }
-};
 
 /// Empties the round's lists, and marks where the round's candidates will start.
 struct BeginRound {

@@ -7,10 +7,27 @@
 
 namespace sagitta::tracking {
 
+/// Which type of geometry/surface_kinds.hpp describes the layers.
+enum class SurfaceKind : std::uint8_t { kCylindersAndDiscs, kPlanes };
+
+/// What follows from the coordinates that hits have. planning/hit_models.hpp has a row for each case.
+struct HitModel {
+  int coordinates;          ///< measured on a layer: 2, or 1 in the transverse plane alone
+  bool orders_bins_by_phi;  ///< else the hits of a bin keep the order of the input
+  bool has_local_density;   ///< bins around a road hold enough hits to count; else hits are taken as even in a layer
+  float repeat_distance;    ///< mm; nearer hits are one
+  int hits_per_harmless_repeat;
+  int min_candidates_per_hit;  ///< the lists' capacity
+  float max_shared_fraction;   ///< of a track's hits
+  float max_chance_hit_fraction;
+
+  [[nodiscard]] constexpr bool has_z() const { return coordinates == 2; }
+};
+
 /// A layer as the stages need it. Its coordinate `v` is z on a barrel and r on a disc.
 ///
-/// Behind a target the stages work in a turned frame (see frame.hpp), where a plane is a plane at constant x. The
-/// filter treats a plane as a flat barrel, with y for rphi. Its extent and slices go by the distance from the x axis.
+/// Behind a target the stages work in a rotated frame (geometry/frame.hpp), where a plane lies at constant x. The
+/// filter treats it as a flat barrel, with y for rphi. Its extent and slices go by the distance from the x axis.
 struct Surface {
   int is_disc;
   int is_live;
@@ -61,6 +78,7 @@ struct FieldGrid {
   enum Kind : std::uint8_t { kUniform, kAxial, kBox };
 
   Kind kind;
+  bool is_dipole;  ///< it lies across the beam, so a track may cross all, some or none of it between two hits
   const float* br;
   const float* bz;
   const float* box;  ///< bx, by and bz for each node; z changes fastest
@@ -157,6 +175,9 @@ struct Pass {
   std::uint8_t rounds;
   int first_slice;  ///< each pass has its own slices
   float max_q_over_pt;
+
+  /// Whether a seed's hits may have measuring layers between them.
+  [[nodiscard]] constexpr bool skips_layers() const { return method == Method::kAutomaton || method == Method::kGaps; }
 };
 
 inline constexpr int kMostPasses = 16;
@@ -168,9 +189,11 @@ struct Tables {
   int longest_path;  ///< room for the layers that one track crosses
   int min_hits;
   int seed_groups;  ///< 0 if seeds are followed as they come
-  bool measures_z;
+  SurfaceKind surface_kind;
+  HitModel hit_model;
+  ParticleHypothesis particle;
   bool has_discs;
-  bool has_walls;
+
   bool has_outlines;
   bool has_strips;
   bool has_coarse;

@@ -20,9 +20,6 @@ struct LayerGrid {
   float warp_length;  ///< on a plane, where strips go by z and bins by y: beyond it both grow wider
 };
 
-/// A plane reaches so many times as far as its grid's focus.
-inline constexpr float kWarpLengthsPerPlane = 3;
-
 /// Three hits on a track, from the inside out.
 struct Seed {
   int hits[3];
@@ -53,7 +50,7 @@ enum class CandidateStatus : std::uint8_t { kOpen, kAccepted, kRejected };
 
 /// A candidate's path is a list of entries from the outside in: a hit, or a layer crossed without one.
 struct Candidate {
-  float score;
+  float score;  ///< ranks it against others: a log-likelihood, up to a constant of its pass
   float q_over_pt;
   float var_q_over_pt;
   int id;
@@ -65,6 +62,7 @@ struct Candidate {
   bool starts_late;  ///< it is prompt only if its first layers are dead, and may be the outer part of a displaced track
 };
 
+/// An entry is a hit's index, or this for a layer without one.
 constexpr int hole_entry(int layer) { return -1 - layer; }
 
 enum StatusFlags : std::uint8_t {
@@ -109,19 +107,19 @@ struct Counters {
   int marked_bins[kMaxLayers2D];
 };
 
-inline constexpr int kUsed = -1;
-
 /// Room for a candidate's entries. Real tracks have up to about 25.
 inline constexpr int kMostEntries = 256;
 
 struct Workspace {
   Counters* counters;
   int* bin_start;
-  std::uint64_t* claim;  ///< per hit, or per strip where there are strips: the best candidate that wants it
-  int* strip_keys;       ///< a hash table whose slots stand for the strips; kUsed once a track has one
-  int* used_hits;        ///< per layer: how many are on tracks, or on their strips
-  unsigned* used_bits;   ///< the same hits, one bit each
-  int* is_behind_gap;    ///< per hit: 1 if as a middle hit it had no hit at all in its inner windows
+  std::uint64_t* claim;  ///< per measurement: the highest priority of the candidates that have it
+  int* strip_keys;       ///< a hash table whose slots stand for the strips
+  /// Per measurement, which is a strip where there are strips and else a hit: 1 once a track has it.
+  int* measurement_is_used;
+  int* used_hits;       ///< per layer: how many are on tracks, or on their strips
+  unsigned* used_bits;  ///< the same hits, one bit each
+  int* is_behind_gap;   ///< per hit: 1 if as a middle hit it had no hit at all in its inner windows
   SeedGroup* seed_groups;
   const LayerGrid* grids;
   const float *input_x, *input_y, *input_z;
@@ -137,7 +135,8 @@ struct Workspace {
   int* phi_fixed;  ///< azimuth about the beam
   int* layer;
   int* slice;
-  int* round;  ///< in which the hit is a middle hit, or kUsed
+  int* round;    ///< in which it is a middle hit, in the current pass
+  int* is_used;  ///< 1 once it is on a track, on a track's strip, or masked
 
   int* strips[2];                        ///< the slots of its two strips
   int *first_triplet, *triplets_around;  ///< the automaton's bins of which it is the middle
@@ -146,6 +145,7 @@ struct Workspace {
   int* support;     ///< per hit: the summed weight of the candidates through it
 
   int* middle_hits;
+  int* peak_cells;  ///< the seeds of the transform in two dimensions
   Triplet* triplets;
   Seed *found_seeds, *seeds;  ///< one list, unless seeds are grouped
   Candidate* candidates;
@@ -154,6 +154,7 @@ struct Workspace {
   int* accepted;   ///< the candidate of each track
   Track* tracks;
   int* track_hits;
+  int* first_track_hit;  ///< per track, for a GPU to pack its hits
 };
 
 /// All that a stage knows.

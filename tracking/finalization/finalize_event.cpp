@@ -56,20 +56,23 @@ Reconstruction arrange(const Tables& tables, const RawTracks& raw) {
     Track& track = result.tracks.emplace_back(raw.tracks[index]);
     track.vertex = 0;
     if (!tables.has_field) blank(track, kQOverPt);
-    if (!tables.measures_z) blank(track, kZ0), blank(track, kEta);
+    if (!tables.hit_model.has_z()) blank(track, kZ0), blank(track, kEta);
     next_hit = std::ranges::reverse_copy(raw.hits_of(index), next_hit).out;
   }
   return result;
 }
 
 void add_vertices(const Plan& plan, HitColumns hits, Reconstruction& found, const RunControl& control) {
-  const auto displaced =
-      plan.search().displaced ? find_displaced_vertices(plan, hits, found, control) : std::vector<Vertex>{};
-  add_primary_vertices(plan, found);
-  for (Track& track : found.tracks) {
-    if (track.vertex < 0) track.vertex = static_cast<int>(found.vertices.size()) - track.vertex;
+  DisplacedVertices displaced{.vertex_of_track = std::vector<int>(found.tracks.size())};
+  if (plan.search().displaced) displaced = find_displaced_vertices(plan, hits, found, control);
+  found.saturated |= displaced.has_skipped_tracks;
+  add_primary_vertices(plan, displaced.vertex_of_track, found);
+  if (displaced.vertices.empty()) return;
+  for (std::size_t track = 0; track < found.tracks.size(); ++track) {
+    if (const int vertex = displaced.vertex_of_track[track]; vertex != 0)
+      found.tracks[track].vertex = static_cast<int>(found.vertices.size()) + vertex;
   }
-  found.vertices.insert(found.vertices.end(), displaced.begin(), displaced.end());
+  found.vertices.insert(found.vertices.end(), displaced.vertices.begin(), displaced.vertices.end());
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tracking/fitting/config.hpp"
 #include "tracking/fitting/inward_fit.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
@@ -22,11 +23,10 @@ struct FitTracks {
     const Int lists = tracks.index * job.stride + load(unfitted.of);
     const Int candidate = gather(work.accepted, tracks.index);
     // A start near the point where a soft track turns back can send the filter astray. It then starts further in.
-    constexpr int kRestarts = 2;
     for (int restarts = 0;; ++restarts) {
       InwardFit fit(job, candidate, tracks.valid, load(skipped.of));
       Int outliers = 0;
-      fit.run([&](const InwardFit::Entry& entry) __attribute__((always_inline)) {
+      fit.run([&](const InwardFit::Entry& entry) SAGITTA_LAMBDA {
         const PerLane<int> place(lists + fit.hits - 1);
         const PerLane<int> hit(entry.code);
         for (const int lane : LanesOf(entry.used)) work.track_hits[place[lane]] = work.source[hit[lane]];
@@ -34,7 +34,8 @@ struct FitTracks {
       });
       fit.hits = choose(go_back_to(fit.state, job.tables, 0.0F, 0.0F), fit.hits, 0);
       bool restarts_any = false;
-      for (const int lane : LanesOf(tracks.valid & (outliers * 2 >= fit.hits) & all_lanes_if(restarts < kRestarts)))
+      for (const int lane :
+           LanesOf(tracks.valid & (outliers * 2 >= fit.hits) & all_lanes_if(restarts < FittingConfig::kRestarts)))
         restarts_any |= skip_outer_layer(job, work.accepted[first + lane], skipped.of[lane]);
       if (!restarts_any) return write(job, fit, first, tracks.valid, unfitted);
     }
@@ -90,7 +91,7 @@ struct FitTracks {
     const PerLane<float> chi2(fit.chi2);
     const PerLane<int> hits(fit.hits);
 
-    const int per_hit = job.tables.measures_z ? 2 : 1;
+    const int per_hit = job.tables.hit_model.coordinates;
     const int unknowns = 2 * per_hit + (job.tables.has_field ? 1 : 0);
     for (const int lane : LanesOf(valid)) {
       Track& track = job.work.tracks[first + lane];

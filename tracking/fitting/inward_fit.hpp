@@ -2,7 +2,10 @@
 #pragma once
 
 #include "tracking/data/lists.hpp"
+#include "tracking/fitting/config.hpp"
+#include "tracking/fitting/filter_start.hpp"
 #include "tracking/fitting/kalman.hpp"
+#include "tracking/propagation/field_stepper.hpp"
 #include "tracking/simd/warp_group.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
@@ -34,11 +37,10 @@ class InwardFit {
     const Int inner_hit = hit_off_layer(outer_layer, length - 1, -1, length);
     // Only the following knows how much of a dipole a track has met: perhaps none, or so much that a looser start
     // would be beyond single precision.
-    constexpr float kLooseness = 25;
     Real variance;
-    if (job.tables.has_walls) {
+    if (job.tables.field.is_dipole) {
       const Real var_followed = gather(job.work.candidates, &Candidate::var_q_over_pt, candidate);
-      variance = var_followed * kLooseness;
+      variance = var_followed * FittingConfig::kDipoleStartInflation;
       q_over_pt2_ += min(var_followed, job.tables.max_q_over_pt * job.tables.max_q_over_pt / 4);
     } else {
       variance = loose_variance(outer_hit, middle_hit, inner_hit);
@@ -46,18 +48,18 @@ class InwardFit {
     // A soft track's circle changes too much on the way to the middle for that hit to tell its direction, and
     // behind a target a magnet may lie on that way.
     // The next layer's can, unless it is at nearly the same radius.
-    constexpr float kGentleTurn = 0.5F;
-    const auto lever_to = [&](Int hit) __attribute__((always_inline)) {
+    const auto lever_to = [&](Int hit) SAGITTA_LAMBDA {
       return gather(job.work.radius, outer_hit) - gather(job.work.radius, hit);
     };
     const Real lever = lever_to(middle_hit);
-    const Mask is_soft = abs(lever * q_over_pt) * fabsf(job.tables.field.central_bend) > kGentleTurn;
+    const Mask is_soft =
+        abs(lever * q_over_pt) * fabsf(job.tables.field.central_bend) > FittingConfig::kMaxTurnToMiddleHit;
     Int aim = middle_hit;
-    if (job.tables.has_walls || any(is_soft)) {
+    if (job.tables.field.is_dipole || any(is_soft)) {
       const Int next_hit = hit_off_layer(outer_layer, 1, +1, length);
-      constexpr float kStagger = 10;  // mm
-      const Mask is_better =
-          job.tables.has_walls ? lever_to(next_hit) > kStagger : is_soft & (lever_to(next_hit) * 8.0F > lever);
+      const Mask is_better = job.tables.field.is_dipole
+                                 ? lever_to(next_hit) > FittingConfig::kMaxStagger
+                                 : is_soft & (lever_to(next_hit) * FittingConfig::kLeverPartsToNextHit > lever);
       aim = choose(is_better, next_hit, middle_hit);
     }
     state = start_at(job, outer_hit, aim, kInwards, q_over_pt, variance);
@@ -85,16 +87,15 @@ class InwardFit {
       const Int entry = gather(entries_, first_entry_ + choose(present, place, 0));
       const Mask is_hit = entry >= 0;
       const Point point = hit_at(job_.work, max(entry, 0));
-      const Int layer = choose(is_hit, gather(job_.work.layer, max(entry, 0)), Int(hole_entry(0)) - entry);
+      const Int layer = choose(is_hit, gather(job_.work.layer, max(entry, 0)), layer_of_hole(entry));
       const Records surface(tables.surfaces, layer);
       Mask arrived = present;
       if (place > 0) {
-        const Mask is_disc = surface[&Surface::is_disc] != 0;
-        const Target to_hit = Target::through(tables, point, is_disc);
-        Target target = Target::layer_at(tables, surface[&Surface::position], is_disc);
-        target.across = select(is_hit, to_hit.across, target.across);
+        Target target = target_on(tables, surface);
+        const Target to_hit = target_through(tables, point, target.is_disc);
+        target.level = select(is_hit, to_hit.level, target.level);
         target.z = select(is_hit, to_hit.z, target.z);
-        arrived = advance(state, tables.field, target, arc_to(state, target), present);
+        arrived = go_to(state, tables, target, present);
       }
       const Crossing crossing(tables, state, surface);
       const ResidualCovariance covariance(state, crossing);
@@ -102,13 +103,14 @@ class InwardFit {
       const Residual residual = prediction.residual(point);
       const Real hit_chi2 = prediction.chi2(residual);
       // Two misfits in a row are a kink rather than outliers, and the hits inside it matter most.
-      const Mask used = arrived & is_hit & ((hit_chi2 < tuning::kOutlierChi2) | dropped_last);
+      const Mask used = arrived & is_hit & ((hit_chi2 < FittingConfig::kOutlierChi2) | dropped_last);
       dropped_last = (is_hit & ~used) | (~is_hit & dropped_last);
       update(state, covariance, residual, used);
       chi2 += select(used, hit_chi2, 0.0F);
       hits += one_if(used);
       if (tables.has_material)
-        cross_material(state, crossing, surface, q_over_pt2_, kInwards, arrived & (layer != previous_layer));
+        cross_material(state, tables.particle, crossing, surface, q_over_pt2_, kInwards,
+                       arrived & (layer != previous_layer));
       previous_layer = layer;
       after(Entry{place, entry, layer, present, used, point, crossing});
     }
@@ -138,14 +140,15 @@ class InwardFit {
     const Real per_lever2 =
         1.0F / max(square(gather(job_.work.radius, outer_hit) - gather(job_.work.radius, inner_hit)), 1.0F);
     const Real var_curvature =
-        (surface[&Surface::var_rphi] * per_lever2 * 64.0F + surface[&Surface::scattering] * q_over_pt2_ * 4.0F) *
-        per_lever2;
+        curvature_variance(surface[&Surface::var_rphi], FittingConfig::kSagittaVarianceOfMiddleHit,
+                           surface[&Surface::scattering] * q_over_pt2_, per_lever2);
     const float bend2 = std::max(tables.field.central_bend * tables.field.central_bend, 1e-12F);
     // The filter is linear only while the doubt turns the track by little over the lever arm.
-    constexpr float kLinearTurn2 = 0.1F * 0.1F;
-    return min(min(var_curvature * (4 * tuning::kLooseStart), max(var_curvature * 16.0F, per_lever2 * kLinearTurn2)) *
-                   (1 / bend2),
-               25 * tables.max_q_over_pt * tables.max_q_over_pt);
+    return min(
+        min(var_curvature * (FittingConfig::kWeakFieldInflation * FittingConfig::kStartInflation),
+            max(var_curvature * FittingConfig::kMinCurvatureInflation, per_lever2 * FittingConfig::kLinearTurn2)) *
+            (1 / bend2),
+        FittingConfig::kMaxStartVariance * tables.max_q_over_pt * tables.max_q_over_pt);
   }
 
   WarpGroup warp_;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "tracking/fitting/config.hpp"
 #include "tracking/fitting/inward_fit.hpp"
+#include "tracking/following/config.hpp"
 #include "tracking/following/hit_score.hpp"
 #include "tracking/following/road.hpp"
 
@@ -11,7 +13,7 @@ struct Overlaps {
   static constexpr int kMost = 3;  // modules overlap in azimuth and along v, so one crossing can meet four
   Int hits[kMost] = {0, 0, 0};
   Int count = 0;
-  Real best_chi2 = tuning::kOverlapChi2;
+  Real best_chi2 = FollowingConfig::kOverlapChi2;
   Real score = 0.0F;  ///< of the best
 
   SAGITTA_INLINE void add(Int hit, Real chi2, Mask fits) {
@@ -37,13 +39,13 @@ struct CollectOverlaps {
     InwardFit fit(job, index, items.valid);
     int completed[kLanes][kMostEntries];
     PerLane<int> written(Int(0));
-    const auto append = [&](Int entry, Mask lanes) __attribute__((always_inline)) {
+    const auto append = [&](Int entry, Mask lanes) SAGITTA_LAMBDA {
       const PerLane<int> entry_of(entry);
       for (const int lane : LanesOf(lanes)) completed[lane][written.of[lane]++] = entry_of[lane];
     };
     Int capacity = job.stride - fit.length();
     Real score = 0.0F;
-    fit.run([&](const InwardFit::Entry& entry) __attribute__((always_inline)) {
+    fit.run([&](const InwardFit::Entry& entry) SAGITTA_LAMBDA {
       append(entry.code, entry.present);
       Overlaps found;
       search(job, fit.state, entry, found);
@@ -64,7 +66,8 @@ struct CollectOverlaps {
       candidate.entries = written[lane];
       if (step.pass.method != Method::kHough2D && step.pass.method != Method::kDisplaced) {
         candidate.score += gain[lane];
-        if (!is_enough(job, step.pass, candidate.score, candidate.hits)) candidate.status = CandidateStatus::kRejected;
+        if (!passes_cuts(job, step.pass, candidate.score, candidate.hits))
+          candidate.status = CandidateStatus::kRejected;
       }
       const bool is_coarse = job.tables.surfaces[job.work.layer[completed[lane][0]]].is_coarse != 0;
       if (!is_coarse && 2 * fitted_hits[lane] > hits_before && fabsf(q_over_pt[lane]) < 4 * job.tables.max_q_over_pt)
@@ -76,39 +79,40 @@ struct CollectOverlaps {
 
   SAGITTA_INLINE static void search(const Job& job, const TrackState& state, const InwardFit::Entry& entry,
                                     Overlaps& found) {
-    constexpr float kSensorThickness = 0.15F;  // mm; hits nearer in depth are in one sensor, from two particles
     const Records surface(job.tables.surfaces, entry.layer);
     const Crossing& crossing = entry.crossing;
     const Real thickness = surface[&Surface::half_thickness] * 2.0F;
     const Mask searching = entry.used & (thickness > 0.0F);
     if (none(searching)) return;
     // At the first hit the filter's direction is far better than its loose start admits.
-    const float direction_scale = entry.place == 0 ? 4 / tuning::kLooseStart : 1;
+    const float direction_scale =
+        entry.place == 0 ? FittingConfig::kMinAngleInflation / FittingConfig::kStartInflation : 1;
     const ResidualCovariance widest(state, crossing, Real(square(thickness * crossing.obliquity)) * direction_scale);
-    const Road road(job, state, surface, Records(job.work.grids, entry.layer), crossing, widest, thickness,
-                    tuning::kOverlapChi2);
-    const Real least_gap2 = select(crossing.is_disc, surface[&Surface::var_z], surface[&Surface::var_r]) * 32.0F +
-                            kSensorThickness * kSensorThickness;
-    // The error along a long strip is flat, and has no tails to allow for.
-    const Real gate = select(surface[&Surface::is_coarse] != 0, tuning::kOverlapChi2 / 3, tuning::kOverlapChi2);
+    const Road road(job, state, Records(job.work.grids, entry.layer), crossing, widest, thickness,
+                    FollowingConfig::kOverlapChi2);
+    const Real least_gap2 = select(crossing.is_disc, surface[&Surface::var_z], surface[&Surface::var_r]) *
+                                FollowingConfig::kMinDepthVariances +
+                            FollowingConfig::kSensorThickness * FollowingConfig::kSensorThickness;
+    const Real gate =
+        select(surface[&Surface::is_coarse] != 0, FollowingConfig::kCoarseOverlapChi2, FollowingConfig::kOverlapChi2);
     const Prediction rough_prediction = Prediction::of(state, crossing, widest);
-    road.for_each_hit(job, searching, [&](Int hit, Mask there) __attribute__((always_inline)) {
+    road.for_each_hit(job, searching, [&](Int hit, Mask there) SAGITTA_LAMBDA {
       const Point point = hit_at(job.work, hit);
       const Residual rough = rough_prediction.residual(point);
-      there &= (hit != entry.code) & (rough_prediction.chi2(rough) < tuning::kOverlapChi2);
+      there &= (hit != entry.code) & (rough_prediction.chi2(rough) < FollowingConfig::kOverlapChi2);
       if (none(there)) return;
-      there &= gather(job.work.round, hit) != kUsed;
+      there &= gather(job.work.is_used, hit) == 0;
       const Prediction prediction =
           Prediction::of(state, crossing, {state, crossing, Real(square(rough.depth)) * direction_scale});
-      const Real gap = job.tables.has_walls ? point.x - entry.point.x
-                                            : select(crossing.is_disc, point.z - entry.point.z,
-                                                     sqrt(point.radius2()) - sqrt(entry.point.radius2()));
+      const Real gap = with_kind(job.tables, [&](auto kind) SAGITTA_LAMBDA {
+        return kind.depth_between(entry.point, point, crossing.is_disc);
+      });
       const Real chi2 = prediction.chi2(prediction.residual(point));
       found.add(hit, chi2, there & (square(gap) > least_gap2) & (chi2 < gate));
     });
     if (none(found.count > 0)) return;
     const Real gain = hit_score(found.best_chi2, widest, road.density(job) * crossing.obliquity);
-    found.score = select(found.count > 0, clamp(gain, 0.0F, tuning::kMostOverlapEvidence), 0.0F);
+    found.score = select(found.count > 0, clamp(gain, 0.0F, FollowingConfig::kMaxOverlapScore), 0.0F);
   }
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tracking/data/lists.hpp"
+#include "tracking/following/config.hpp"
 #include "tracking/following/follower.hpp"
 #include "tracking/following/origin_score.hpp"
 
@@ -19,19 +20,18 @@ struct FollowInwards {
     const Items seeds(first, end);
     const bool is_prompt = step.pass.method != Method::kDisplaced;
     const Int hits[3] = {seed_hit(job, seeds.index, 2), seed_hit(job, seeds.index, 1), seed_hit(job, seeds.index, 0)};
-    const Momentum start =
+    const SeedMomentum start =
         is_prompt ? momentum_through_beam(job, step.pass, seeds.index, hits) : momentum_of_three(job, step.pass, hits);
     const Real hole_cost = gather(job.work.seeds, &Seed::hole_cost, seeds.index);
-    Follower<kInwards> follower(job, hits, start.q_over_pt, start.variance, seeds.valid & start.is_sought, step.pass,
+    Follower<kInwards> follower(job, hits, start.q_over_pt, start.variance, seeds.valid & start.is_in_range, step.pass,
                                 hole_cost);
     follower.follow();
     const Real score = follower.seed_score + follower.score - follower.required_hole_cost - hole_cost +
                        gather(job.work.seeds, &Seed::rarity_score, seeds.index) +
                        (is_prompt ? prompt_origin_score(job, follower.state, hits[1])
                                   : displaced_origin_score(job, step.pass, follower.state, start));
-    // A displaced seed may be all that there is of its track up to there; the way out must then confirm it.
-    const Mask survives =
-        follower.is_valid() & (is_prompt ? follower.alive() & (score > 0.0F) : score > -tuning::kLeastEvidence / 2);
+    const Mask survives = follower.is_valid() & (is_prompt ? follower.alive() & (score > 0.0F)
+                                                           : score > FollowingConfig::kMinDisplacedSeedScore);
     if (none(survives)) return;
 
     const PerLane<float> score_of(score);
@@ -73,7 +73,8 @@ struct FollowOutwards {
     for (int index = offset + first; index < offset + end; ++index) {
       Candidate& candidate = work.candidates[index];
       const bool may_gain = job.tables.has_overlaps && step.pass.method != Method::kDisplaced;
-      if (is_enough(job, step.pass, candidate.score + (may_gain ? tuning::kHopeFromOverlaps : 0), candidate.hits)) {
+      if (passes_cuts(job, step.pass, candidate.score + (may_gain ? FollowingConfig::kMaxScoreFromOverlaps : 0),
+                      candidate.hits)) {
         shortlist(job, index);
       } else {
         candidate.status = CandidateStatus::kRejected;
@@ -87,24 +88,22 @@ struct FollowOutwards {
     // The seed's hits are in the inward estimate already; doubling its variance undoes their counting twice.
     Follower<kOutwards> follower(job, hits, gather(work.candidates, &Candidate::q_over_pt, items.index),
                                  gather(work.candidates, &Candidate::var_q_over_pt, items.index) * 2.0F, can_go_on,
-                                 pass, pass.method == Method::kGaps ? tuning::kDeadRegionCost : 0.0F);
+                                 pass, pass.method == Method::kGaps ? FollowingConfig::kDeadRegionCost : 0.0F);
     follower.follow();
 
-    // A particle may end anywhere, so holes after its last hit cost no more than the chance that it did.
-    constexpr float kEndingCost = 3;
-    const PerLane<float> gain(follower.score - min(follower.trailing_cost, kEndingCost));
+    const PerLane<float> gain(follower.score - min(follower.trailing_cost, FollowingConfig::kEndingCost));
     const PerLane<int> holes(follower.holes);
     const PerLane<int> found(choose(follower.score > 0.0F, follower.hits, 0));
     const PerLane<float> q_over_pt(follower.state.q_over_pt);
     const PerLane<float> variance(follower.state.cov(kQOverPt, kQOverPt));
     for (const int lane : LanesOf(follower.is_valid())) {
       Candidate& candidate = work.candidates[first + lane];
-      candidate.score += std::max(gain[lane], -float{kEndingCost});
+      candidate.score += std::max(gain[lane], -float{FollowingConfig::kEndingCost});
       candidate.is_like_chance |= holes[lane] > 0;
       if (found[lane] == 0) continue;
       prepend(job, follower, lane, candidate, entries_of(job, first + lane));
       // A seed before a dipole knew nothing of its momentum.
-      if (job.tables.has_walls) candidate.q_over_pt = q_over_pt[lane], candidate.var_q_over_pt = variance[lane];
+      if (job.tables.field.is_dipole) candidate.q_over_pt = q_over_pt[lane], candidate.var_q_over_pt = variance[lane];
     }
   }
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "common/event/limits.hpp"
+#include "tracking/fitting/filter_start.hpp"
+#include "tracking/following/config.hpp"
 #include "tracking/following/hit_score.hpp"
 #include "tracking/following/road.hpp"
 #include "tracking/propagation/navigation.hpp"
@@ -20,16 +22,16 @@ class Follower {
       : state(start_at(job, seed[0], seed[1], kDirection, q_over_pt, var_q_over_pt)),
         alive_(valid),
         valid_(valid),
-        dead_region_cost_(max(tuning::kDeadRegionCost - holes_paid, 0.0F)),
+        dead_region_cost_(max(FollowingConfig::kDeadRegionCost - holes_paid, 0.0F)),
         hits_of_working_layer_(pass.method == Method::kGaps        ? INT_MAX
                                : pass.method == Method::kDisplaced ? 0
-                                                                   : tuning::kHitsOfWorkingLayer),
+                                                                   : FollowingConfig::kHitsOfWorkingLayer),
         may_begin_within_(pass.method == Method::kDisplaced && kDirection == kInwards ? job.tables.displaced_radius
                                                                                       : 0),
-        softest_(pass.max_q_over_pt * pass.max_q_over_pt),
-        next_(kDirection * pass.heading),
+        max_q_over_pt2_(pass.max_q_over_pt * pass.max_q_over_pt),
+
         is_displaced_(pass.method == Method::kDisplaced),
-        first_between_(job.tables.first_between[pass.method == Method::kAutomaton || pass.method == Method::kGaps]),
+        pass_(pass),
         job_(job) {
     for (int place = 0; place < 3; ++place) {
       warp_.reconverge();
@@ -40,14 +42,9 @@ class Follower {
   }
 
   SAGITTA_INLINE void follow() {
-    const int last = next_ < 0 ? -1 : job_.tables.layer_count;
-    const PerLane<int> starts(layer_);
-    int layer = last;
-    for (const int lane : LanesOf(alive_))
-      layer = next_ < 0 ? std::max(layer, starts[lane]) : std::min(layer, starts[lane]);
-    for (Mask near = next_crossing(layer, last); warp_.has_any(near); near = next_crossing(layer, last)) {
-      if (any(near)) visit(layer, near);
-      warp_.reconverge();
+    Navigator<kDirection> navigator(job_.tables, pass_, layer_, alive_);
+    for (Mask near; warp_.has_any(near = navigator.next(job_.tables, state, radius_, alive_)); warp_.reconverge()) {
+      if (any(near)) visit(navigator.layer(), near);
     }
   }
 
@@ -56,7 +53,9 @@ class Follower {
   [[nodiscard]] SAGITTA_INLINE Mask alive() const { return alive_; }
 
   /// Those that are alive only because their last holes may lie in dead regions.
-  [[nodiscard]] SAGITTA_INLINE Mask is_past_dead_regions() const { return all_holes_in_row_ > tuning::kMaxHolesInRow; }
+  [[nodiscard]] SAGITTA_INLINE Mask is_past_dead_regions() const {
+    return all_holes_in_row_ > FollowingConfig::kMaxHolesInRow;
+  }
 
   /// Writes a lane's entries up to the seed's last hit, in the order of travel, and returns their number.
   SAGITTA_INLINE int copy_seed(int lane, int* entries, int capacity) const {
@@ -88,8 +87,8 @@ class Follower {
 
  private:
   /// Unsure momenta scatter as their error allows, but no more than the softest track that is looked for.
-  [[nodiscard]] SAGITTA_INLINE Real softness() const {
-    return min(square(state.q_over_pt) + min(state.cov(kQOverPt, kQOverPt), softest_), 2 * softest_);
+  [[nodiscard]] SAGITTA_INLINE Real q_over_pt2() const {
+    return min(square(state.q_over_pt) + min(state.cov(kQOverPt, kQOverPt), max_q_over_pt2_), 2 * max_q_over_pt2_);
   }
 
   SAGITTA_INLINE void take_seed_hit(Int hit, int place) {
@@ -100,67 +99,34 @@ class Follower {
     store(hit, path_[steps_++].of);
     const Records surface(job_.tables.surfaces, layer_);
     if (place > 0) {
-      const Target target = Target::through(job_.tables, point, surface[&Surface::is_disc] != 0);
-      valid_ = advance(state, job_.tables.field, target, arc_to(state, target), valid_);
+      valid_ = go_to(state, job_.tables, target_through(job_.tables, point, surface[&Surface::is_disc] != 0), valid_);
     }
     const Crossing crossing(job_.tables, state, surface);
     const ResidualCovariance covariance(state, crossing);
     const Prediction prediction = Prediction::of(state, crossing, covariance);
     const Residual residual = prediction.residual(point);
     if (place == 2) {
-      const Road road(job_, state, surface, Records(job_.work.grids, layer_), crossing, covariance, 0.0F, 1);
+      const Road road(job_, state, Records(job_.work.grids, layer_), crossing, covariance, 0.0F, 1);
       const Real chi2 = prediction.chi2(residual);
       seed_score =
-          hit_score(chi2, covariance, road.density(job_) * Real(crossing.obliquity * free_share(job_, layer_)));
-      valid_ &= chi2 < tuning::kRoadChi2;
+          hit_score(chi2, covariance, road.density(job_) * Real(crossing.obliquity * unused_fraction(job_, layer_)));
+      valid_ &= chi2 < FollowingConfig::kRoadChi2;
     }
     update(state, covariance, residual, valid_);
-    if (job_.tables.has_material) cross_material(state, crossing, surface, softness(), kDirection, valid_);
+    if (job_.tables.has_material)
+      cross_material(state, job_.tables.particle, crossing, surface, q_over_pt2(), kDirection, valid_);
     radius_ = 1.0F / crossing.per_radius;
   }
 
-  /// Passes through the material on the way from one hit of the seed to the next, on layer `to`.
+  /// Those between the seed's last hit and its next, on layer `to`, only scatter.
   SAGITTA_INLINE void cross_layers_before(Int to) {
     const Tables& tables = job_.tables;
-    Int layer = gather(first_between_, layer_ * tables.layer_count + to);
-    if (none(layer != to)) return;
-    const Int last = gather(first_between_, to * tables.layer_count + layer_);
-    for (Mask open = valid_ & (layer != to); any(open); layer += choose(open, next_, 0)) {
-      const Records surface(tables.surfaces, layer);
-      const Mask crosses = go_to_layer(state, tables, surface, kDirection, 0.0F, open).lanes;
-      if (any(crosses)) {
-        cross_material(state, Crossing(tables, state, surface), surface, softness(), kDirection, crosses);
-        store(choose(crosses, Int(hole_entry(0)) - layer, kNoEntry), path_[steps_++].of);
-      }
-      open &= layer != last;
-    }
-  }
-
-  /// Moves on to the next layer that some lane may cross, and returns those lanes.
-  SAGITTA_INLINE Mask next_crossing(int& layer, int last) const {
-    while (any(alive_) && layer != last && (layer += next_) != last) {
-      const Mask near = alive_ & (next_ < 0 ? layer_ > layer : layer_ < layer) & may_cross(job_.tables.surfaces[layer]);
-      if (any(near)) return near;
-    }
-    return all_lanes_if(false);
-  }
-
-  /// A quick test that lets through every lane that does cross the layer.
-  [[nodiscard]] SAGITTA_INLINE Mask may_cross(const Surface& surface) const {
-    constexpr auto kSign = static_cast<float>(kDirection);
-    constexpr float kLongestDetour = 2;  // path per change of radius
-    if (job_.tables.has_walls) return all_lanes_if(true);
-    if (surface.is_disc == 0) {
-      const Real z = state.at.z + state.slope * (surface.position - radius_);
-      const Real detour = abs(z - state.at.z) * (kLongestDetour - 1) + surface.margin;
-      return (z + detour > surface.low) & (z - detour < surface.high);
-    }
-    const Real path = (surface.position - state.at.z) / state.slope;
-    const Real furthest = radius_ + path;
-    const Real nearest = radius_ + path * (1 / kLongestDetour);
-    return (path * kSign > -surface.behind) & (furthest > radius_ * -0.5F) &
-           (max(furthest, nearest) > surface.low - surface.margin) &
-           (min(furthest, nearest) < surface.high + surface.margin);
+    go_through_layers_between(state, tables, pass_, layer_, to, kDirection, valid_,
+                              [&](Int layer, const Records<Surface>& surface, Mask crosses) SAGITTA_LAMBDA {
+                                cross_material(state, job_.tables.particle, Crossing(tables, state, surface), surface,
+                                               q_over_pt2(), kDirection, crosses);
+                                store(choose(crosses, hole_entries(layer), kNoEntry), path_[steps_++].of);
+                              });
   }
 
   SAGITTA_INLINE void visit(int layer, Mask near) {
@@ -175,7 +141,8 @@ class Follower {
     // An empty layer says nothing against a track: it may have been left out of the file.
     if (hits_in(job_, layer) > 0) hit = take_best_hit(layer, crossing, crosses, inside & (inset > here.margin));
     const Mask touched = inside | (hit >= 0);
-    if (job_.tables.has_material) cross_material(state, crossing, surface, softness(), kDirection, touched);
+    if (job_.tables.has_material)
+      cross_material(state, job_.tables.particle, crossing, surface, q_over_pt2(), kDirection, touched);
     radius_ = select(crosses, 1.0F / crossing.per_radius, radius_);
     store(choose(hit >= 0, hit, choose(inside, hole_entry(layer), kNoEntry)), path_[steps_++].of);
   }
@@ -183,12 +150,12 @@ class Follower {
   SAGITTA_INLINE Int take_best_hit(int layer, const Crossing& crossing, Mask searching, Mask must_hit) {
     const Surface& here = job_.tables.surfaces[layer];
     const ResidualCovariance covariance(state, crossing, square(crossing.obliquity * here.half_thickness) * (1.0F / 3));
-    const Road road(job_, state, Records(job_.tables.surfaces, layer), Records(job_.work.grids, layer), crossing,
-                    covariance, here.half_thickness, tuning::kRoadChi2);
-    const Real share = free_share(job_, layer);
+    const Road road(job_, state, Records(job_.work.grids, layer), crossing, covariance, here.half_thickness,
+                    FollowingConfig::kRoadChi2);
+    const Real share = unused_fraction(job_, layer);
     const Prediction prediction = Prediction::of(state, crossing, covariance);
     const auto [best, least] =
-        road.nearest_hit(job_, searching, prediction, tuning::kUsedHitChi2 - rough_log(share) * 2.0F);
+        road.nearest_hit(job_, searching, prediction, FollowingConfig::kUsedHitChi2 - rough_log(share) * 2.0F);
     const Residual residual = prediction.residual(hit_at(job_.work, max(best, 0)));
     const auto [density, hits_around] = road.surroundings(job_);
     const Real gain = hit_score(least, covariance, density * Real(crossing.obliquity * share));
@@ -199,11 +166,11 @@ class Follower {
     Mask may_have_begun = all_lanes_if(false);
     if (is_displaced_) {
       may_have_begun = crossing.per_radius * may_begin_within_ > 1.0F;
-      least_gain = select(may_have_begun, trailing_cost + tuning::kLeastInnerGain, least_gain);
+      least_gain = select(may_have_begun, trailing_cost + FollowingConfig::kMinInnerHitScore, least_gain);
     }
     Mask take = (best >= 0) & (gain > least_gain);
     if (any(take & is_past_dead_regions()))
-      take &= ~is_past_dead_regions() | (gather(job_.work.round, max(best, 0)) != kUsed);
+      take &= ~is_past_dead_regions() | (gather(job_.work.is_used, max(best, 0)) == 0);
     update(state, covariance, residual, take);
 
     const Mask hole = must_hit & ~take;
@@ -215,9 +182,9 @@ class Follower {
     all_holes_in_row_ = choose(take, 0, all_holes_in_row_ + one_if(hole));
     holes_in_row_ = choose(take, 0, holes_in_row_ + one_if(hole & ~may_be_dead));
     holes += one_if(hole & ~may_have_begun);
-    alive_ &= holes_in_row_ <= tuning::kMaxHolesInRow;
+    alive_ &= holes_in_row_ <= FollowingConfig::kMaxHolesInRow;
     if (kDirection == kInwards && !is_displaced_)
-      alive_ &= seed_score + score - trailing_cost > tuning::kHopelessEvidence;
+      alive_ &= seed_score + score - trailing_cost > FollowingConfig::kAbandonScore;
     return choose(take, best, kNoEntry);
   }
 
@@ -230,10 +197,9 @@ class Follower {
   Real dead_region_cost_;  ///< what is left to pay
   int hits_of_working_layer_;
   float may_begin_within_;  ///< the radius
-  float softest_;           ///< (q/pT)^2
-  int next_;                ///< the step to the next layer
+  float max_q_over_pt2_;    ///< (q/pT)^2
   bool is_displaced_;
-  const int* first_between_;
+  Pass pass_;
   const Job& job_;
   int steps_ = 0, seed_steps_ = 0;
   /// A lane meets a layer once, but other lanes may meet it in either gap of their seeds.

@@ -4,38 +4,24 @@
 #include <climits>
 
 #include "tracking/fitting/kalman.hpp"
+#include "tracking/following/config.hpp"
 #include "tracking/simd/atomics.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
 class Road {
  public:
-  /// Covers every hit with a chi2 below `gate`, at any depth of the layer.
-  SAGITTA_INLINE Road(const Job& job, const TrackState& state, const Records<Surface>& surface,
-                      const Records<LayerGrid>& grid, const Crossing& crossing, const ResidualCovariance& covariance,
-                      Real depth, float gate)
+  /// Covers every hit with a chi2 below `max_chi2`, at any depth of the layer.
+  SAGITTA_INLINE Road(const Job& job, const TrackState& state, const Records<LayerGrid>& grid, const Crossing& crossing,
+                      const ResidualCovariance& covariance, Real depth, float max_chi2)
       : grid_(grid) {
-    constexpr float kWidestTurn = 0.5F;
-    const Real side = sqrt(covariance.var_side * gate);
-    const Real height = sqrt(covariance.var_height * gate);
-    const Real sine = abs(crossing.sine);
-    // How far along the track a hit inside the gate can lie.
-    const Real along = (depth + select(crossing.is_disc, height, side * sine)) * crossing.obliquity;
-    if (job.tables.has_walls) {
-      cover_plane(state.at, (side + depth * sine) * crossing.obliquity, height + abs(state.slope) * along,
-                  grid[&LayerGrid::warp_length]);
-      return;
-    }
-    const Real half_phi = (side + along * sine) * crossing.per_radius;
-    const Real half_v = select(crossing.is_disc, along + side * sine, height + abs(state.slope) * along);
-    const Real v = select(surface[&Surface::is_disc] != 0, state.at.radius2() * crossing.per_radius, state.at.z);
-    first_v_bin_ = grid_.v_bin_of(v - half_v);
-    v_bins_end_ = grid_.v_bin_of(v + half_v) + 1;
-    const Int phi_fixed = to_phi_fixed(atan2(state.at.y - job.tables.beam.y, state.at.x - job.tables.beam.x));
-    const Int spread = to_phi_fixed(clamp(half_phi, 0.0F, kWidestTurn));
-    first_phi_bin_ = grid_.phi_bin_of(phi_fixed - spread);
-    last_phi_bin_ = grid_.phi_bin_of(phi_fixed + spread);
-    stretch_ = crossing.per_radius;
+    const Real loc0 = sqrt(covariance.var_loc0 * max_chi2);
+    const Real loc1 = sqrt(covariance.var_loc1 * max_chi2);
+    const Real path = (depth + select(crossing.is_disc, loc1, loc0 * abs(crossing.sine))) * crossing.obliquity;
+    bins_ = with_kind(job.tables, [&](auto kind) SAGITTA_LAMBDA {
+      return kind.road_bins(job.tables, grid, grid_, state, crossing, {loc0, loc1, depth, path},
+                            FollowingConfig::kMaxRoadPhi);
+    });
   }
 
   /// The bins next to the road.
@@ -47,26 +33,26 @@ class Road {
   [[nodiscard]] SAGITTA_INLINE Real density(const Job& job) const { return surroundings(job).density; }
 
   [[nodiscard]] SAGITTA_INLINE Surroundings surroundings(const Job& job) const {
-    if (!job.tables.measures_z) {
-      // In the plane a phi bin is one bin, too small to tell. The hits that tracks have left are spread evenly.
+    if (!job.tables.hit_model.has_local_density) {
+      // The hits that tracks have left are spread evenly.
       const float per_layer = static_cast<float>(indexed_hits(job)) / static_cast<float>(job.tables.live_layers);
-      const float left = std::max(per_layer - static_cast<float>(job.work.counters->tracks), per_layer / 8);
-      return {Real(grid_.v_bins_per_mm * stretch_) * (left / kTwoPi), tuning::kHitsOfWorkingLayer};
+      const float left = std::max(per_layer - static_cast<float>(job.work.counters->tracks),
+                                  per_layer * FollowingConfig::kMinUnusedFraction2D);
+      return {Real(grid_.v_bins_per_mm * bins_.area_per_mm2) * (left / kTwoPi), FollowingConfig::kHitsOfWorkingLayer};
     }
-    constexpr int kReach = 12;
-    const Int low = max(first_v_bin_ - kReach, 0);
-    const Int high = min(v_bins_end_ + kReach, grid_.v_bins);
-    const Int phi_bin = grid_.phi_bin_start(first_phi_bin_);
+    const Int low = max(bins_.first_v_bin - FollowingConfig::kDensityBins, 0);
+    const Int high = min(bins_.v_bins_end + FollowingConfig::kDensityBins, grid_.v_bins);
+    const Int phi_bin = grid_.phi_bin_start(bins_.first_phi_bin);
     const Int hits = gather(job.work.bin_start, phi_bin + high) - gather(job.work.bin_start, phi_bin + low);
-    return {
-        Real(to_real(max(hits, 1) * grid_.phi_bins) * grid_.v_bins_per_mm) * stretch_ / (to_real(high - low) * kTwoPi),
-        hits};
+    return {Real(to_real(max(hits, 1) * grid_.phi_bins) * grid_.v_bins_per_mm) * bins_.area_per_mm2 /
+                (to_real(high - low) * kTwoPi),
+            hits};
   }
 
   /// Calls `visit(hit, present)` until every searching lane has seen its hits.
   template <class Visit>
   SAGITTA_INLINE void for_each_hit(const Job& job, Mask searching, Visit visit) const {
-    for_each_run(job, searching, [&](Int hit, Int end) __attribute__((always_inline)) {
+    for_each_run(job, searching, [&](Int hit, Int end) SAGITTA_LAMBDA {
       SAGITTA_KEEP_LOOP for (; any(hit < end); hit += 1) visit(choose(hit < end, hit, 0), hit < end);
     });
   }
@@ -81,23 +67,23 @@ class Road {
   [[nodiscard]] SAGITTA_INLINE Nearest nearest_hit(const Job& job, Mask searching, const Prediction& prediction,
                                                    Real used_chi2) const {
     // A hit's place in its run replaces the last bits of its chi2, so that one minimum finds both.
-    constexpr int kPlace = tuning::kMaxHitsPerWindow - 1;
+    constexpr int kPlace = FollowingConfig::kMaxRoadHits - 1;
     const Workspace& work = job.work;
-    const Int gate = to_bits(tuning::kRoadChi2) & ~kPlace;
+    const Int no_hit = to_bits(FollowingConfig::kRoadChi2) & ~kPlace;
     Int best = -1;
-    Int least = gate;
-    for_each_run(job, searching, [&](Int first, Int end) __attribute__((always_inline)) {
+    Int least = no_hit;
+    for_each_run(job, searching, [&](Int first, Int end) SAGITTA_LAMBDA {
       const PerLane<int> first_of(first);
       const PerLane<int> length_of(end - first);
-      PerLane<int> least_of(gate);
+      PerLane<int> least_of(no_hit);
       for (const int lane : LanesOf(first < end)) {
         const Prediction own = prediction.of_lane(lane);
-        Int keys = gate;
+        Int keys = no_hit;
         Int place = lane_numbers();
         SAGITTA_KEEP_LOOP for (int hit = first_of[lane]; hit < first_of[lane] + length_of[lane]; hit += kLanes) {
           const Real chi2 = own.chi2(own.residual({load(work.x + hit), load(work.y + hit), load(work.z + hit)})) +
-                            select(load(work.round + hit) == kUsed, used_chi2, 0.0F);
-          keys = min(keys, (to_bits(chi2) & (INT_MAX - kPlace)) | place | choose(place < length_of[lane], 0, gate));
+                            select(load(work.is_used + hit) != 0, used_chi2, 0.0F);
+          keys = min(keys, (to_bits(chi2) & (INT_MAX - kPlace)) | place | choose(place < length_of[lane], 0, no_hit));
           place += kLanes;
         }
 
@@ -114,31 +100,23 @@ class Road {
   /// Calls `visit(first, end)` with each lane's hits in one phi bin after another.
   template <class Visit>
   SAGITTA_INLINE void for_each_run(const Job& job, Mask searching, Visit visit) const {
-    Int phi_bin = first_phi_bin_;
+    Int phi_bin = bins_.first_phi_bin;
     while (any(searching)) {
       const Int bins = grid_.phi_bin_start(phi_bin);
-      const Int first = gather(job.work.bin_start, bins + first_v_bin_);
+      const Int first = gather(job.work.bin_start, bins + bins_.first_v_bin);
       const Int end = choose(
-          searching, min(gather(job.work.bin_start, bins + v_bins_end_), first + tuning::kMaxHitsPerWindow), first);
-      if (any(end - first == tuning::kMaxHitsPerWindow))
+          searching, min(gather(job.work.bin_start, bins + bins_.v_bins_end), first + FollowingConfig::kMaxRoadHits),
+          first);
+      if (any(end - first == FollowingConfig::kMaxRoadHits))
         Atomics{job.shared}.set_bits(job.work.counters->status_flags, kSaturated);
       visit(first, end);
-      searching &= phi_bin != last_phi_bin_;
+      searching &= phi_bin != bins_.last_phi_bin;
       phi_bin = choose(phi_bin + 1 == grid_.phi_bins, 0, phi_bin + 1);
     }
   }
 
-  SAGITTA_INLINE void cover_plane(const Point& at, Real half_y, Real half_z, Real warp_length) {
-    first_v_bin_ = grid_.v_bin_of(warped(at.y - half_y, warp_length));
-    v_bins_end_ = max(grid_.v_bin_of(warped(at.y + half_y, warp_length)), first_v_bin_) + 1;
-    first_phi_bin_ = grid_.phi_bin_of(phi_fixed_on_plane(at.z - half_z, warp_length));
-    last_phi_bin_ = max(grid_.phi_bin_of(phi_fixed_on_plane(at.z + half_z, warp_length)), first_phi_bin_);
-    stretch_ = warped_per_mm(at.y, warp_length) * Real(warped_per_mm(at.z, warp_length) * kPi);
-  }
-
   GridLanes grid_;
-  Real stretch_;  ///< the grid's own area, in radians times its v, per square mm
-  Int first_v_bin_, v_bins_end_, first_phi_bin_, last_phi_bin_;
+  RoadBins bins_;
 };
 
 }  // namespace sagitta::tracking::SAGITTA_LANES

@@ -5,46 +5,9 @@
 
 #include "tracking/data/workspace.hpp"
 #include "tracking/simd/math.hpp"
+#include "tracking/simd/records.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
-
-/// Reads a field of each lane's record; with one load when all lanes have the same record, as they mostly do.
-template <class Record>
-class Records {
- public:
-  SAGITTA_INLINE Records(const Record* records, Int index)
-      : index_(index), records_(records), first_(PerLane<int>(index)[0]), same_(none(index != first_)) {}
-  SAGITTA_INLINE Records(const Record* records, int index)
-      : index_(index), records_(records), first_(index), same_(true) {}
-
-  SAGITTA_INLINE Real operator[](float Record::* field) const {
-    return same_ ? Real(records_[first_].*field) : gather(records_, field, index_);
-  }
-  SAGITTA_INLINE Int operator[](int Record::* field) const {
-    return same_ ? Int(records_[first_].*field) : gather(records_, field, index_);
-  }
-
- private:
-  Int index_;
-  const Record* records_;
-  int first_;
-  bool same_;
-};
-
-/// Hits crowd near the beam on a plane, so its bins are even in this, which runs from -1 to 1 over the plane.
-
-inline constexpr float kWarpedScale = (kWarpLengthsPerPlane + 1) / kWarpLengthsPerPlane;
-
-SAGITTA_INLINE Real warped(Real coordinate, Real warp_length) {
-  return coordinate * kWarpedScale / (abs(coordinate) + warp_length);
-}
-SAGITTA_INLINE Real warped_per_mm(Real coordinate, Real warp_length) {
-  return warp_length * kWarpedScale / square(abs(coordinate) + warp_length);
-}
-/// A plane's z in the place of an azimuth, which never wraps.
-SAGITTA_INLINE Int phi_fixed_on_plane(Real z, Real warp_length) {
-  return truncate(clamp(warped(z, warp_length) * 32768.0F + 32768.0F, 0.0F, 65535.0F)) << 16;
-}
 
 struct GridLanes {
   Int first_bin, phi_bins, v_bins;
@@ -72,13 +35,24 @@ SAGITTA_INLINE int v_bin_of(const LayerGrid& grid, float v) {
   return static_cast<int>(std::clamp((v - grid.low) * grid.v_bins_per_mm, 0.0F, static_cast<float>(grid.v_bins - 1)));
 }
 
-SAGITTA_INLINE int phi_bin_on_plane(const LayerGrid& grid, float z) {
-  return phi_bin_of(grid, static_cast<unsigned>(PerLane<int>(phi_fixed_on_plane(z, grid.warp_length))[0]));
-}
+/// The bins that a seeding window covers. The phi bins may wrap around.
+struct WindowBins {
+  int first_phi_bin, phi_bins;
+  int first_v_bin, last_v_bin;
+};
 
-SAGITTA_INLINE int bin_on_plane(const LayerGrid& grid, float y) {
-  return v_bin_of(grid, PerLane<float>(warped(y, grid.warp_length))[0]);
-}
+/// Those that each lane's road covers.
+struct RoadBins {
+  Int first_phi_bin, last_phi_bin;
+  Int first_v_bin, v_bins_end;
+  Real area_per_mm2;  ///< the grid's own area there, in radians times its v
+};
+
+/// A hit's coordinates in the grid of its layer.
+struct GridPlace {
+  Int phi_fixed;
+  Real v;
+};
 
 SAGITTA_INLINE int first_hit_of(const Job& job, int layer) {
   return job.work.bin_start[layer < job.tables.layer_count ? job.work.grids[layer].first_bin : job.bin_count];

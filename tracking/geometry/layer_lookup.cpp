@@ -5,11 +5,10 @@
 
 #include "common/detector/hit_margin.hpp"
 #include "tracking/data/tables.hpp"
+#include "tracking/planning/config.hpp"
 
 namespace sagitta::tracking {
 namespace {
-
-constexpr float kSteps = 8192;  // along the detector's longer axis
 
 struct Interval {
   float low, high;
@@ -70,7 +69,7 @@ LayerBands band_layers(const Detector& detector) {
   }
   constexpr float kBorder = 4;  // steps without a layer, which take all that lies further out
   LayerBands bands;
-  bands.steps_per_mm = kSteps / std::max(r_max, z_max);
+  bands.steps_per_mm = PlanningConfig::kLookupSteps / std::max(r_max, z_max);
   bands.z_min = -z_max - kBorder / bands.steps_per_mm;
   bands.r_band.resize(static_cast<std::size_t>(r_max * bands.steps_per_mm + kBorder));
   bands.z_band.resize(static_cast<std::size_t>(2 * (z_max * bands.steps_per_mm + kBorder)));

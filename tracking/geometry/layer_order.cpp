@@ -7,14 +7,10 @@
 #include <tuple>
 
 #include "tracking/config.hpp"
+#include "tracking/planning/config.hpp"
 
 namespace sagitta::tracking {
 namespace {
-
-constexpr float kWidestEta = 6;
-/// Behind a target only one sign counts, and a telescope far from it is at very small angles.
-constexpr float kWidestTargetEta = 12;
-constexpr int kEtaSteps = 300;
 
 std::vector<int> layers_along(const StraightRay& line, const std::vector<Layer>& layers) {
   std::vector<std::pair<float, int>> crossings;
@@ -108,10 +104,11 @@ LayerOrder order_layers(const Detector& detector) {
   std::vector precedes(layers.size(), std::vector<bool>(layers.size()));
   std::vector<float> crossings(layers.size(), 1);
   const auto azimuths = probe_azimuths(detector);
-  for (int step = 0; step <= kEtaSteps; ++step) {
-    const float share = static_cast<float>(step) / kEtaSteps;
-    const float slope = std::sinh(detector.has_target ? kWidestTargetEta * share : kWidestEta * (2 * share - 1));
-    for (const float sigmas : {-tuning::kBeamSigmas, 0.0F, tuning::kBeamSigmas}) {
+  for (int step = 0; step <= PlanningConfig::kEtaSteps; ++step) {
+    const float share = static_cast<float>(step) / PlanningConfig::kEtaSteps;
+    const float slope = std::sinh(detector.has_target ? PlanningConfig::kMaxTargetEta * share
+                                                      : PlanningConfig::kMaxEta * (2 * share - 1));
+    for (const float sigmas : {-TrackingConfig::kBeamSigmas, 0.0F, TrackingConfig::kBeamSigmas}) {
       const auto path = layers_along(
           {detector.beam.z + sigmas * detector.beam.sigma_z, slope, azimuths[step % azimuths.size()]}, layers);
       for (std::size_t i = 1; i < path.size(); ++i) precedes[path[i - 1]][path[i]] = true;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/detector/detector.hpp"
+#include "tracking/planning/config.hpp"
 
 namespace sagitta::tracking {
 
@@ -32,11 +33,10 @@ bool is_two_way(const Detector& detector);
 
 /// Strips so long that two of their hits give no direction.
 inline bool is_coarse(const Layer& layer) {
-  constexpr float kShareOfRadius = 0.02F;
-  return layer.sigma_along() > kShareOfRadius * (layer.is_disc() ? layer.high : layer.position);
+  return layer.sigma_along() > PlanningConfig::kCoarseResolution * (layer.is_disc() ? layer.high : layer.position);
 }
 
-inline bool can_vote(const Layer& layer) { return layer.is_live() && !is_coarse(layer); }
+inline bool can_seed(const Layer& layer) { return layer.is_live() && !is_coarse(layer); }
 
 struct LayerOrder {
   std::vector<Layer> layers;     ///< so that any outgoing track meets them in this order

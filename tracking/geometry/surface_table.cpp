@@ -6,7 +6,9 @@
 
 #include "common/detector/material.hpp"
 #include "common/event/units.hpp"
+#include "tracking/binning/config.hpp"
 #include "tracking/geometry/layer_order.hpp"
+#include "tracking/planning/config.hpp"
 
 namespace sagitta::tracking {
 namespace {
@@ -29,17 +31,16 @@ void make_plane(const Frame& frame, const Layer& layer, Surface& surface) {
 
 std::vector<Surface> make_surfaces(const Frame& frame) {
   const Detector& detector = frame.detector();
-  constexpr float kSliceLength = 24;  // mm; well under the length of a vote window
-  constexpr float kEdgeDoubt = 5;     // mm; the ragged edge of a layer made of modules
-  constexpr int kPlaneSlices = 6;  // windows on a plane follow each middle hit, and only their size goes by the slice
   const float thickest = std::ranges::max(detector.layers, {}, &Layer::thickness).thickness;
   std::vector<Surface> surfaces;
   int first_slice = 0;
   for (const Layer& layer : detector.layers) {
     const int slices = detector.has_target
-                           ? kPlaneSlices
-                           : std::clamp(static_cast<int>((layer.high - layer.low) / kSliceLength), 16, 128);
-    const float edge_margin = std::min(kEdgeDoubt, (layer.high - layer.low) / 50);
+                           ? PlanningConfig::kPlaneSlices
+                           : std::clamp(static_cast<int>((layer.high - layer.low) / PlanningConfig::kSliceLength),
+                                        PlanningConfig::kMinSlices, PlanningConfig::kMaxSlices);
+    const float edge_margin =
+        std::min(PlanningConfig::kEdgeMargin, (layer.high - layer.low) / PlanningConfig::kSizePerEdgeMargin);
     surfaces.push_back({
         .is_disc = layer.is_disc() ? 1 : 0,
         .is_live = layer.is_live() ? 1 : 0,
@@ -53,17 +54,18 @@ std::vector<Surface> make_surfaces(const Frame& frame) {
         .first_high = layer.outline.high[0],
         .second_low = layer.outline.low[1],
         .second_high = layer.outline.high[1],
-        .margin = detector.measures_z ? (layer.is_plane() || layer.outline != Outline{} ? edge_margin : kEdgeDoubt) +
-                                            layer.thickness + layer.sigma_along()
-                                      : 0,
-        .behind = layer.is_live() ? 0 : kEdgeDoubt + 2 * thickest,
+        .margin = detector.measures_z
+                      ? (layer.is_plane() || layer.outline != Outline{} ? edge_margin : PlanningConfig::kEdgeMargin) +
+                            layer.thickness + layer.sigma_along()
+                      : 0,
+        .behind = layer.is_live() ? 0 : PlanningConfig::kEdgeMargin + 2 * thickest,
         .var_rphi = layer.sigma_rphi * layer.sigma_rphi,
         .var_r = layer.sigma_r * layer.sigma_r,
         .var_z = layer.sigma_z * layer.sigma_z,
         .material = layer.material,
         .scattering = scattering_power(layer.material),
         .energy_loss = ionisation_loss(layer.material),
-        .hole_cost = -std::log(std::max(1 - layer.efficiency, 0.005F)),
+        .hole_cost = -std::log(std::max(1 - layer.efficiency, PlanningConfig::kMinInefficiency)),
         .first_slice = first_slice,
         .slices = slices,
         .slices_per_mm = static_cast<float>(slices) / (layer.high - layer.low),
@@ -92,7 +94,7 @@ std::vector<int> first_layers_between(const std::vector<Layer>& layers, bool wit
       const Box& a = boxes[from];
       const Box& b = boxes[to];
       const auto is_between = [&](int index) {
-        if (layers[index].material == 0 || (can_vote(layers[index]) && !with_voting)) return false;
+        if (layers[index].material == 0 || (can_seed(layers[index]) && !with_voting)) return false;
         const Box& box = boxes[index];
         return box.r_high >= std::min(a.r_low, b.r_low) && box.r_low <= std::max(a.r_high, b.r_high) &&
                box.z_high >= std::min(a.z_low, b.z_low) && box.z_low <= std::max(a.z_high, b.z_high);
@@ -106,8 +108,6 @@ std::vector<int> first_layers_between(const std::vector<Layer>& layers, bool wit
 }
 
 std::vector<StripAxes> make_strip_axes(const Frame& frame) {
-  // Two particles are seldom this near, and a file's rounding seldom moves a hit so far.
-  constexpr float kStepsPerResolution = 8;
   std::vector<StripAxes> strip_axes;
   for (const Layer& layer : frame.detector().layers) {
     const Strips& strips = layer.strips;
@@ -116,7 +116,7 @@ std::vector<StripAxes> make_strip_axes(const Frame& frame) {
       continue;
     }
     const auto across = [&](float angle) {
-      const float steps_per_mm = kStepsPerResolution / strips.resolution;
+      const float steps_per_mm = BinningConfig::kStripStepsPerResolution / strips.resolution;
       return frame.turned(Triple{std::cos(angle) * steps_per_mm, std::sin(angle) * steps_per_mm, 0});
     };
     const Triple front = across(strips.angles[0]);

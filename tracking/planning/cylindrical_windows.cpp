@@ -4,26 +4,27 @@
 #include <cmath>
 
 #include "common/detector/material.hpp"
+#include "common/event/arithmetic.hpp"
 #include "common/event/limits.hpp"
 #include "common/event/units.hpp"
 #include "tracking/config.hpp"
 #include "tracking/geometry/layer_order.hpp"
+#include "tracking/planning/config.hpp"
+#include "tracking/planning/window_errors.hpp"
 
 namespace sagitta::tracking {
 namespace {
 
-struct Point {
+struct RzPoint {
   float r, z;
 };
 
-constexpr float square(float x) { return x * x; }
-
-Point point_on(const Layer& layer, float v, float depth = 0) {
-  return layer.is_disc() ? Point{std::max(v, 0.1F), layer.position + depth} : Point{layer.position + depth, v};
+RzPoint point_on(const Layer& layer, float v, float depth = 0) {
+  return layer.is_disc() ? RzPoint{std::max(v, 0.1F), layer.position + depth} : RzPoint{layer.position + depth, v};
 }
 
 /// A circle that passes the beam at a distance, seen along it.
-struct Circle {
+struct OffsetCircle {
   float curvature;
   float impact = 0;
 
@@ -45,11 +46,11 @@ struct Origin {
 };
 
 Origin origin_of(const Detector& detector, const Search& search, const Pass& pass) {
-  Origin origin{tuning::kBeamSigmas * detector.beam.sigma_z};
+  Origin origin{TrackingConfig::kBeamSigmas * detector.beam.sigma_z};
   if (pass.method != Method::kDisplaced) return origin;
   float outermost = 0;
   for (const Layer& layer : detector.layers)
-    outermost = std::max(outermost, can_vote(layer) ? point_on(layer, layer.high).r : 0);
+    outermost = std::max(outermost, can_seed(layer) ? point_on(layer, layer.high).r : 0);
   // Any z0 within the innermost barrel.
   const auto innermost =
       std::ranges::find_if(detector.layers, [](const Layer& layer) { return layer.is_live() && !layer.is_disc(); });
@@ -61,8 +62,7 @@ Origin origin_of(const Detector& detector, const Search& search, const Pass& pas
     origin.z0_reach += search.displaced_radius;
     return origin;
   }
-  // Every track that is long enough to tell from chance has hits out here, where they are sparse.
-  origin.min_middle_radius = 0.35F * outermost;
+  origin.min_middle_radius = PlanningConfig::kMinDisplacedMiddleRadius * outermost;
   return origin;
 }
 
@@ -84,12 +84,11 @@ class SliceWindows {
         impact_(origin.impact) {
     if (!is_two_way(detector)) return;
     // Only collisions that lie before the disc on the pass's way count, and most tracks that cross discs are shallow.
-    constexpr float kUsualSlope = 4;
     const auto before = [&](float z0, float distance) {
       return pass.heading > 0 ? std::min(z0, centre_.z - distance) : std::max(z0, centre_.z + distance);
     };
     z0_range_ = {before(z0_range_[0], 1), before(z0_range_[1], 1)};
-    usual_z0_ = before(usual_z0_, kUsualSlope * centre_.r);
+    usual_z0_ = before(usual_z0_, PlanningConfig::kUsualForwardSlope * centre_.r);
   }
 
   Slice window(std::vector<LayerPairWindow>& windows) const {
@@ -97,10 +96,11 @@ class SliceWindows {
     auto outer = neighbours(pass_.heading, reach_of(pass_));
     Slice slice{.round = kNeverMiddle, .first_window = static_cast<int>(windows.size()), .least_softness = 1};
     const bool has_middle_hits =
-        !inner.empty() && !outer.empty() && can_vote(middle_layer_) && pass_.method != Method::kHough2D;
+        !inner.empty() && !outer.empty() && can_seed(middle_layer_) && pass_.method != Method::kHough2D;
     if (!has_middle_hits && !is_first(pass_)) return slice;
     if (!has_middle_hits)
-      inner = neighbours(-pass_.heading, kReachAtEdge), outer = neighbours(pass_.heading, kReachAtEdge);
+      inner = neighbours(-pass_.heading, PlanningConfig::kReachAtEdge),
+      outer = neighbours(pass_.heading, PlanningConfig::kReachAtEdge);
     for (const Neighbour& neighbour : inner) windows.push_back(window_to(neighbour, false));
     for (const Neighbour& neighbour : outer) windows.push_back(window_to(neighbour, true));
     slice.inner_windows = static_cast<int>(inner.size());
@@ -116,7 +116,7 @@ class SliceWindows {
   }
 
  private:
-  static StraightRay through(Point point, float z0) { return {z0, (point.z - z0) / point.r}; }
+  static StraightRay through(RzPoint point, float z0) { return {z0, (point.z - z0) / point.r}; }
   [[nodiscard]] float slope() const { return through(centre_, usual_z0_).slope; }
 
   /// Calls `visit` on each layer that the line crosses after the middle hit's, until it returns false.
@@ -133,7 +133,7 @@ class SliceWindows {
     for (const auto& azimuth : azimuths_) {
       line.azimuth = azimuth;
       int count = 0;
-      walk(line, direction, [&](int layer) { return count += can_vote(detector_.layers[layer]) ? 1 : 0, true; });
+      walk(line, direction, [&](int layer) { return count += can_seed(detector_.layers[layer]) ? 1 : 0, true; });
       if (line.crossing(middle_layer_)) fewest = std::min(fewest, count);
     }
     return fewest;
@@ -141,29 +141,24 @@ class SliceWindows {
 
   /// The voting layers that come next, in one direction, on some ray through the slice.
   [[nodiscard]] std::vector<Neighbour> neighbours(int direction, int reach) const {
-    constexpr int kZ0Steps = 6;
     std::vector<Neighbour> found;
     if (is_two_way(detector_) && z0_range_[0] == z0_range_[1] && detector_.beam.sigma_z > 0) return found;
     const auto follow = [&](const StraightRay& line) {
-      Neighbour next{};
-      int left = reach;
+      NeighbourWalk track(found, reach);
       walk(line, direction, [&](int layer) {
-        if (can_vote(detector_.layers[layer])) {
-          next.layer = layer;
-          note(found, next);
-          if (--left == 0) return false;
-          next.hole_cost += tables_.surfaces[layer].hole_cost;
-        }
-        next.scattering += kink_variance(detector_.layers[layer]);
+        if (can_seed(detector_.layers[layer])) track.meet_seeding_layer(layer, tables_.surfaces[layer].hole_cost);
+        if (track.seeding_layers() == reach) return false;
+        track.scatter(kink_in(detector_.layers[layer]));
         return true;
       });
     };
     for (const auto& azimuth : azimuths_) {
       for (const float v : {low_, high_}) {
         if (!middle_layer_.outline.holds(v * azimuth[0], v * azimuth[1])) continue;
-        for (int step = 0; step <= kZ0Steps; ++step) {
-          StraightRay line = through(point_on(middle_layer_, v),
-                                     std::lerp(z0_range_[0], z0_range_[1], static_cast<float>(step) / kZ0Steps));
+        for (int step = 0; step <= PlanningConfig::kZ0Steps; ++step) {
+          StraightRay line =
+              through(point_on(middle_layer_, v),
+                      std::lerp(z0_range_[0], z0_range_[1], static_cast<float>(step) / PlanningConfig::kZ0Steps));
           line.azimuth = azimuth;
           follow(line);
         }
@@ -182,23 +177,23 @@ class SliceWindows {
   [[nodiscard]] float softest_curvature() const { return kCurvaturePerTesla * bending_field(2.0F / 3) / min_pt_; }
 
   /// The variance of the softest track's kink in azimuth in a layer.
-  [[nodiscard]] float kink_variance(const Layer& layer) const {
+  [[nodiscard]] float kink_in(const Layer& layer) const {
     const float secant = std::hypot(1.0F, slope());
     const float path = layer.is_disc() ? secant / std::max(std::abs(slope()), 0.1F) : secant;
-    const float inverse_beta2 = 1 + square(kPionMass / (min_pt_ * secant));
-    return scattering_power(layer.material * path, inverse_beta2) / square(min_pt_);
+    return kink_variance(tables_.particle, layer.material * path, min_pt_, secant);
   }
 
   /// The stretch of `other` that tracks from the beam through the slice can cross.
-  [[nodiscard]] std::pair<float, float> shadow_on(const Layer& other, Circle softest, bool is_outer) const {
+  [[nodiscard]] std::pair<float, float> projection_on(const Layer& other, OffsetCircle softest, bool is_outer) const {
     const float beam_offset = std::hypot(detector_.beam.x, detector_.beam.y);
     float low = other.high;
     float high = other.low;
     for (int corner = 0; corner < (impact_ > 0 ? 64 : 32); ++corner) {
       const auto sign = [&](int bit) { return (corner >> bit & 1) != 0 ? 1.0F : -1.0F; };
-      const Circle circle{sign(0) > 0 ? softest.curvature : 0, sign(5) > 0 ? std::min(impact_, 0.8F * centre_.r) : 0};
+      const OffsetCircle circle{sign(0) > 0 ? softest.curvature : 0,
+                                sign(5) > 0 ? std::min(impact_, PlanningConfig::kMaxImpactPerRadius * centre_.r) : 0};
       const float z0 = z0_range_[corner >> 1 & 1];
-      const Point middle =
+      const RzPoint middle =
           point_on(middle_layer_, sign(2) > 0 ? high_ : low_, sign(3) * (middle_layer_.thickness / 2 + beam_offset));
       const float face = other.position + sign(4) * (other.thickness / 2 + beam_offset);
       const float rise = (middle.z - z0) / circle.path_to(middle.r);
@@ -219,8 +214,9 @@ class SliceWindows {
   [[nodiscard]] LayerPairWindow window_to(const Neighbour& neighbour, bool is_outer) const {
     const Layer& other = detector_.layers[neighbour.layer];
     const float reach = is_outer ? point_on(other, other.low).r : centre_.r;
-    const Circle softest{std::min(softest_curvature(), 2 * tuning::kSteepestCrossing / std::max(reach, centre_.r))};
-    const auto [low, high] = shadow_on(other, softest, is_outer);
+    const OffsetCircle softest{
+        std::min(softest_curvature(), 2 * TrackingConfig::kSteepestCrossing / std::max(reach, centre_.r))};
+    const auto [low, high] = projection_on(other, softest, is_outer);
 
     const float far_r = point_on(other, is_outer ? high : low, (is_outer ? 1.0F : -1.0F) * other.thickness / 2).r;
     const float near_r =
@@ -228,43 +224,41 @@ class SliceWindows {
     const float other_r = std::max(point_on(other, (low + high) / 2).r, 1.0F);
     const float gap = std::abs(far_r - near_r);
     const float smaller_r = std::max(std::min(far_r, near_r), 1.0F);
-    const float var_impact = square(detector_.beam.sigma_xy) + square(tuning::kHeavyFlavourImpact);
+    const LayerPair pair{tables_.surfaces[index_], tables_.surfaces[neighbour.layer], centre_.r, other_r,
+                         square(middle_layer_.sigma_rphi * other_r / centre_.r)};
 
     LayerPairWindow window{};
     window.layer = neighbour.layer;
     window.hole_cost = neighbour.hole_cost;
     window.curvature_scale = 1;
     window.max_curvature = softest.curvature;
-    window.scattering = kink_variance(middle_layer_) + neighbour.scattering;
-    // The middle hit's error moves the votes of its two sides apart, so it counts twice in each.
-    window.var_across = square(other.sigma_rphi) + 2 * square(middle_layer_.sigma_rphi * other_r / centre_.r);
-    window.var_radial = square(other.sigma_r) + 2 * square(middle_layer_.sigma_r);
-    window.var_z = square(other.sigma_z) + 2 * square(middle_layer_.sigma_z);
-    window.var_curvature = 8 * var_impact * square((1 / other_r - 1 / centre_.r) / centre_.r);
+    window.scattering = kink_in(middle_layer_) + neighbour.scattering;
+    pair.set_vote_errors(tables_.beam, window);
     // Without a field a track that misses the beam a little is the only kind that looks curved.
-    if (detector_.field.is_zero() && impact_ == 0)
-      window.max_curvature = tuning::kWindowSigmas * 2 * std::sqrt(var_impact) / (other_r * centre_.r);
+    if (detector_.field.is_zero() && impact_ == 0) window.max_curvature = pair.apparent_curvature(tables_.beam);
     const float field_here = bending_field(2.0F / 3);
     const float field_there = bending_field((1 + other_r / centre_.r) / 3);
     window.var_field = field_here > 0 ? std::min(square(field_there / field_here - 1), 1.0F) : 0;
 
-    const float var_turn =
-        square(other.sigma_rphi / other_r) + square(middle_layer_.sigma_rphi / centre_.r) +
-        (2 * window.scattering + var_impact / square(smaller_r)) * square(gap / std::max(far_r, near_r)) +
-        window.var_radial * square(softest.curvature / 2);
+    const float var_turn = square(other.sigma_rphi / other_r) + square(middle_layer_.sigma_rphi / centre_.r) +
+                           (2 * window.scattering + impact_variance(tables_.beam) / square(smaller_r)) *
+                               square(gap / std::max(far_r, near_r)) +
+                           window.var_radial * square(softest.curvature / 2);
     // The sine of a track's angle to the radius is curvature * r / 2 + impact / r, and each part turns its azimuth.
     const auto impact_turn = [&](float r) {
-      return std::asin(std::min(impact_ / std::max(r, 1.0F), tuning::kSteepestCrossing));
+      return std::asin(std::min(impact_ / std::max(r, 1.0F), TrackingConfig::kSteepestCrossing));
     };
-    window.max_sine = softest.curvature * std::max(far_r, near_r) / 2 + impact_ / smaller_r + 0.02F;
+    window.max_sine =
+        softest.curvature * std::max(far_r, near_r) / 2 + impact_ / smaller_r + PlanningConfig::kDisplacedSineMargin;
     const float turn = std::abs(softest.azimuth_at(far_r) - softest.azimuth_at(near_r)) +
-                       std::abs(impact_turn(far_r) - impact_turn(near_r)) + tuning::kWindowSigmas * std::sqrt(var_turn);
-    window.half_phi_fixed = static_cast<int>(std::min(turn / kTwoPi, 0.2F) * 4294967296.0F);
+                       std::abs(impact_turn(far_r) - impact_turn(near_r)) +
+                       TrackingConfig::kWindowSigmas * std::sqrt(var_turn);
+    window.half_phi_fixed = static_cast<int>(std::min(turn / kTwoPi, PlanningConfig::kMaxWindowPhi) * 4294967296.0F);
 
     const float steepness = std::clamp(std::abs(slope()), 0.1F, 100.0F);
     const float var_z = window.var_z + window.var_radial * square(steepness) +
                         window.scattering * (1 + square(steepness)) * square(gap);
-    const float margin = tuning::kWindowSigmas * std::sqrt(var_z) / (other.is_disc() ? steepness : 1);
+    const float margin = TrackingConfig::kWindowSigmas * std::sqrt(var_z) / (other.is_disc() ? steepness : 1);
     window.low = low - margin;
     window.high = high + margin;
     window.tolerances = tolerances_of(window, std::max(far_r, near_r));
@@ -278,7 +272,7 @@ class SliceWindows {
   int index_;
   const Layer& middle_layer_;
   float low_, high_;
-  Point centre_;
+  RzPoint centre_;
   std::array<float, 2> z0_range_;
   float usual_z0_;
   float impact_;

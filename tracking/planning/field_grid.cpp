@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "common/event/units.hpp"
+#include "tracking/propagation/config.hpp"
 
 namespace sagitta::tracking {
 namespace {
@@ -21,7 +22,6 @@ void add_axial_field(const FieldMap& map, FieldGrid& grid, Packer& packer) {
 
 /// The sharper the field's edges along the beam, the shorter.
 float longest_step(const BoxMap& map, const BeamSpot& target) {
-  constexpr float kTolerance = 0.13F;  // of the strongest field, for its second difference over a step
   const float spacing = (map.high[0] - map.low[0]) / static_cast<float>(map.nodes[0] - 1);
   const auto field_at = [&](int node) {
     return map.at({map.low[0] + spacing * static_cast<float>(node), target.y, target.z})[2];
@@ -33,7 +33,8 @@ float longest_step(const BoxMap& map, const BeamSpot& target) {
     if (node > 0 && node + 1 < map.nodes[0])
       sharpest = std::max(sharpest, std::abs(field_at(node - 1) - 2 * field_at(node) + field_at(node + 1)));
   }
-  return std::clamp(spacing * std::sqrt(kTolerance * strongest / sharpest), 30.0F, 500.0F);
+  return std::clamp(spacing * std::sqrt(PropagationConfig::kDipoleStepTolerance * strongest / sharpest),
+                    PropagationConfig::kMinDipoleStep, PropagationConfig::kMaxDipoleStep);
 }
 
 BoxMap add_box_field(const Frame& frame, FieldGrid& grid, Packer& packer) {
@@ -69,6 +70,7 @@ float central_bend(const Frame& frame) {
 
 BoxMap add_field(const Frame& frame, FieldGrid& grid, Packer& packer) {
   const Detector& detector = frame.detector();
+  grid.is_dipole = detector.has_target;
   grid.central_bend = central_bend(frame);
   if (!detector.field.map().bz.empty() && !detector.has_target) add_axial_field(detector.field.map(), grid, packer);
   return detector.field.box().values.empty() ? BoxMap{} : add_box_field(frame, grid, packer);

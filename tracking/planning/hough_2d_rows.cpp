@@ -7,35 +7,24 @@
 #include "common/detector/material.hpp"
 #include "common/event/units.hpp"
 #include "tracking/config.hpp"
+#include "tracking/planning/config.hpp"
 
 namespace sagitta::tracking {
 namespace {
 
-struct PassShape {
-  double coarseness;     // of rows and bins, in the hits' errors
-  double vote_sigmas;    // how far a hit's vote spreads
-  double missing_share;  // of the layers
-};
-
-constexpr std::array<PassShape, kHough2DRounds> kPasses{{{1, 2.5, 0}, {2, 3, 0.1}, {3, 3, 0.3}}};
-constexpr int kFewestBinBits = 9;
-constexpr int kMostBinBits = 15;
-constexpr int kFewestLayers = 5;  // two make a circle; the rest must confirm it
 constexpr double kPhiFixedPerRadian = 4294967296.0 / kTwoPi;
 
 /// The error of each layer's azimuth about the best circle through the beam.
 std::vector<double> azimuth_errors(const Detector& detector, double max_curvature, double min_pt) {
-  // The circle takes up most of the kinks; a tenth of their variance stays in the residuals.
-  constexpr double kKinkShare = 0.1;
   double var_kinks = 0;
   for (const Layer& layer : detector.layers)
-    var_kinks += kKinkShare * scattering_power(layer.material) / (min_pt * min_pt);
+    var_kinks += PlanningConfig::kResidualKinkShare * scattering_power(layer.material) / (min_pt * min_pt);
   std::vector<double> errors;
   for (const Layer& layer : detector.layers) {
     const double depth = layer.thickness / std::sqrt(12.0) + std::hypot(detector.beam.x, detector.beam.y);
     const double error = std::hypot(std::hypot(layer.sigma_rphi, detector.beam.sigma_xy) / layer.position,
                                     depth * max_curvature / 2, std::sqrt(var_kinks));
-    errors.push_back(std::max(error, kTwoPi / static_cast<double>(2 << kMostBinBits)));
+    errors.push_back(std::max(error, kTwoPi / static_cast<double>(2 << PlanningConfig::kMaxBinBits)));
   }
   return errors;
 }
@@ -53,7 +42,7 @@ struct Row {
     double mean_slope = 0;
     for (; reach < std::ssize(layers); ++reach) {
       const double sine = curvature * layers[reach].position / 2;
-      if (std::abs(sine) > tuning::kSteepestCrossing) break;
+      if (std::abs(sine) > TrackingConfig::kSteepestCrossing) break;
       shift[reach] = std::asin(sine);
       slope[reach] = layers[reach].position / 2 / std::sqrt(1 - sine * sine);
       total += weight[reach];
@@ -77,27 +66,29 @@ struct Row {
 
 }  // namespace
 
-Hough2DRows plan_hough_2d(const Detector& detector, const Search& search, int pass) {
-  const PassShape& shape = kPasses.at(pass);
+Hough2DRows plan_hough_2d(const Detector& detector, const Search& search, int round) {
+  static_assert(std::size(PlanningConfig::kRounds2D) == kHough2DRounds);
+  const PlanningConfig::Round2D& shape = PlanningConfig::kRounds2D[round];
   const std::vector<Layer>& layers = detector.layers;
   std::vector<float> live_radii;
   for (const Layer& layer : layers) {
     if (layer.is_live()) live_radii.push_back(layer.position);
   }
   const int live = static_cast<int>(live_radii.size());
-  const double max_curvature = std::min(kCurvaturePerTesla * std::abs(detector.field.at(0, 0).bz) / search.min_pt,
-                                        2 * tuning::kSteepestCrossing / live_radii[std::min(kFewestLayers, live) - 1]);
+  const double max_curvature =
+      std::min(kCurvaturePerTesla * std::abs(detector.field.at(0, 0).bz) / search.min_pt,
+               2 * TrackingConfig::kSteepestCrossing / live_radii[std::min(PlanningConfig::kMinLayers2D, live) - 1]);
   const auto errors = azimuth_errors(detector, max_curvature, search.min_pt);
 
   Hough2DRows rows;
-  rows.max_misses = std::clamp(static_cast<int>(std::lround(shape.missing_share * live)), 0,
-                               std::clamp(live - kFewestLayers, 0, kMostMisses));
+  rows.max_misses = std::clamp(static_cast<int>(std::lround(shape.missing_fraction * live)), 0,
+                               std::clamp(live - PlanningConfig::kMinLayers2D, 0, kMostMisses));
   for (std::size_t layer = 0; layer < layers.size(); ++layer) {
     rows.weight.push_back(layers[layer].is_live() ? static_cast<float>(1 / (errors[layer] * errors[layer])) : 0);
   }
   const double finest = 1 / std::sqrt(*std::ranges::max_element(rows.weight));
   rows.bin_bits = std::clamp(static_cast<int>(std::lround(std::log2(kTwoPi / (2 * shape.coarseness * finest)))),
-                             kFewestBinBits, kMostBinBits);
+                             PlanningConfig::kMinBinBits, PlanningConfig::kMaxBinBits);
   const double bin = kTwoPi / static_cast<double>(1 << rows.bin_bits);
   for (const double error : errors) {
     const double half_width = std::hypot(shape.vote_sigmas * error, shape.coarseness * error, bin);

@@ -19,6 +19,6 @@ struct Hough2DRows {
 
 /// The grid of one pass over the transverse plane. The first is as fine as the hits and wants every layer; the later
 /// ones see only the hits left over, so they can be coarser and forgive missing layers.
-Hough2DRows plan_hough_2d(const Detector& detector, const Search& search, int pass);
+Hough2DRows plan_hough_2d(const Detector& detector, const Search& search, int round);
 
 }  // namespace sagitta::tracking

@@ -4,27 +4,19 @@
 #include <cmath>
 
 #include "tracking/geometry/layer_order.hpp"
+#include "tracking/planning/config.hpp"
 
 namespace sagitta::tracking {
 namespace {
-
-/// Stiff tracks are found first, with the narrow windows of this momentum in GeV, whatever else is looked for.
-constexpr float kStiff = 1;
-constexpr float kNextTier = 0.4F;
-/// A tier that comes this near to the last is not worth its time.
-constexpr float kNearEnough = 1.4F;
-
-/// Without a field the momentum only tells how much tracks scatter, and those at small angles are mostly soft.
-constexpr float kUsualForward = 0.4F;
 
 bool is_straight_and_forward(const Detector& detector) { return is_two_way(detector) && detector.field.is_zero(); }
 
 /// The least momentum across the field. Behind a target that is nearly all of it, and least at the widest angle.
 float softest_momentum(const Detector& detector, const Search& search) {
-  if (is_straight_and_forward(detector)) return std::min(search.min_pt, kUsualForward);
+  if (is_straight_and_forward(detector)) return std::min(search.min_pt, PlanningConfig::kUsualForwardPt);
   if (!detector.has_target || detector.field.is_zero()) return search.min_pt;
-  // Planes at small angles would otherwise look for hardly any track.
-  float widest = 0.2F;
+
+  float widest = PlanningConfig::kMinTargetSine;
   for (const Layer& layer : detector.layers) {
     if (layer.is_live())
       widest = std::max(widest, layer.high / std::hypot(layer.high, layer.position - detector.beam.z));
@@ -35,10 +27,12 @@ float softest_momentum(const Detector& detector, const Search& search) {
 /// The transform needs hits in three layers in a row. Tracks in planes are short, and soft ones end early, so they may
 /// have none. Between barrels the automaton doubles the time, and measures better only where hits are often missing.
 bool needs_automaton(const Detector& detector, float softest) {
-  constexpr float kReliable = 0.96F;
-  const auto is_unreliable = [](const Layer& layer) { return can_vote(layer) && layer.efficiency < kReliable; };
+  const auto is_unreliable = [](const Layer& layer) {
+    return can_seed(layer) && layer.efficiency < PlanningConfig::kReliableEfficiency;
+  };
   return detector.has_target || is_two_way(detector) ||
-         (kStiff > kNearEnough * softest && std::ranges::any_of(detector.layers, is_unreliable));
+         (PlanningConfig::kFirstPassPt > PlanningConfig::kMinPassRatio * softest &&
+          std::ranges::any_of(detector.layers, is_unreliable));
 }
 
 }  // namespace
@@ -59,11 +53,12 @@ std::vector<Pass> choose_passes(const Detector& detector, const Search& search) 
     const bool momentum_matters =
         !detector.field.is_zero() ||
         std::ranges::any_of(detector.layers, [](const Layer& layer) { return layer.material > 0; });
-    float stiffest = is_straight_and_forward(detector) ? kUsualForward : kStiff;
+    float stiffest = is_straight_and_forward(detector) ? PlanningConfig::kUsualForwardPt : PlanningConfig::kFirstPassPt;
     // Ghosts crowd near the beam, where tracks are stiffest. Those tracks must go first, and take their ghosts along.
     if (std::ranges::any_of(detector.layers, [](const Layer& layer) { return layer.strips.exist(); }))
-      stiffest /= kNextTier;
-    for (float tier = stiffest; momentum_matters && tier > kNearEnough * softest; tier *= kNextTier)
+      stiffest /= PlanningConfig::kNextPassFactor;
+    for (float tier = stiffest; momentum_matters && tier > PlanningConfig::kMinPassRatio * softest;
+         tier *= PlanningConfig::kNextPassFactor)
       add(Method::kPrompt, tier);
     add(Method::kPrompt, softest);
     if (needs_automaton(detector, softest)) add(Method::kAutomaton, softest);

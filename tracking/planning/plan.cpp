@@ -7,19 +7,21 @@
 
 #include "common/event/errors.hpp"
 
+#include "tracking/binning/config.hpp"
 #include "tracking/config.hpp"
 #include "tracking/geometry/layer_lookup.hpp"
 #include "tracking/geometry/layer_order.hpp"
 #include "tracking/geometry/surface_table.hpp"
+#include "tracking/planning/config.hpp"
 #include "tracking/planning/field_grid.hpp"
+#include "tracking/planning/grid_shapes.hpp"
+#include "tracking/planning/hit_models.hpp"
 #include "tracking/planning/hough_2d_rows.hpp"
 #include "tracking/planning/passes.hpp"
 #include "tracking/planning/windows.hpp"
 
 namespace sagitta::tracking {
 namespace {
-
-constexpr int kFewestLayers = 3;
 
 /// Calls `visit` on each pointer of the tables.
 template <class Visit>
@@ -63,35 +65,17 @@ void add_hough_2d(const Hough2DRows& rows, Hough2DGrid& hough, Packer& packer) {
   packer.add(hough.weight, rows.weight);
 }
 
-/// Strips about as wide as half of a layer's vote windows waste little and keep the runs few.
-std::vector<float> phi_bins_for(const WindowTable& table, int layer_count) {
-  std::vector<std::vector<int>> half_widths(layer_count);
-  for (const Slice& slice : table.slices) {
-    if (slice.round == kNeverMiddle) continue;
-    for (const LayerPairWindow& window :
-         std::span(table.windows).subspan(slice.first_window, slice.inner_windows + slice.outer_windows))
-      half_widths[window.layer].push_back(window.half_phi_fixed);
-  }
-  std::vector<float> phi_bins;
-  for (auto& turns : half_widths) {
-    std::ranges::sort(turns);
-    const float natural = turns.empty() ? 0 : 0.6F * 4294967296.0F / static_cast<float>(turns[turns.size() / 2] + 1);
-    phi_bins.push_back(std::clamp(natural, 48.0F, 256.0F));
-  }
-  return phi_bins;
-}
-
 void check(const Detector& detector, const Search& search, const LayerOrder& layer_order) {
   search.check();
-  if (layer_order.most_live_crossed < kFewestLayers) {
+  if (layer_order.most_live_crossed < PlanningConfig::kMinLayers) {
     throw SettingsError(fmt::format("no track from the beam spot crosses {} live layers of detector '{}'",
-                                    kFewestLayers, detector.name));
+                                    PlanningConfig::kMinLayers, detector.name));
   }
-  if (detector.measures_z && std::ranges::count_if(detector.layers, can_vote) < kFewestLayers) {
+  if (detector.measures_z && std::ranges::count_if(detector.layers, can_seed) < PlanningConfig::kMinLayers) {
     throw SettingsError(
         fmt::format("detector '{}' has fewer than {} layers that measure both coordinates to 2% of their radius; "
                     "resolutions are in mm{}",
-                    detector.name, kFewestLayers,
+                    detector.name, PlanningConfig::kMinLayers,
                     detector.has_target ? "" : ", and dimensions = 2 uses the transverse plane alone"));
   }
   if (!detector.measures_z && std::ssize(detector.layers) > kMaxLayers2D) {
@@ -113,31 +97,34 @@ Plan::Plan(Detector detector, const Search& search)
   sharpen_ideal_layers(detector_.layers);
 
   const auto& layers = detector_.layers;
-  constexpr int kCurvedExtra = 4;  // layers that a curved track can cross beyond those of a ray
   tables_.layer_count = static_cast<int>(layers.size());
   tables_.live_layers = static_cast<int>(std::ranges::count_if(layers, &Layer::is_live));
-  tables_.longest_path = std::min(layer_order.most_crossed + kCurvedExtra, tables_.layer_count);
-  tables_.min_hits = std::min(is_two_way(detector_) && detector_.field.is_zero() ? kFewestLayers : kFewestLayers + 1,
-                              layer_order.most_live_crossed);
+  tables_.longest_path =
+      std::min(layer_order.most_crossed + PlanningConfig::kExtraLayersOfCurvedTrack, tables_.layer_count);
+  tables_.min_hits = std::min(
+      is_two_way(detector_) && detector_.field.is_zero() ? PlanningConfig::kMinLayers : PlanningConfig::kMinLayers + 1,
+      layer_order.most_live_crossed);
   tables_.headings = is_two_way(detector_) ? 2 : 1;
-  tables_.measures_z = detector_.measures_z;
-  tables_.has_walls = detector_.has_target;
-  tables_.has_discs = !tables_.has_walls && std::ranges::any_of(layers, &Layer::is_disc);
+  tables_.surface_kind = detector_.has_target ? SurfaceKind::kPlanes : SurfaceKind::kCylindersAndDiscs;
+  tables_.hit_model = detector_.measures_z ? kSpacePointModel : kTransverseModel;
+  tables_.particle = search.particle;
+  tables_.has_discs = !detector_.has_target && std::ranges::any_of(layers, &Layer::is_disc);
   tables_.has_outlines = probe_azimuths(detector_).size() > 1;
   tables_.has_strips = std::ranges::any_of(layers, [](const Layer& layer) { return layer.strips.exist(); });
-  tables_.has_coarse = detector_.measures_z && std::ranges::any_of(layers, is_coarse);
+
   tables_.has_material = std::ranges::any_of(layers, [](const Layer& layer) { return layer.material > 0; });
   tables_.has_overlaps = std::ranges::any_of(layers, [](const Layer& layer) { return layer.thickness > 0; });
   tables_.has_field = !detector_.field.is_zero();
   tables_.beam = frame_.beam();
-  tables_.z0_reach = tuning::kBeamSigmas * tables_.beam.sigma_z +
-                     (tables_.has_walls ? tuning::kWindowSigmas * tuning::kHeavyFlavourImpact : 0);
+  tables_.z0_reach = TrackingConfig::kBeamSigmas * tables_.beam.sigma_z +
+                     (detector_.has_target ? TrackingConfig::kWindowSigmas * TrackingConfig::kHeavyFlavourImpact : 0);
   tables_.displaced_radius = search.displaced_radius;
   tables_.displaced_impact = search.displaced_impact;
   // Until the block is finished, these two serve the trial tracks.
   const BoxMap box = add_field(frame_, tables_.field, packer);
   const std::vector<Surface> surfaces = make_surfaces(frame_);
   tables_.surfaces = surfaces.data();
+  tables_.has_coarse = std::ranges::any_of(surfaces, &Surface::is_coarse);
 
   if (tables_.has_discs)
     tables_.seed_groups = (surfaces.back().first_slice + surfaces.back().slices) / kSlicesPerGroup + 1;
@@ -148,8 +135,8 @@ Plan::Plan(Detector detector, const Search& search)
   tables_.max_q_over_pt = passes.back().max_q_over_pt;
   for (Pass pass : passes) {
     pass.first_slice = static_cast<int>(windows.slices.size());
-    tables_.has_walls ? add_planar_windows(tables_, pass, windows)
-                      : add_cylindrical_windows(detector_, search, tables_, pass, windows);
+    tables_.surface_kind == SurfaceKind::kPlanes ? add_planar_windows(tables_, pass, windows)
+                                                 : add_cylindrical_windows(detector_, search, tables_, pass, windows);
     int rounds = pass.method == Method::kHough2D ? kHough2DRounds : 0;
     for (const Slice& slice : std::span(windows.slices).subspan(pass.first_slice))
       rounds = std::max(rounds, slice.round == kNeverMiddle ? 0 : slice.round + 1);
@@ -164,9 +151,8 @@ Plan::Plan(Detector detector, const Search& search)
   packer.add(tables_.first_between[1], first_layers_between(layers, true));
   packer.add(tables_.slices, windows.slices);
   packer.add(tables_.windows, windows.windows);
-  for (int pass = 0; pass < kHough2DRounds && !detector_.measures_z; ++pass) {
-    add_hough_2d(plan_hough_2d(detector_, search, pass), tables_.hough_2d[pass], packer);
-  }
+  for (int round = 0; round < kHough2DRounds && passes.front().method == Method::kHough2D; ++round)
+    add_hough_2d(plan_hough_2d(detector_, search, round), tables_.hough_2d[round], packer);
   bytes_ = packer.finish();
 }
 
@@ -181,25 +167,17 @@ Tables Plan::tables_at(const std::byte* copy) const {
 }
 
 int Plan::shape_grids(int hit_count, std::span<LayerGrid> grids) const {
-  constexpr float kCellsPerHit = 2;
-  constexpr int kMaxPhiBins = 1 << 15;
   int first_bin = 0;
   for (int index = 0; index < tables_.layer_count; ++index) {
     const Layer& layer = detector_.layers[index];
-    const float bins = std::max(kCellsPerHit * hit_share_[index] * static_cast<float>(hit_count), 1.0F);
-    // Very dense events get narrower phi bins, so that the hits in a road stay few.
-    float phi_bins = detector_.measures_z
-                         ? std::max(std::min(natural_phi_bins_[index], 2 * std::sqrt(bins)), std::sqrt(bins) / 2)
-                         : 2 * bins;
-    if (tables_.has_walls) phi_bins = std::sqrt(bins) / 2;  // windows are wide along y, which bins go by
+    const float bins = std::max(BinningConfig::kBinsPerHit * hit_share_[index] * static_cast<float>(hit_count), 1.0F);
     LayerGrid& grid = grids[index];
+    if (tables_.surface_kind == SurfaceKind::kPlanes) {
+      grid = planar_grid(layer, detector_.beam, bins);
+    } else {
+      grid = cylindrical_grid(layer, tables_.hit_model, natural_phi_bins_[index], bins);
+    }
     grid.first_bin = first_bin;
-    grid.phi_bins = std::clamp(static_cast<int>(phi_bins), 4, kMaxPhiBins);
-    grid.v_bins = detector_.measures_z ? std::max(static_cast<int>(bins) / grid.phi_bins, 1) : 1;
-    grid.low = tables_.has_walls ? -1 : layer.low;
-    grid.v_bins_per_mm = static_cast<float>(grid.v_bins) / (tables_.has_walls ? 2 : layer.high - layer.low);
-    // Few tracks leave a target at more than 45 degrees, however wide a plane is.
-    grid.warp_length = std::min(layer.high, layer.position - detector_.beam.z) / kWarpLengthsPerPlane;
     first_bin += grid.phi_bins * grid.v_bins;
   }
   return first_bin;

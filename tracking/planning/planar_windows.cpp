@@ -3,7 +3,10 @@
 #include <cmath>
 
 #include "common/detector/material.hpp"
+#include "common/event/arithmetic.hpp"
 #include "tracking/config.hpp"
+#include "tracking/planning/config.hpp"
+#include "tracking/planning/window_errors.hpp"
 #include "tracking/planning/windows.hpp"
 #include "tracking/propagation/field_stepper.hpp"
 
@@ -12,20 +15,12 @@ namespace {
 
 namespace lanes = SAGITTA_LANES;
 
-constexpr int kTrialsPerPlane = 60;
-constexpr int kFewestTrials = 500;
-constexpr int kMostTrials = 3000;
-/// For the tracks between the trials.
-constexpr float kSafety = 1.15F;
-
-constexpr float square(float x) { return x * x; }
-
 /// From the target.
 struct Place {
   float x, y, z;
 };
 
-bool can_vote(const Surface& plane) { return plane.is_live != 0 && plane.is_coarse == 0; }
+bool can_seed(const Surface& plane) { return plane.is_live != 0 && plane.is_coarse == 0; }
 
 bool is_in_outline(const Surface& plane, float y, float z) {
   return y >= plane.first_low && y <= plane.first_high && z >= plane.second_low && z <= plane.second_high;
@@ -42,7 +37,8 @@ float q_over_pt_of(const Pass& pass, int n) {
 /// Where a track that sets out for some point of `aim` meets each plane, as far as it gets.
 std::vector<Place> trial_track(const Tables& tables, const Pass& pass, const Surface& aim, int n) {
   const auto share = [n](double prime) { return spread(n, prime); };
-  const float radius = std::lerp(aim.low / kSafety, aim.high * kSafety, share(2));
+  const float radius =
+      std::lerp(aim.low / PlanningConfig::kTrialMargin, aim.high * PlanningConfig::kTrialMargin, share(2));
   float azimuth = kTwoPi * share(3);
   constexpr int kMostTries = 100;
   for (int tried = 0; tried < kMostTries && !is_in_outline(aim, radius * std::cos(azimuth), radius * std::sin(azimuth));
@@ -60,9 +56,8 @@ std::vector<Place> trial_track(const Tables& tables, const Pass& pass, const Sur
   state.bend = tables.field.central_bend;
   std::vector<Place> places;
   for (const Surface& plane : std::span(tables.surfaces, tables.layer_count)) {
-    const auto target = lanes::Target::layer_at(tables, plane.position, lanes::all_lanes_if(false));
-    const lanes::Mask arrives = advance(state, tables.field, target, arc_to(state, target), lanes::all_lanes_if(true));
-    if (none(arrives & (abs(state.sin_phi) < tuning::kSteepestCrossing))) break;
+    const lanes::Mask arrives = go_to_plane(state, tables, plane.position);
+    if (none(arrives & (abs(state.sin_phi) < TrackingConfig::kSteepestCrossing))) break;
     places.push_back({plane.position, state.at.y.v - tables.beam.y, state.at.z.v - tables.beam.z});
   }
   return places;
@@ -86,15 +81,17 @@ class PlanarWindows {
       : tables_(tables), pass_(pass), planes_(tables.surfaces, tables.layer_count) {
     std::vector<const Surface*> aims;
     for (const Surface& plane : planes_) {
-      if (can_vote(plane)) aims.push_back(&plane);
+      if (can_seed(plane)) aims.push_back(&plane);
     }
-    for (int n = 0; n < std::clamp(kTrialsPerPlane * static_cast<int>(aims.size()), kFewestTrials, kMostTrials); ++n)
+    for (int n = 0; n < std::clamp(PlanningConfig::kTrialsPerPlane * static_cast<int>(aims.size()),
+                                   PlanningConfig::kMinTrials, PlanningConfig::kMaxTrials);
+         ++n)
       trials_.push_back(trial_track(tables, pass, *aims[n / 2 % aims.size()], n));
   }
 
   Slice window(int middle, int index, int reach, std::vector<LayerPairWindow>& windows) const {
     Slice slice{.round = kNeverMiddle, .first_window = static_cast<int>(windows.size()), .least_softness = 1};
-    if (!can_vote(planes_[middle])) return slice;
+    if (!can_seed(planes_[middle])) return slice;
     // Half of each neighbouring slice's trials count too, so that the slice's edges are covered.
     std::vector<const std::vector<Place>*> near;
     std::vector<Neighbour> inner;
@@ -113,7 +110,8 @@ class PlanarWindows {
     }
     const bool has_middle_hits = !inner.empty() && !outer.empty();
     if (!has_middle_hits && !is_first(pass_)) return slice;
-    if (!has_middle_hits && reach < kReachAtEdge) return window(middle, index, kReachAtEdge, windows);
+    if (!has_middle_hits && reach < PlanningConfig::kReachAtEdge)
+      return window(middle, index, PlanningConfig::kReachAtEdge, windows);
     const int reference = inner.empty() ? middle : std::ranges::max(inner, {}, &Neighbour::layer).layer;
     for (auto* side : {&inner, &outer}) {
       put_nearest_first(*side);
@@ -126,7 +124,7 @@ class PlanarWindows {
     schedule(slice, tables_, pass_, middle, longest_path, most_beyond);
     // Where the field is weak, curvature does not tell how soft a track is.
     if (const float softest = windows.back().max_curvature; std::abs(slice.bend) * pass_.max_q_over_pt > softest / 2) {
-      slice.softness_per_curvature = square(kSafety / softest);
+      slice.softness_per_curvature = square(PlanningConfig::kTrialMargin / softest);
       slice.least_softness = 0;
     } else if (tables_.has_field && pass_.max_q_over_pt < tables_.max_q_over_pt) {
       // A stiff pass would take the first hits of soft tracks there, and lose them in the magnet.
@@ -148,29 +146,24 @@ class PlanarWindows {
   }
 
   /// Of the softest track.
-  [[nodiscard]] float kink_variance(const Surface& plane) const {
+  [[nodiscard]] float kink_in(const Surface& plane) const {
     const float per_p2 = square(pass_.max_q_over_pt);
-    return scattering_power(plane.material, 1 + per_p2 * square(kPionMass)) * per_p2;
+    return scattering_power(plane.material, 1 + per_p2 * square(tables_.particle.mass)) * per_p2;
   }
 
   /// Returns the number of voting planes that the trial crosses in that direction.
   int note_neighbours(const std::vector<Place>& trial, int middle, int direction, int reach,
                       std::vector<Neighbour>& found) const {
-    int crossed = 0;
-    Neighbour next{};
+    NeighbourWalk track(found, reach);
     for (int plane = middle + direction; plane >= 0 && plane < std::ssize(trial); plane += direction) {
       // A plane that a stiff track would cross counts too, or every soft one at an edge would add a far neighbour.
       const float projection = planes_[plane].position / planes_[middle].position;
-      const Place shadow{planes_[plane].position, trial[middle].y * projection, trial[middle].z * projection};
-      if (!lands_on(trial[plane], plane) && !lands_on(shadow, plane)) continue;
-      if (can_vote(planes_[plane])) {
-        next.layer = plane;
-        if (crossed++ < reach) note(found, next);
-        next.hole_cost += planes_[plane].hole_cost;
-      }
-      next.scattering += kink_variance(planes_[plane]);
+      const Place projected{planes_[plane].position, trial[middle].y * projection, trial[middle].z * projection};
+      if (!lands_on(trial[plane], plane) && !lands_on(projected, plane)) continue;
+      if (can_seed(planes_[plane])) track.meet_seeding_layer(plane, planes_[plane].hole_cost);
+      track.scatter(kink_in(planes_[plane]));
     }
-    return crossed;
+    return track.seeding_layers();
   }
 
   /// The votes' curvature per unit of q/pT.
@@ -190,8 +183,7 @@ class PlanarWindows {
     const Surface& there = planes_[other];
     LayerPairWindow window{
         .layer = other, .projection = there.position / here.position, .hole_cost = neighbour.hole_cost};
-    // The kinks before the middle hit turn the track from the target's direction as its own kink does.
-    window.scattering = 1.5F * kink_variance(here) + neighbour.scattering;
+    window.scattering = PlanningConfig::kUpstreamKinkFactor * kink_in(here) + neighbour.scattering;
     std::vector<std::pair<float, float>> curvatures;
     float product = 1e-30F;
     float norm = 1e-30F;
@@ -199,8 +191,8 @@ class PlanarWindows {
       if (std::ssize(*trial) <= other) continue;
       const Place& at = (*trial)[middle];
       const Place& to = (*trial)[other];
-      window.half_y = std::max(window.half_y, kSafety * std::abs(to.y - at.y * window.projection));
-      window.half_z = std::max(window.half_z, kSafety * std::abs(to.z - at.z * window.projection));
+      window.half_y = std::max(window.half_y, PlanningConfig::kTrialMargin * std::abs(to.y - at.y * window.projection));
+      window.half_z = std::max(window.half_z, PlanningConfig::kTrialMargin * std::abs(to.z - at.z * window.projection));
       if (reference == middle) continue;
       const Segment own = other > middle ? Segment(at, to) : Segment(to, at);
       const Segment usual((*trial)[reference], at);
@@ -214,8 +206,9 @@ class PlanarWindows {
       norm += square(own.curvature);
       const float radius = std::hypot(at.x, at.y);
       const float slope_from_target = at.z / (radius * (1 + square(usual.curvature * radius) / 24));
-      window.var_tilt = std::max(window.var_tilt, square((own.slope - (is_prompt ? slope_from_target : usual.slope)) /
-                                                         curvature / tuning::kWindowSigmas * kSafety));
+      window.var_tilt =
+          std::max(window.var_tilt, square((own.slope - (is_prompt ? slope_from_target : usual.slope)) / curvature /
+                                           TrackingConfig::kWindowSigmas * PlanningConfig::kTrialMargin));
     }
     window.curvature_scale = product / norm;
     for (const auto& [own, usual] : curvatures)
@@ -227,18 +220,15 @@ class PlanarWindows {
 
   void add_errors(const Surface& here, const Surface& there, LayerPairWindow& window) const {
     const float gap = std::abs(there.position - here.position);
-    window.var_across = there.var_rphi + 2 * here.var_rphi * square(window.projection);
-    window.var_radial = 0;
-    window.var_z = there.var_z + 2 * here.var_z;
-    const float var_source = square(tables_.beam.sigma_xy) + square(tuning::kHeavyFlavourImpact);
-    window.var_curvature = 8 * var_source * square((1 / there.position - 1 / here.position) / here.position);
-    // A straight track from the edge of a wide target looks curved from its middle.
-    window.max_curvature += tuning::kWindowSigmas * 2 * std::sqrt(var_source) / (here.position * there.position);
+    const LayerPair pair{here, there, here.position, there.position, here.var_rphi * square(window.projection)};
+    pair.set_vote_errors(tables_.beam, window);
+    window.max_curvature += pair.apparent_curvature(tables_.beam);
     window.max_sine = 1;
-    const float var_aim = 2 * window.scattering * square(gap) + var_source * square(window.projection - 1);
+    const float var_aim =
+        2 * window.scattering * square(gap) + impact_variance(tables_.beam) * square(window.projection - 1);
     const float slide = (here.half_thickness + there.half_thickness) * here.high / here.position;
-    window.half_y += slide + tuning::kWindowSigmas * std::sqrt(window.var_across + var_aim);
-    window.half_z += slide + tuning::kWindowSigmas * std::sqrt(window.var_z + var_aim);
+    window.half_y += slide + TrackingConfig::kWindowSigmas * std::sqrt(window.var_across + var_aim);
+    window.half_z += slide + TrackingConfig::kWindowSigmas * std::sqrt(window.var_z + var_aim);
     const Surface& outer = window.projection > 1 ? there : here;
     window.tolerances = tolerances_of(window, std::hypot(outer.position, outer.high));
   }

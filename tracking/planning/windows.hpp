@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "common/detector/detector.hpp"
-#include "tracking/config.hpp"
 #include "tracking/data/tables.hpp"
+#include "tracking/seeding/config.hpp"
 
 namespace sagitta::tracking {
 
@@ -30,7 +30,7 @@ inline int round_for(const Pass& pass, int layers_beyond) {
 /// Gives a slice of a layer its round, from the voting layers that a track crosses in all and beyond that one.
 inline void schedule(Slice& slice, const Tables& tables, const Pass& pass, int layer, int path, int layers_beyond) {
   // The automaton has spanned the gaps of short tracks already.
-  const bool is_short = path <= tuning::kShortPath && !tables.has_automaton;
+  const bool is_short = path <= SeedingConfig::kShortPath && !tables.has_automaton;
   if (pass.method != Method::kGaps) {
     slice.round = round_for(pass, layers_beyond);
     slice.has_rarity_score = is_short && tables.has_field && pass.method == Method::kPrompt;
@@ -46,13 +46,9 @@ inline void schedule(Slice& slice, const Tables& tables, const Pass& pass, int l
 /// Whether it is the first pass with its heading.
 inline bool is_first(const Pass& pass) { return pass.number == (pass.heading > 0 ? 0 : 1); }
 
-/// A first pass's slice that lacks a side has no middle hits. It has windows all the same, so many layers deep, which
-/// tell noisy cells.
-inline constexpr int kReachAtEdge = 2;
-
 /// How many layers on either side a middle hit's segments reach.
 inline int reach_of(const Pass& pass) {
-  if (pass.method == Method::kGaps) return tuning::kGapReach;
+  if (pass.method == Method::kGaps) return SeedingConfig::kGapReach;
   return pass.method == Method::kAutomaton ? 2 : 1;
 }
 
@@ -62,33 +58,35 @@ struct Neighbour {
   float scattering = 0;  ///< their variance of the kink, as in a LayerPairWindow
 };
 
-/// Lists each layer once, with its least cost and its most scattering.
-inline void note(std::vector<Neighbour>& found, const Neighbour& neighbour) {
-  const auto known = std::ranges::find(found, neighbour.layer, &Neighbour::layer);
-  if (known == found.end()) return found.push_back(neighbour);
-  known->hole_cost = std::min(known->hole_cost, neighbour.hole_cost);
-  known->scattering = std::max(known->scattering, neighbour.scattering);
-}
+/// Follows one track away from a middle hit, and adds the first `reach` layers that can seed to a slice's neighbours.
+class NeighbourWalk {
+ public:
+  NeighbourWalk(std::vector<Neighbour>& neighbours, int reach) : neighbours_(neighbours), reach_(reach) {}
+
+  /// Each layer is listed once, with its least hole cost and its most scattering.
+  void meet_seeding_layer(int layer, float hole_cost) {
+    next_.layer = layer;
+    if (seeding_layers_++ < reach_) {
+      auto known = std::ranges::find(neighbours_, layer, &Neighbour::layer);
+      if (known == neighbours_.end()) known = neighbours_.insert(known, next_);
+      known->hole_cost = std::min(known->hole_cost, next_.hole_cost);
+      known->scattering = std::max(known->scattering, next_.scattering);
+    }
+    next_.hole_cost += hole_cost;
+  }
+  /// For any layer that the track leaves behind.
+  void scatter(float kink_variance) { next_.scattering += kink_variance; }
+  [[nodiscard]] int seeding_layers() const { return seeding_layers_; }
+
+ private:
+  std::vector<Neighbour>& neighbours_;
+  int reach_;
+  int seeding_layers_ = 0;
+  Neighbour next_{};
+};
 
 inline void put_nearest_first(std::vector<Neighbour>& neighbours) {
   std::ranges::stable_sort(neighbours, {}, &Neighbour::hole_cost);
-}
-
-/// From the window's errors. `radius` is the furthest that either hit can lie from the beam.
-inline DoubletTolerances tolerances_of(const LayerPairWindow& window, float radius) {
-  const auto margin = [](float variance) { return tuning::kWindowSigmas * std::sqrt(variance); };
-  const float curvature = window.max_curvature;
-  const float per_scale = 1 / std::max(std::abs(window.curvature_scale), 1e-3F);
-  const float sine = std::clamp(curvature * radius / 2, 1e-3F, tuning::kSteepestCrossing);
-  return {.half_curvature =
-              per_scale * (curvature + margin(curvature * curvature * window.var_field + window.var_curvature)) / 2,
-          .kink = per_scale * margin(window.scattering),
-          .across = per_scale * margin(window.var_across),
-          .radial = per_scale * margin(window.var_radial) * curvature / 2,
-          .slope = margin(0.7F * window.scattering + curvature * curvature * window.var_tilt),
-          .slope_share = margin(0.7F * window.scattering) + std::asin(sine) / sine - 1,
-          .z = margin(window.var_z),
-          .z_per_slope = margin(window.var_radial)};
 }
 
 /// These append a pass's slices and windows to the table: for barrels and discs, and for the planes behind a target.

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "tracking/data/lists.hpp"
+#include "tracking/seeding/config.hpp"
 #include "tracking/seeding/middle_hits.hpp"
 #include "tracking/seeding/peaks.hpp"
 
@@ -24,7 +25,7 @@ struct MakeTriplets : OnMiddleHits {
     const Workspace& work = job.work;
     for (int index = first; index < end; ++index) {
       const MiddleHit middle(job, step.pass, work.middle_hits[index]);
-      BestPeaks<tuning::kTripletsPerPivot, Triplet::kNeighbours> best;
+      BestPeaks<SeedingConfig::kTripletsPerHit, Triplet::kNeighbours> best;
       find_peaks<Method::kAutomaton>(job, middle, best);
       if (best.count == 0) continue;
       const int place = reserve(job, work.counters->triplets, best.count, job.triplet_capacity);
@@ -35,7 +36,8 @@ struct MakeTriplets : OnMiddleHits {
         const Peak& peak = best.peaks[rank];
         Seed seed = seed_of(step.pass, middle, best, rank);
         seed.hole_cost = hole_cost_of(job, middle, peak);
-        const float worth = 1 - (peak.chi2 + seed.hole_cost) * (0.5F / tuning::kPeakChi2);
+        const float worth =
+            1 - (peak.chi2 + seed.hole_cost) * (SeedingConfig::kWeightLossAtCut / SeedingConfig::kPeakChi2);
         work.triplets[place + rank] = {seed, worth, {-1, -1}, -1, {worth, worth}, 0};
       }
     }
@@ -105,7 +107,7 @@ struct EvolveCounters : OnTriplets {
 };
 
 SAGITTA_INLINE std::uint64_t priority_of(const Triplet& cell) {
-  const float counter = cell.counter[tuning::kGenerations & 1];
+  const float counter = cell.counter[SeedingConfig::kGenerations & 1];
   return static_cast<std::uint64_t>(static_cast<int>(counter * 65536) + 1) << 32 |
          static_cast<std::uint32_t>(cell.seed.id);
 }

@@ -2,6 +2,7 @@
 // before their errors are worked out.
 #pragma once
 
+#include "tracking/seeding/config.hpp"
 #include "tracking/seeding/doublets.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
@@ -62,20 +63,20 @@ class DoubletSearch {
   [[nodiscard]] SAGITTA_INLINE int hits_seen() const { return seen_; }
   [[nodiscard]] SAGITTA_INLINE int doublets_seen() const { return doublets_; }
   [[nodiscard]] SAGITTA_INLINE bool is_crowded() const {
-    return doublets_ > tuning::kMaxVoters || seen_ > tuning::kMaxHitsPerBallot;
+    return doublets_ > SeedingConfig::kMaxDoublets || seen_ > SeedingConfig::kMaxWindowHits;
   }
 
  private:
   SAGITTA_INLINE void test_hits(const Workspace& work, const MiddleHit& middle, Doublets& doublets, int& filled) {
     HitPositions places[kAtOnce];
-    Int round[kAtOnce];
+    Int is_used[kAtOnce];
     SAGITTA_UNROLL for (int i = 0; i < kAtOnce; ++i) {
       places[i] = HitPositions::from(work, hit_ + i * kLanes);
-      round[i] = load(work.round + (hit_ + i * kLanes));
+      is_used[i] = load(work.is_used + (hit_ + i * kLanes));
     }
     SAGITTA_UNROLL for (int i = 0; i < kAtOnce; ++i, hit_ += kLanes) {
       const Chords chords = Chords::to(middle, places[i]);
-      doublets.put(filled, cuts_.passes(chords) & (round[i] != kUsed) & first_lanes(run_end_ - hit_), window_, hit_,
+      doublets.put(filled, cuts_.passes(chords) & (is_used[i] == 0) & first_lanes(run_end_ - hit_), window_, hit_,
                    chords);
     }
   }
@@ -95,7 +96,7 @@ class DoubletSearch {
     hit_ = run.first;
     run_end_ = run.end;
     seen_ += run_end_ - hit_;
-    return seen_ <= tuning::kMaxHitsPerBallot;
+    return seen_ <= SeedingConfig::kMaxWindowHits;
   }
 
   SAGITTA_INLINE bool next_window(const Job& job, const MiddleHit& middle) {

@@ -44,8 +44,7 @@ class Doublets {
   [[nodiscard]] SAGITTA_INLINE Chords chords(const Workspace& work, const MiddleHit& middle, int first,
                                              Mask valid) const {
     if constexpr (!kKeepsChords) return Chords::to(middle, HitPositions::from(work, hit(first)));
-    const auto read = [&](const float* column)
-                          __attribute__((always_inline)) { return select(valid, load(column + first), 1.0F); };
+    const auto read = [&](const float* column) SAGITTA_LAMBDA { return select(valid, load(column + first), 1.0F); };
     return {read(length_), read(cross_), read(rise_), read(radius_)};
   }
 

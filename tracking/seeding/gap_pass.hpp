@@ -7,7 +7,10 @@
 // hit.
 #pragma once
 
+#include "tracking/ambiguity/config.hpp"
 #include "tracking/data/lists.hpp"
+#include "tracking/following/config.hpp"
+#include "tracking/seeding/config.hpp"
 #include "tracking/seeding/middle_hits.hpp"
 #include "tracking/seeding/peaks.hpp"
 
@@ -22,7 +25,7 @@ struct CountFreeHits {
     int free = 0;
     int behind_gaps = 0;
     for (int hit = first; hit < end; hit += kLanes) {
-      const Mask is_free = (load(job.work.round + hit) != kUsed) & first_lanes(end - hit);
+      const Mask is_free = (load(job.work.is_used + hit) == 0) & first_lanes(end - hit);
       free += count(is_free);
       behind_gaps += count(is_free & (load(job.work.is_behind_gap + hit) != 0));
     }
@@ -40,17 +43,18 @@ struct SetGapBudgets {
   SAGITTA_INLINE static void run(const Job& job, Step step, int /*first*/, int /*end*/) {
     Counters& counters = *job.work.counters;
     if (step.round == 0) {
-      const int sample = tuning::kLeastGapSample + indexed_hits(job) / tuning::kHitsPerGapSample;
-      counters.gap_budgets[0] = sample_of(counters.free_hits - counters.free_behind_gaps, tuning::kLeastGapSample);
+      const int sample = SeedingConfig::kMinGapSample + indexed_hits(job) / SeedingConfig::kHitsPerGapSample;
+      counters.gap_budgets[0] = sample_of(counters.free_hits - counters.free_behind_gaps, SeedingConfig::kMinGapSample);
       counters.gap_budgets[1] = sample_of(counters.free_behind_gaps, sample);
       return;
     }
     const int promised = tracks_promised(job);
     const auto share_among = [promised](int middle_hits) {
       const float work =
-          static_cast<float>(promised) * tuning::kGapWorkPerTrack / static_cast<float>(2 * middle_hits + 1);
-      return GapBudget{work < tuning::kLeastGapWork ? 0 : static_cast<int>(std::min(work, float{tuning::kMostGapWork})),
-                       1};
+          static_cast<float>(promised) * SeedingConfig::kGapWorkPerTrack / static_cast<float>(2 * middle_hits + 1);
+      return GapBudget{
+          work < SeedingConfig::kMinGapWork ? 0 : static_cast<int>(std::min(work, float{SeedingConfig::kMaxGapWork})),
+          1};
     };
     counters.gap_budgets[0] = share_among(counters.free_hits);
     counters.gap_budgets[1] = share_among(counters.free_behind_gaps);
@@ -65,7 +69,8 @@ struct SetGapBudgets {
       const Candidate& candidate = work.candidates[work.accepted[track]];
       const Seed& seed = work.seeds[candidate.seed];
       const GapBudget& budget = work.counters->gap_budgets[work.is_behind_gap[seed.hits[1]]];
-      const bool is_sure = candidate.score >= tuning::kSureEvidence || budget.stride <= tuning::kWidestDenseSample;
+      const bool is_sure =
+          candidate.score >= AmbiguityConfig::kSureScore || budget.stride <= SeedingConfig::kMaxDenseSampleStride;
       if (seed.hole_cost > 0 && is_sure) ++found[work.is_behind_gap[seed.hits[1]]];
     }
     int promised = 0;
@@ -75,7 +80,7 @@ struct SetGapBudgets {
   }
 
   SAGITTA_INLINE static GapBudget sample_of(int hits, int most) {
-    GapBudget budget{tuning::kSampleGapWork, 1};
+    GapBudget budget{SeedingConfig::kSampleGapWork, 1};
     while (hits > budget.stride * most) budget.stride *= 2;
     return budget;
   }
@@ -89,18 +94,17 @@ struct ChooseGapMiddleHits {
 
   SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
     const Workspace& work = job.work;
-    const Mask is_free = (load(work.round + first) != kUsed) & first_lanes(end - first);
+    const Mask is_free = (load(work.is_used + first) == 0) & first_lanes(end - first);
     if (none(is_free)) return;
     const Int own_round =
         gather(job.tables.slices + step.pass.first_slice, &Slice::round, choose(is_free, load(work.slice + first), 0));
-    const auto is_paid_by = [first](const GapBudget& budget) __attribute__((always_inline)) {
+    const auto is_paid_by = [first](const GapBudget& budget) SAGITTA_LAMBDA {
       return all_lanes_if(budget.work > 0) & (((lane_numbers() + first) & (budget.stride - 1)) == 0);
     };
     const Mask is_behind_gap = load(work.is_behind_gap + first) != 0;
     const Mask is_paid = (is_behind_gap & is_paid_by(work.counters->gap_budgets[1])) |
                          (~is_behind_gap & is_paid_by(work.counters->gap_budgets[0]));
-    store(choose(is_free, choose(is_paid & (own_round != kNeverMiddle), step.round, own_round), kUsed),
-          work.round + first);
+    store(choose(is_paid & (own_round != kNeverMiddle), step.round, own_round), work.round + first);
   }
 };
 
@@ -110,27 +114,27 @@ struct GapVote : OnMiddleHits {
       const MiddleHit middle(job, step.pass, job.work.middle_hits[index]);
       const Slice& slice = *middle.slice;
       int work = job.work.counters->gap_budgets[job.work.is_behind_gap[middle.hit]].work;
-      // The outer side gets a third, since some hit of such a track has its gap on the inner one.
-      int outer_work = work / 3;
+      int outer_work = work / SeedingConfig::kWorkPartsPerOuterSide;
       work -= outer_work;
       const int inner_windows = windows_within(job, middle, 0, slice.inner_windows, work);
       outer_work += std::max(work, 0);
       const int outer_windows = windows_within(job, middle, slice.inner_windows, slice.outer_windows, outer_work);
 
-      BestPeaks<tuning::kPeaksPerPivot, 1> best;
+      BestPeaks<SeedingConfig::kPeaksPerHit, 1> best;
       find_peaks<Method::kGaps>(job, middle, inner_windows, outer_windows, best);
       if (best.count == 0) continue;
       // Among the many hits that show no sign of a gap, more tries raise the bar.
       float tries = 0;
       if (slice.owed_hole_cost == 0 && job.work.is_behind_gap[middle.hit] == 0)
         tries = PerLane<float>(
-            max(rough_log(static_cast<float>(job.work.counters->middle_hits)) - tuning::kLogOfUsualSeeds, 0.0F))[0];
+            max(rough_log(static_cast<float>(job.work.counters->middle_hits)) - FollowingConfig::kLogOfUsualSeeds,
+                0.0F))[0];
       const int place = reserve(job, job.work.counters->seeds, best.count, job.seed_capacity);
       for (int rank = 0; rank < best.count && place + rank < job.seed_capacity; ++rank) {
         Seed& seed = job.work.found_seeds[place + rank] = seed_of(step.pass, middle, best, rank);
         const float holes = hole_cost_of(job, middle, best.peaks[rank]);
         seed.rarity_score -= tries;
-        seed.hole_cost = std::min(holes, float{tuning::kDeadRegionCost});
+        seed.hole_cost = std::min(holes, float{FollowingConfig::kDeadRegionCost});
       }
     }
   }
@@ -140,9 +144,9 @@ struct GapVote : OnMiddleHits {
     for (int taken = 0; taken < windows; ++taken) {
       const LayerPairWindow& window = middle.windows[first + taken];
       const bool is_owed = window.hole_cost <= middle.slice->owed_hole_cost;
-      if (!is_owed && work < tuning::kWorkPerWindow) return taken;
+      if (!is_owed && work < SeedingConfig::kWorkPerWindow) return taken;
       if (work <= 0) continue;
-      const int cost = tuning::kWorkPerWindow + middle.bin_runs(job, window).hits(job.work);
+      const int cost = SeedingConfig::kWorkPerWindow + middle.bin_runs(job, window).hits(job.work);
       if (!is_owed && cost > work) return taken;
       work -= cost;
     }

@@ -8,9 +8,9 @@
 // continued past both ends of a sector, a shift is only an offset to a load.
 #pragma once
 
-#include "tracking/config.hpp"
 #include "tracking/data/lists.hpp"
 #include "tracking/geometry/layer_grid.hpp"
+#include "tracking/seeding/config.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
@@ -54,7 +54,7 @@ struct MarkBins {
     const int dropped_bits = 32 - hough.bin_bits;
     const int sector_bits = hough.bin_bits - 5;
     const Atomics atomics{job.shared};
-    for (const int lane : LanesOf((load(job.work.round + first) != kUsed) & first_lanes(end - first))) {
+    for (const int lane : LanesOf((load(job.work.is_used + first) == 0) & first_lanes(end - first))) {
       const int layer = job.work.layer[first + lane];
       const auto half_width = static_cast<unsigned>(hough.half_width[layer]);
       const unsigned first_bin =
@@ -113,8 +113,8 @@ struct WeighOccupancy {
     for (int misses = 0; misses <= hough.max_misses; ++misses) chance += with_misses[misses];
     const float tracks = static_cast<float>(indexed_hits(job)) / static_cast<float>(job.tables.live_layers);
     const float chance_peaks = chance * static_cast<float>(hough.rows) * bins;
-    const bool is_crowded = chance_peaks > tuning::kTrustedPeaksPerTrack * tracks;
-    const bool is_unsearchable = chance > tuning::kHopelessShareOfCells;
+    const bool is_crowded = chance_peaks > SeedingConfig::kTrustedPeaksPerTrack * tracks;
+    const bool is_unsearchable = chance > SeedingConfig::kUnsearchableOccupancy;
     if (step.round == 0) counters.status_flags |= (is_crowded ? kSaturated : 0) | (is_unsearchable ? kUnsearchable : 0);
     counters.skip_pass = is_unsearchable || (step.round > 0 && is_crowded) ? 1 : 0;
     if (step.round == 0 && indexed_hits(job) > 0)
@@ -132,7 +132,7 @@ struct WeighOccupancy {
       for (int layer = 0; layer < job.tables.layer_count; ++layer) {
         if (job.tables.surfaces[layer].is_live == 0) continue;
         const LayerGrid& grid = job.work.grids[layer];
-        const auto hits_before = [&](Int edge) __attribute__((always_inline)) {
+        const auto hits_before = [&](Int edge) SAGITTA_LAMBDA {
           return gather(job.work.bin_start + grid.first_bin, (edge * grid.phi_bins) >> kSectorBits);
         };
         const float share_per_hit = static_cast<float>(hough.half_width[layer]) * (2 * kSectors / 4294967296.0F);
@@ -147,7 +147,7 @@ struct WeighOccupancy {
   }
 };
 
-/// Makes seeds of the runs of cells in which few enough layers are missing. A seed's name is its cell.
+/// Makes seeds of the runs of cells in which few enough layers are missing.
 struct Hough2DVote {
   static constexpr int kItems = 1;
   static constexpr int kBefore = 7;  // words before a block, to see where runs begin
@@ -210,7 +210,7 @@ struct Hough2DVote {
   SAGITTA_INLINE static void emit(const Job& job, const Hough2DGrid& hough, int first_cell, const int* cells) {
     const Int lit = load(cells);
     if (none(lit != 0)) return;
-    const auto dark = [&](int offset) __attribute__((always_inline)) { return Int(-1) - load(cells + offset); };
+    const auto dark = [&](int offset) SAGITTA_LAMBDA { return Int(-1) - load(cells + offset); };
     const Int two = lit & load(cells - 1);
     const Int five = two & load(cells - 2) & load(cells - 3) & load(cells - 4);
     const Int eight = five & load(cells - 5) & load(cells - 6) & load(cells - 7);
@@ -220,7 +220,7 @@ struct Hough2DVote {
     for (const int lane : LanesOf(peaks != 0)) {
       int place = reserve(job, job.work.counters->seeds, bits_set(words[lane]), job.seed_capacity);
       for (auto word = static_cast<unsigned>(words[lane]); word != 0 && place < job.seed_capacity; word &= word - 1) {
-        job.work.seeds[place++].id = first_cell + lane + lowest_bit(word) * hough.sector_words();
+        job.work.peak_cells[place++] = first_cell + lane + lowest_bit(word) * hough.sector_words();
       }
     }
   }

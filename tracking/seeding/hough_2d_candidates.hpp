@@ -1,9 +1,10 @@
 // Gives each peak of the plane its hits.
 #pragma once
 
-#include "tracking/ambiguity/reweight_2d.hpp"
+#include "tracking/ambiguity/config.hpp"
 #include "tracking/data/lists.hpp"
 #include "tracking/geometry/layer_grid.hpp"
+#include "tracking/seeding/config.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
@@ -75,7 +76,7 @@ struct MakeCandidates2D {
     const Tables& tables = job.tables;
     const Hough2DGrid& hough = tables.hough_2d[step.round];
     const Items seeds(first, end);
-    const Int cell = gather(job.work.seeds, &Seed::id, seeds.index);
+    const Int cell = gather(job.work.peak_cells, seeds.index);
     const Int row = cell >> hough.bin_bits;
     const Int phi_fixed = (cell << (32 - hough.bin_bits)) + (1 << (31 - hough.bin_bits));
     const Int reach = gather(hough.reach, row);
@@ -85,8 +86,8 @@ struct MakeCandidates2D {
       look_up(job, hough, layer, rows, phi_fixed, reach, nearby[layer]);
 
     LineSums line;
-    fit_nearest(job, hough, nearby, line, kRoughGate);
-    const Real chi2 = fit_nearest(job, hough, nearby, line, tuning::kPlaneHitChi2);
+    fit_nearest(job, hough, nearby, line, SeedingConfig::kCellHitChi2);
+    const Real chi2 = fit_nearest(job, hough, nearby, line, SeedingConfig::kFittedHitChi2);
     Int hits = 0;
     Real cost = chi2 * 0.5F;
     for (int layer = 0; layer < tables.layer_count; ++layer) {
@@ -94,17 +95,15 @@ struct MakeCandidates2D {
       hits += one_if(near.chosen >= 0);
       cost += select(near.reached & (near.chosen < 0), tables.surfaces[layer].hole_cost + 1, 0.0F);
     }
-    // About three standard deviations above the mean of the chi2.
-    Mask fits = seeds.valid & (hits >= tables.min_hits) & (chi2 < to_real(hits) * 2.0F + 4.0F);
+
+    Mask fits = seeds.valid & (hits >= tables.min_hits) &
+                (chi2 < to_real(hits) * SeedingConfig::kChi2PerHit + SeedingConfig::kChi2Offset);
     if (step.round > 0 && any(fits)) fits &= unused_hits_score(job, hough, nearby) > cost;
     const Real curvature = gather(hough.curvature, row) + line.curvature;
     if (none(fits)) return;
-    keep(job, nearby, fits, cell, hits, kLogOfUnitWeight - cost * 0.5F,
+    keep(job, nearby, fits, cell, hits, AmbiguityConfig::kScoreOfUnitWeight - cost * 0.5F,
          tables.has_field ? curvature / tables.field.central_bend : Real(tables.max_q_over_pt));
   }
-
-  /// Before the first fit a track is known only to its cell.
-  static constexpr float kRoughGate = 50;
 
   SAGITTA_INLINE static Real fit_nearest(const Job& job, const Hough2DGrid& hough, Nearby* nearby, LineSums& line,
                                          float gate) {
@@ -152,14 +151,14 @@ struct MakeCandidates2D {
 
   /// The log-odds of a perfect track through the hits that earlier passes left, against the many tries of a pass.
   SAGITTA_INLINE static Real unused_hits_score(const Job& job, const Hough2DGrid& hough, const Nearby* nearby) {
-    Real score =
-        -rough_log(static_cast<float>(hough.rows) * static_cast<float>(1 << hough.bin_bits)) + tuning::kPlanePrior;
+    Real score = -rough_log(static_cast<float>(hough.rows) * static_cast<float>(1 << hough.bin_bits)) +
+                 SeedingConfig::kLogOfExpectedPeaks;
     for (int layer = 0; layer < job.tables.layer_count; ++layer) {
       const Int hit = nearby[layer].chosen;
       const auto left = static_cast<float>(std::max(
           job.work.counters->marked_bins[layer] / std::max(hough.half_width[layer] >> (31 - hough.bin_bits), 1), 1));
       const Real gain = rough_log(hough.weight[layer] * kTwoPi / (left * left)) * 0.5F;
-      score += select((hit >= 0) & (gather(job.work.round, max(hit, 0)) != kUsed), gain, 0.0F);
+      score += select((hit >= 0) & (gather(job.work.is_used, max(hit, 0)) == 0), gain, 0.0F);
     }
     return score;
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tracking/data/lists.hpp"
+#include "tracking/seeding/config.hpp"
 #include "tracking/seeding/middle_hits.hpp"
 #include "tracking/seeding/peaks.hpp"
 
@@ -22,7 +23,7 @@ struct Hough3DVote : OnMiddleHits {
   }
 };
 
-struct PromptVote : Hough3DVote<Method::kPrompt, tuning::kPeaksPerPivot> {};
-struct DisplacedVote : Hough3DVote<Method::kDisplaced, tuning::kFreePeaksPerPivot> {};
+struct PromptVote : Hough3DVote<Method::kPrompt, SeedingConfig::kPeaksPerHit> {};
+struct DisplacedVote : Hough3DVote<Method::kDisplaced, SeedingConfig::kDisplacedPeaksPerHit> {};
 
 }  // namespace sagitta::tracking::SAGITTA_LANES

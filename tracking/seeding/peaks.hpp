@@ -4,6 +4,7 @@
 // line two agree if their directions differ by no more than the softest track turns.
 #pragma once
 
+#include "tracking/seeding/config.hpp"
 #include "tracking/seeding/doublet_search.hpp"
 #include "tracking/simd/atomics.hpp"
 
@@ -12,7 +13,7 @@ namespace sagitta::tracking::SAGITTA_LANES {
 struct Peak {
   float chi2;
   int outer, inner;
-  float curvature, var_curvature;
+  float transverse, var_transverse;
 
   SAGITTA_INLINE bool beats(const Peak& other) const {
     return chi2 != other.chi2 ? chi2 < other.chi2 : outer < other.outer;
@@ -51,7 +52,7 @@ struct VoteVector {
       : valid(doublets.alike(first)) {
     const Chords chords = doublets.chords(job.work, middle, first, valid);
     const LayerPairWindow& window = middle.windows[doublets.window(first)];
-    votes = kMethod == Method::kDisplaced ? cast_free_votes(middle, window, side, chords)
+    votes = kMethod == Method::kDisplaced ? cast_displaced_votes(middle, window, side, chords)
                                           : cast_votes(middle, window, side, chords);
   }
 };
@@ -60,19 +61,19 @@ struct VoteVector {
 /// quarter as many, and measures a third slower.
 struct Accumulator {
   Doublets doublets;
-  float curvature[Doublets::kSlots], var_curvature[Doublets::kSlots];
+  float transverse[Doublets::kSlots], var_transverse[Doublets::kSlots];
   float slope[Doublets::kSlots], var_slope[Doublets::kSlots];
 
   [[nodiscard]] SAGITTA_INLINE Votes operator[](int vote) const {
-    return {curvature[vote], var_curvature[vote], slope[vote], var_slope[vote]};
+    return {transverse[vote], var_transverse[vote], slope[vote], var_slope[vote]};
   }
 
   template <Method kMethod>
   SAGITTA_INLINE void cast(const Job& job, const MiddleHit& middle) {
     for (int first = 0; first < doublets.size();) {
       const VoteVector<kMethod> cast(job, middle, -1, doublets, first);
-      store(cast.votes.curvature, curvature + first);
-      store(cast.votes.var_curvature, var_curvature + first);
+      store(cast.votes.transverse, transverse + first);
+      store(cast.votes.var_transverse, var_transverse + first);
       store(cast.votes.slope, slope + first);
       store(cast.votes.var_slope, var_slope + first);
       first += count(cast.valid);
@@ -82,9 +83,9 @@ struct Accumulator {
 
 /// One bit for each of up to 32 inner votes that may agree with an outer one. Few do, and this needs no division.
 SAGITTA_INLINE unsigned near_votes(const Accumulator& inner, int first, const Votes& outer, Mask valid) {
-  constexpr float kReach = 1.01F * tuning::kPeakChi2;  // so that rounding loses none
+  constexpr float kReach = 1.01F * SeedingConfig::kPeakChi2;  // so that rounding loses none
   const Real slope_reach = select(valid, outer.var_slope * kReach, -INFINITY);
-  const Real curvature_reach = outer.var_curvature * kReach;
+  const Real transverse_reach = outer.var_transverse * kReach;
   const int votes = std::min(inner.doublets.size() - first, 32);
   unsigned near = 0;
   for (int vote = first + (votes - 1) / kAtOnce * kAtOnce; vote >= first; vote -= kAtOnce) {
@@ -93,8 +94,8 @@ SAGITTA_INLINE unsigned near_votes(const Accumulator& inner, int first, const Vo
           square(outer.slope - inner.slope[vote + i]) < Real(inner.var_slope[vote + i]) * kReach + slope_reach;
       // A lone lane is seldom near in slope, and gains by reading no more.
       if (kLanes > 1)
-        agrees &= square(outer.curvature - inner.curvature[vote + i]) <
-                  Real(inner.var_curvature[vote + i]) * kReach + curvature_reach;
+        agrees &= square(outer.transverse - inner.transverse[vote + i]) <
+                  Real(inner.var_transverse[vote + i]) * kReach + transverse_reach;
       near = 2 * near + (any(agrees) ? 1 : 0);
     }
   }
@@ -107,30 +108,29 @@ SAGITTA_INLINE void match_votes(const Job& job, const MiddleHit& middle, const A
                                 const Doublets& outer_doublets, int first_outer, const VoteVector<kMethod>& cast,
                                 BestPeaks<kMost, kPerOuter>& best) {
   static_assert(kPerOuter <= 2);
-  const auto sought = [&](const Votes& votes, int window) __attribute__((always_inline)) {
-    return kMethod == Method::kDisplaced ? all_lanes_if(true) : are_sought(job, middle, middle.windows[window], votes);
+  const auto in_range = [&](const Votes& votes, int window) SAGITTA_LAMBDA {
+    return kMethod == Method::kDisplaced ? all_lanes_if(true)
+                                         : are_in_range(job, middle, middle.windows[window], votes);
   };
   const Votes& outer = cast.votes;
-  // Across gaps the nearest layers go first, since the hits between a seed's are not looked for.
-  constexpr float kPerHoleCost = tuning::kPeakChi2 / 2;
-  constexpr float kWorst = kMethod == Method::kGaps ? INFINITY : tuning::kPeakChi2;
+  constexpr float kWorst = kMethod == Method::kGaps ? INFINITY : SeedingConfig::kPeakChi2;
   Real least[2] = {kWorst, kWorst};
   Int partner[2] = {-1, -1};
   for (int first = 0; first < inner.doublets.size(); first += 32) {
     for (unsigned near = near_votes(inner, first, outer, cast.valid); near != 0; near &= near - 1) {
       const int vote = first + lowest_bit(near);
       const Votes other = inner[vote];
-      const Real both_curvature = outer.var_curvature + other.var_curvature;
+      const Real both_transverse = outer.var_transverse + other.var_transverse;
       const Real both_slope = outer.var_slope + other.var_slope;
-      Real chi2 = select(sought(other, inner.doublets.window(vote)),
-                         (Real(square(outer.curvature - other.curvature)) * both_slope +
-                          Real(square(outer.slope - other.slope)) * both_curvature) /
-                             (both_curvature * both_slope),
+      Real chi2 = select(in_range(other, inner.doublets.window(vote)),
+                         (Real(square(outer.transverse - other.transverse)) * both_slope +
+                          Real(square(outer.slope - other.slope)) * both_transverse) /
+                             (both_transverse * both_slope),
                          INFINITY);
       if constexpr (kMethod == Method::kGaps) {
         const float holes = middle.windows[inner.doublets.window(vote)].hole_cost +
                             middle.windows[outer_doublets.window(first_outer)].hole_cost;
-        chi2 = select(chi2 < tuning::kPeakChi2, chi2 + kPerHoleCost * holes, INFINITY);
+        chi2 = select(chi2 < SeedingConfig::kPeakChi2, chi2 + SeedingConfig::kChi2PerHoleCost * holes, INFINITY);
       }
       if constexpr (kPerOuter == 2) {
         partner[1] = choose(chi2 < least[0], partner[0], choose(chi2 < least[1], vote, partner[1]));
@@ -141,16 +141,16 @@ SAGITTA_INLINE void match_votes(const Job& job, const MiddleHit& middle, const A
     }
   }
   if (none(cast.valid & (partner[0] >= 0))) return;
-  const Mask valid = cast.valid & sought(outer, outer_doublets.window(first_outer));
-  const PerLane<float> curvature(outer.curvature);
-  const PerLane<float> variance(outer.var_curvature);
+  const Mask valid = cast.valid & in_range(outer, outer_doublets.window(first_outer));
+  const PerLane<float> transverse(outer.transverse);
+  const PerLane<float> variance(outer.var_transverse);
   for (int rank = 0; rank < kPerOuter; ++rank) {
     const PerLane<float> chi2(least[rank]);
     const PerLane<int> vote(partner[rank]);
     for (const int lane : LanesOf(valid & (partner[rank] >= 0))) {
-      const float inner_variance = inner.var_curvature[vote[lane]];
+      const float inner_variance = inner.var_transverse[vote[lane]];
       best.offer({chi2[lane], outer_doublets.hit(first_outer + lane), inner.doublets.hit(vote[lane]),
-                  variance[lane] < inner_variance ? curvature[lane] : inner.curvature[vote[lane]],
+                  variance[lane] < inner_variance ? transverse[lane] : inner.transverse[vote[lane]],
                   std::min(variance[lane], inner_variance)});
     }
   }
@@ -166,12 +166,13 @@ SAGITTA_INLINE void find_peaks(const Job& job, const MiddleHit& middle, int inne
   bool is_crowded = false;
   while (!is_crowded && inner_search.fill(job, middle, inner.doublets)) {
     DoubletSearch<kMethod> outer_search(middle.slice->inner_windows, outer_windows, +1);
-    const auto has_too_many_pairs = [&]() __attribute__((always_inline)) {
+    const auto has_too_many_pairs = [&]() SAGITTA_LAMBDA {
       return inner_search.doublets_seen() * outer_search.doublets_seen() >
-             (job.tables.has_strips ? int{tuning::kMaxPairsAmongGhosts} : int{tuning::kMaxPairsOfVoters});
+             (job.tables.has_strips ? int{SeedingConfig::kMaxDoubletPairsOnStrips}
+                                    : int{SeedingConfig::kMaxDoubletPairs});
     };
-    for (bool is_cast = false; outer_search.fill(job, middle, outer) && !has_too_many_pairs(); is_cast = true) {
-      if (!is_cast) inner.cast<kMethod>(job, middle);
+    for (bool has_votes = false; outer_search.fill(job, middle, outer) && !has_too_many_pairs(); has_votes = true) {
+      if (!has_votes) inner.cast<kMethod>(job, middle);
       for (int first = 0; first < outer.size();) {
         const VoteVector<kMethod> cast(job, middle, +1, outer, first);
         match_votes(job, middle, inner, outer, first, cast, best);
@@ -212,15 +213,15 @@ SAGITTA_INLINE Seed seed_of(const Pass& pass, const MiddleHit& middle, const Bes
   float rarity_score = 0;
   if (middle.slice->has_rarity_score) {
     const Real log_of_tries = rough_log(static_cast<float>(best.outer_doublets + 1));
-    rarity_score = PerLane<float>(max(tuning::kLogOfUsualVotes - log_of_tries, 0.0F))[0];
+    rarity_score = PerLane<float>(max(SeedingConfig::kLogOfUsualDoublets - log_of_tries, 0.0F))[0];
   }
   return {{peak.inner, middle.hit, peak.outer},
-          (middle.hit * kMostPasses + pass.number) * tuning::kTripletsPerPivot + rank,
-          peak.curvature,
-          peak.var_curvature,
+          (middle.hit * kMostPasses + pass.number) * SeedingConfig::kTripletsPerHit + rank,
+          peak.transverse,
+          peak.var_transverse,
           0,
           rarity_score,
-          best.outer_doublets > tuning::kManyVoters};
+          best.outer_doublets > SeedingConfig::kManyDoublets};
 }
 
 }  // namespace sagitta::tracking::SAGITTA_LANES

@@ -16,6 +16,9 @@
 #include "tracking/simd/single_lane.hpp"
 #endif
 
+/// After a lambda's parameters. A call would pass its vectors through memory.
+#define SAGITTA_LAMBDA __attribute__((always_inline))
+
 namespace sagitta::tracking::SAGITTA_LANES {
 
 struct Mask {

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "common/event/units.hpp"
+#include "tracking/trigger/config.hpp"
 #include "tracking/vertexing/vertices.hpp"
 
 namespace sagitta::tracking {
@@ -14,8 +15,8 @@ bool at_least(float value, float cut) { return cut == 0 || value >= cut; }
 
 /// The pT that a track is known to have: two standard deviations below the fitted one, in 1/pT.
 float pt_of(const Track& track) {
-  constexpr float kSigmas = 2;
-  return 1 / (std::abs(track.parameters[kQOverPt]) + kSigmas * std::sqrt(track.covariance[packed(kQOverPt, kQOverPt)]));
+  return 1 / (std::abs(track.parameters[kQOverPt]) +
+              TriggerConfig::kPtSigmas * std::sqrt(track.covariance[packed(kQOverPt, kQOverPt)]));
 }
 
 /// The shares of a displaced vertex's pT and mass that its tracks are known to have. The mass squared goes as the sum
@@ -41,14 +42,14 @@ struct KnownShares {
 
 /// Tracks from other collisions do not count against it.
 bool is_isolated(const Track& track, const std::vector<Track>& tracks, float max_activity, bool has_target) {
-  constexpr float kCone = 0.3F;
-  const float same_collision = has_target ? INFINITY : 2;  // mm
+  const float same_collision = has_target ? INFINITY : TriggerConfig::kSameCollisionZ;
   float allowance = max_activity * pt_of(track);
   for (const Track& other : tracks) {
     if (&other == &track || std::abs(other.parameters[kZ0] - track.parameters[kZ0]) > same_collision) continue;
     const float phi = std::remainder(other.parameters[kPhi] - track.parameters[kPhi], kTwoPi);
     const float eta = std::isnan(track.parameters[kEta]) ? 0 : other.parameters[kEta] - track.parameters[kEta];
-    if (phi * phi + eta * eta < kCone * kCone) allowance -= pt_of(other);
+    if (phi * phi + eta * eta < TriggerConfig::kIsolationCone * TriggerConfig::kIsolationCone)
+      allowance -= pt_of(other);
     if (!(allowance >= 0)) return false;
   }
   return true;

@@ -5,24 +5,12 @@
 #include <ranges>
 
 #include "common/event/units.hpp"
+#include "tracking/vertexing/config.hpp"
 #include "tracking/vertexing/displaced_track.hpp"
 #include "tracking/vertexing/vertices.hpp"
 
 namespace sagitta::tracking {
 namespace {
-
-constexpr float kMissesBeamChi2 = 9;
-constexpr float kSurelyMissesChi2 = 20;
-/// All tracks pass through a target, so those that a wrong hit has bent meet there far more often.
-constexpr float kSurelyMissesTargetChi2 = 40;
-constexpr double kPairChi2 = 7;     // one degree of freedom
-constexpr double kMemberChi2 = 14;  // two
-/// These keep the work in bounds when thousands of tracks share a point, as they do if the beam is misplaced.
-constexpr std::size_t kMostStrays = 5000;
-constexpr std::size_t kEnoughPartners = 12;
-constexpr double kNearMissChi2 = 40;
-constexpr double kLeastSignificance = 4;
-constexpr double kHitSigmas = 4;  // how far a vertex may seem to lie beyond a track's first hit
 
 struct Member : DisplacedTrack {
   int track;
@@ -36,7 +24,7 @@ struct Group {
   bool is_v0 = false;  ///< a pair that comes from the target, which is surer than three tracks that only meet
 
   [[nodiscard]] std::pair<double, double> rank() const {
-    return {is_v0 ? 3.5 : static_cast<double>(members.size()), -vertex.chi2};
+    return {is_v0 ? VertexingConfig::kV0Rank : static_cast<double>(members.size()), -vertex.chi2};
   }
 };
 
@@ -46,7 +34,6 @@ double radial_error(const FittedVertex& vertex) {
 }
 
 bool is_in_material(const Frame& frame, const FittedVertex& vertex) {
-  constexpr double kSupports = 1;  // mm beside the sensors
   const Position at = frame.point_in_lab(vertex.at);
   const double r = radius_of(at);
   return std::ranges::any_of(frame.detector().layers, [&](const Layer& layer) {
@@ -55,36 +42,37 @@ bool is_in_material(const Frame& frame, const FittedVertex& vertex) {
     const double error =
         layer.is_disc() ? std::sqrt(vertex.variance_along(frame.turned(Position{0, 0, 1}))) : radial_error(vertex);
     return layer.material > 0 && v >= layer.low && v <= layer.high && layer.outline.holds(at[0], at[1]) &&
-           depth < layer.thickness / 2 + kSupports + 2 * error;
+           depth < layer.thickness / 2 + VertexingConfig::kSupportThickness + VertexingConfig::kMaterialSigmas * error;
   });
 }
 
 class VertexFinder {
  public:
-  VertexFinder(const Plan& plan, HitColumns hits, Reconstruction& found, const RunControl& control)
+  VertexFinder(const Plan& plan, HitColumns hits, const Reconstruction& found, const RunControl& control)
       : plan_(plan), detector_(plan.detector()), found_(found), control_(control) {
+    result_.vertex_of_track.resize(found.tracks.size());
     auto first_hit = found.track_hits.begin();
     for (int index = 0; index < std::ssize(found.tracks); first_hit += found.tracks[index++].hit_count) {
       const Track& track = found.tracks[index];
-      if (!(origin_chi2(track, plan.tables()) > kMissesBeamChi2)) continue;
-      if (tracks_.size() == kMostStrays) {
-        found.saturated = true;
+      if (!(origin_chi2(track, plan) > VertexingConfig::kDisplacedChi2)) continue;
+      if (tracks_.size() == VertexingConfig::kMaxDisplacedTracks) {
+        result_.has_skipped_tracks = true;
         break;
       }
       tracks_.push_back({{plan, track, {hits.x[*first_hit], hits.y[*first_hit], hits.z[*first_hit]}}, index, {}});
     }
   }
 
-  std::vector<Vertex> find() {
+  DisplacedVertices find() && {
     std::vector<Group> groups = seed_pairs();
     for (Group& group : groups) {
-      if (control_.gives_up()) return {};
+      if (control_.gives_up()) return std::move(result_);
       for (const int member : {group.members[0], group.members[1]}) gather(group, tracks_[member].partners);
     }
     // A group is refined when its turn comes, and goes back in line if that has made it smaller.
     const auto is_worse = [](const Group& a, const Group& b) { return a.rank() < b.rank(); };
     std::ranges::make_heap(groups, is_worse);
-    std::vector<Vertex> vertices;
+    std::vector<Vertex>& vertices = result_.vertices;
     while (!groups.empty() && !control_.gives_up()) {
       std::ranges::pop_heap(groups, is_worse);
       Group group = std::move(groups.back());
@@ -98,21 +86,23 @@ class VertexFinder {
       } else if (const auto vertex = describe(group)) {
         vertices.push_back(*vertex);
         take(group, static_cast<int>(vertices.size()));
-      } else if (group.members.size() > kEnoughPartners) {
+      } else if (group.members.size() > VertexingConfig::kEnoughPartners) {
         // Each pair of a large group would only find it again.
         for (const int member : group.members) tracks_[member].is_vetoed = true;
       }
     }
-    return vertices;
+    return std::move(result_);
   }
 
  private:
   [[nodiscard]] bool is_taken(int track) const {
-    return tracks_[track].is_vetoed || found_.tracks[tracks_[track].track].vertex != 0;
+    return tracks_[track].is_vetoed || result_.vertex_of_track[tracks_[track].track] != 0;
   }
 
   [[nodiscard]] bool starts_outside(int track, const FittedVertex& vertex) const {
-    return radius_of(vertex.at) < tracks_[track].start_radius() + kHitSigmas * radial_error(vertex) + 1;
+    return radius_of(vertex.at) < tracks_[track].start_radius() +
+                                      VertexingConfig::kFirstHitSigmas * radial_error(vertex) +
+                                      VertexingConfig::kFirstHitSlack;
   }
 
   [[nodiscard]] FittedVertex fit(const std::vector<int>& members, const Position& start) const {
@@ -127,8 +117,6 @@ class VertexFinder {
   }
 
   [[nodiscard]] bool is_v0(const Group& pair) const {
-    constexpr double kLeastMiss = 0.5;  // mm
-    constexpr double kAngle = 0.01;     // several times what scattering and the momenta's errors give
     const auto charge = [&](int member) {
       return found_.tracks[tracks_[pair.members[member]].track].parameters[kQOverPt];
     };
@@ -139,7 +127,8 @@ class VertexFinder {
     const double times = at[0] / (first[0] + second[0]);
     const BeamSpot& target = plan_.tables().beam;
     return at[0] > 0 && std::hypot(at[1] - target.y - times * (first[1] + second[1]),
-                                   at[2] - target.z - times * (first[2] + second[2])) < kLeastMiss + kAngle * at[0];
+                                   at[2] - target.z - times * (first[2] + second[2])) <
+                            VertexingConfig::kV0Distance + VertexingConfig::kV0Angle * at[0];
   }
 
   std::vector<Group> seed_pairs() {
@@ -147,11 +136,12 @@ class VertexFinder {
     for (int a = 0; a < std::ssize(tracks_) && !control_.gives_up(); ++a) {
       for (int b = a + 1; b < std::ssize(tracks_); ++b) {
         const auto [fewer, more] = std::minmax({tracks_[a].partners.size(), tracks_[b].partners.size()});
-        if (fewer >= kEnoughPartners || more >= 3 * kEnoughPartners) continue;
+        if (fewer >= VertexingConfig::kEnoughPartners || more >= 3 * VertexingConfig::kEnoughPartners) continue;
 
         for (const Position& point : tracks_[a].intersections(tracks_[b])) {
           const FittedVertex vertex = fit({a, b}, point);
-          if (!(vertex.chi2 < kPairChi2) || !starts_outside(a, vertex) || !starts_outside(b, vertex)) continue;
+          if (!(vertex.chi2 < VertexingConfig::kPairChi2) || !starts_outside(a, vertex) || !starts_outside(b, vertex))
+            continue;
           groups.push_back({vertex, {a, b}});
           if (is_v0(groups.back())) groups.push_back({vertex, {a, b}, true});
           tracks_[a].partners.push_back(b);
@@ -167,17 +157,18 @@ class VertexFinder {
     for (const int other : others) {
       if (group.is_v0 || is_taken(other) || std::ranges::count(group.members, other) > 0) continue;
       if (starts_outside(other, group.vertex) &&
-          group.vertex.distance_of(tracks_[other].path_near(group.vertex.at)) < kMemberChi2)
+          group.vertex.distance_of(tracks_[other].path_near(group.vertex.at)) < VertexingConfig::kMemberChi2)
         group.members.push_back(other);
     }
   }
 
   /// A near miss of a sure vertex is one of its tracks with a wrong hit, and must not seed another.
   void take(const Group& group, int number) {
-    for (const int member : group.members) found_.tracks[tracks_[member].track].vertex = -number;
+    for (const int member : group.members) result_.vertex_of_track[tracks_[member].track] = number;
     if (group.members.size() < 3) return;
     for (int other = 0; other < std::ssize(tracks_); ++other) {
-      if (!is_taken(other) && group.vertex.distance_of(tracks_[other].path_near(group.vertex.at)) < kNearMissChi2)
+      if (!is_taken(other) &&
+          group.vertex.distance_of(tracks_[other].path_near(group.vertex.at)) < VertexingConfig::kNearMissChi2)
         tracks_[other].is_vetoed = true;
     }
   }
@@ -191,7 +182,8 @@ class VertexFinder {
          group.vertex = fit(group.members, group.vertex.at)) {
       const auto worst = std::ranges::max_element(group.members, {}, chi2_of);
       // A member has pulled the vertex towards itself, the more so the fewer there are.
-      if (chi2_of(*worst) < kMemberChi2 * (1 - 1.5 / static_cast<double>(group.members.size()))) return;
+      if (chi2_of(*worst) < VertexingConfig::kMemberChi2 * (1 - 1.5 / static_cast<double>(group.members.size())))
+        return;
       group.members.erase(worst);
     }
   }
@@ -200,7 +192,7 @@ class VertexFinder {
     std::erase_if(group.members, [&](int member) { return is_taken(member); });
     drop_outliers(group);
     for (const int member : {group.members[0], group.members[1]}) gather(group, tracks_[member].partners);
-    if (group.members.size() > kEnoughPartners / 2)
+    if (group.members.size() > VertexingConfig::kEnoughPartners / 2)
       gather(group, std::views::iota(0, static_cast<int>(tracks_.size())));
     drop_outliers(group);
   }
@@ -208,7 +200,8 @@ class VertexFinder {
   [[nodiscard]] std::optional<Vertex> describe(const Group& group) const {
     const auto& [at, covariance, chi2] = group.vertex;
     const auto tracks = static_cast<int>(group.members.size());
-    const int ndf = detector_.measures_z ? 2 * tracks - 3 : tracks - 2;
+    const int coordinates = plan_.tables().hit_model.coordinates;
+    const int ndf = coordinates * tracks - (coordinates + 1);
     const BeamSpot& beam = plan_.tables().beam;
     const Position flight{at[0] - beam.x, at[1] - beam.y, detector_.has_target ? at[2] - beam.z : 0};
     const double distance = std::hypot(flight[0], flight[1], flight[2]);
@@ -228,13 +221,14 @@ class VertexFinder {
     }
     // In the plane any two tracks meet, and three often do. Tracks that head back to the beam met by chance.
     const bool is_plausible =
-        ndf >= (detector_.measures_z ? 1 : 2) && chi2 < kPairChi2 + 2 * (ndf - 1) &&
-        significance > kLeastSignificance &&
+        ndf >= (coordinates == 2 ? 1 : 2) && chi2 < VertexingConfig::kPairChi2 + 2 * (ndf - 1) &&
+        significance > VertexingConfig::kMinSignificance &&
         !(std::inner_product(flight.begin(), flight.end(), plan_.frame().turned(total).begin(), 0.0) < 0);
     // Among thousands of prompt tracks a few seem to miss the beam, and those may meet.
     const auto may_be_prompt = [&](int member) {
-      return origin_chi2(found_.tracks[tracks_[member].track], plan_.tables()) <
-             (detector_.has_target ? kSurelyMissesTargetChi2 : kSurelyMissesChi2);
+      return origin_chi2(found_.tracks[tracks_[member].track], plan_) <
+             (detector_.has_target ? VertexingConfig::kSurelyDisplacedTargetChi2
+                                   : VertexingConfig::kSurelyDisplacedChi2);
     };
     if (!is_plausible || tracks - std::ranges::count_if(group.members, may_be_prompt) < (group.is_v0 ? 1 : 2))
       return std::nullopt;
@@ -253,22 +247,22 @@ class VertexFinder {
           mass_with(energy + std::hypot(fastest, double{kProtonMass}) - std::hypot(fastest, double{kPionMass}));
     vertex.flight = static_cast<float>(distance);
     vertex.significance = static_cast<float>(significance);
-    if (!detector_.measures_z)
-      vertex.position[2] = vertex.covariance[3] = vertex.covariance[4] = vertex.covariance[5] = NAN;
+    if (coordinates == 1) vertex.position[2] = vertex.covariance[3] = vertex.covariance[4] = vertex.covariance[5] = NAN;
     return vertex;
   }
 
   const Plan& plan_;
   const Detector& detector_;
-  Reconstruction& found_;
+  const Reconstruction& found_;
+  DisplacedVertices result_;
   const RunControl& control_;
   std::vector<Member> tracks_;
 };
 
 }  // namespace
 
-std::vector<Vertex> find_displaced_vertices(const Plan& plan, HitColumns hits, Reconstruction& found,
-                                            const RunControl& control) {
+DisplacedVertices find_displaced_vertices(const Plan& plan, HitColumns hits, const Reconstruction& found,
+                                          const RunControl& control) {
   return VertexFinder(plan, hits, found, control).find();
 }
 

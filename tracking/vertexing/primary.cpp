@@ -3,17 +3,12 @@
 #include <algorithm>
 
 #include "tracking/data/radix_sort.hpp"
+#include "tracking/vertexing/config.hpp"
 #include "tracking/vertexing/vertex_fit.hpp"
 #include "tracking/vertexing/vertices.hpp"
 
 namespace sagitta::tracking {
 namespace {
-
-constexpr float kFromBeamChi2 = 12;
-constexpr float kJoinChi2 = 9;
-constexpr float kAssignChi2 = 12;
-/// Decays of b and c hadrons, and the tails of scattering, make small clusters this near to a collision, in mm.
-constexpr float kSatellite = 0.3F;
 
 /// Where a track passes the beam.
 struct BeamCrossing {
@@ -30,13 +25,14 @@ struct Cluster {
   void add(const BeamCrossing& crossing) { add(Cluster{crossing.weight, double{crossing.weight} * crossing.z, 1}); }
 };
 
-std::vector<BeamCrossing> beam_crossings(const Detector& detector, const Reconstruction& found) {
+std::vector<BeamCrossing> beam_crossings(const Detector& detector, std::span<const int> displaced,
+                                         const Reconstruction& found) {
   const BeamSpot& beam = detector.beam;
   std::vector<BeamCrossing> crossings;
   std::vector<std::uint64_t> order;
   for (int index = 0; index < std::ssize(found.tracks); ++index) {
     const Track& track = found.tracks[index];
-    if (track.vertex != 0 || !(impact_chi2(track, beam) < kFromBeamChi2)) continue;
+    if (displaced[index] != 0 || !(impact_chi2(track, beam) < VertexingConfig::kFromBeamChi2)) continue;
     BeamCrossing crossing{0, 1, index};
     if (detector.measures_z)
       crossing = {track.parameters[kZ0], 1 / std::max(track.covariance[packed(kZ0, kZ0)], 1e-6F), index};
@@ -44,8 +40,7 @@ std::vector<BeamCrossing> beam_crossings(const Detector& detector, const Reconst
       crossing.z += std::sinh(track.parameters[kEta]) *
                     (beam.x * std::cos(track.parameters[kPhi]) + beam.y * std::sin(track.parameters[kPhi]));
     }
-    // Without a momentum the error is that of a usual track, and the softer ones scatter twice as much.
-    if (detector.measures_z && detector.field.is_zero()) crossing.weight /= 4;
+    if (detector.measures_z && detector.field.is_zero()) crossing.weight /= VertexingConfig::kUnknownMomentumInflation;
     order.push_back(keyed(crossing.z, static_cast<int>(crossings.size())));
     crossings.push_back(crossing);
   }
@@ -62,10 +57,10 @@ std::vector<Cluster> seed_clusters(const std::vector<BeamCrossing>& crossings) {
   for (const BeamCrossing& crossing : crossings) mean_weight += crossing.weight / static_cast<double>(crossings.size());
   std::vector<Cluster> clusters;
   for (const BeamCrossing& crossing : crossings) {
-    if (crossing.weight < mean_weight / 16) continue;
+    if (crossing.weight < mean_weight / VertexingConfig::kMaxSeedVarianceRatio) continue;
     const auto joins = [&](const Cluster& last) {
       const double gap = crossing.z - last.z();
-      return gap * gap < kJoinChi2 * (1 / crossing.weight + 1 / last.weight);
+      return gap * gap < VertexingConfig::kJoinChi2 * (1 / crossing.weight + 1 / last.weight);
     };
     if (clusters.empty() || !joins(clusters.back())) clusters.emplace_back();
     clusters.back().add(crossing);
@@ -76,7 +71,8 @@ std::vector<Cluster> seed_clusters(const std::vector<BeamCrossing>& crossings) {
     const auto is_near = [&](const Cluster& last) {
       const double gap = cluster.z() - last.z();
       return gap * gap <
-             kJoinChi2 * (cluster.tracks / cluster.weight + last.tracks / last.weight) / 2 + kSatellite * kSatellite;
+             VertexingConfig::kJoinChi2 * (cluster.tracks / cluster.weight + last.tracks / last.weight) / 2 +
+                 VertexingConfig::kSatelliteDistance * VertexingConfig::kSatelliteDistance;
     };
     if (merged.empty() || !is_near(merged.back())) merged.emplace_back();
     merged.back().add(cluster);
@@ -86,8 +82,8 @@ std::vector<Cluster> seed_clusters(const std::vector<BeamCrossing>& crossings) {
 
 /// A momentum cannot be known to be higher than its error allows.
 float credible_pt2(const Track& track) {
-  return 1 /
-         (track.parameters[kQOverPt] * track.parameters[kQOverPt] + 9 * track.covariance[packed(kQOverPt, kQOverPt)]);
+  return 1 / (track.parameters[kQOverPt] * track.parameters[kQOverPt] +
+              VertexingConfig::kPtVariances * track.covariance[packed(kQOverPt, kQOverPt)]);
 }
 
 Vertex vertex_of(const Detector& detector, const Reconstruction& found, std::span<const BeamCrossing> own) {
@@ -117,11 +113,12 @@ Vertex vertex_of(const Detector& detector, const Reconstruction& found, std::spa
   return vertex;
 }
 
-void add_target_vertex(const Plan& plan, Reconstruction& found) {
+void add_target_vertex(const Plan& plan, std::span<const int> displaced, Reconstruction& found) {
   std::vector<Trajectory> paths;
   std::vector<Track*> own;
-  for (Track& track : found.tracks) {
-    if (track.vertex != 0 || !(origin_chi2(track, plan.tables()) < kFromBeamChi2)) continue;
+  for (std::size_t index = 0; index < found.tracks.size(); ++index) {
+    Track& track = found.tracks[index];
+    if (displaced[index] != 0 || !(origin_chi2(track, plan) < VertexingConfig::kFromBeamChi2)) continue;
     paths.emplace_back(track, plan);
     own.push_back(&track);
   }
@@ -142,10 +139,10 @@ void add_target_vertex(const Plan& plan, Reconstruction& found) {
 
 }  // namespace
 
-void add_primary_vertices(const Plan& plan, Reconstruction& found) {
+void add_primary_vertices(const Plan& plan, std::span<const int> displaced_vertex_of_track, Reconstruction& found) {
   const Detector& detector = plan.detector();
-  if (detector.has_target) return add_target_vertex(plan, found);
-  const std::vector<BeamCrossing> crossings = beam_crossings(detector, found);
+  if (detector.has_target) return add_target_vertex(plan, displaced_vertex_of_track, found);
+  const std::vector<BeamCrossing> crossings = beam_crossings(detector, displaced_vertex_of_track, found);
   const std::vector<Cluster> seeds = seed_clusters(crossings);
   std::vector<BeamCrossing> assigned;
   assigned.reserve(crossings.size());
@@ -160,7 +157,7 @@ void add_primary_vertices(const Plan& plan, Reconstruction& found) {
     const float border = seed + 1 < seeds.size() ? (z + seeds[seed + 1].z()) / 2 : INFINITY;
     const std::size_t first = assigned.size();
     for (; next != crossings.end() && next->z < border; ++next) {
-      if ((next->z - z) * (next->z - z) * next->weight < kAssignChi2) assigned.push_back(*next);
+      if ((next->z - z) * (next->z - z) * next->weight < VertexingConfig::kAssignChi2) assigned.push_back(*next);
     }
     const auto own = std::span(assigned).subspan(first);
     if (own.size() >= 2) collisions.push_back({vertex_of(detector, found, own), own});

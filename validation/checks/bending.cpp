@@ -5,12 +5,11 @@
 #include <numeric>
 
 #include "common/detector/material.hpp"
+#include "common/event/arithmetic.hpp"
 #include "common/event/units.hpp"
 
 namespace sagitta::checks {
 namespace {
-
-double square(double value) { return value * value; }
 
 /// The step from one point to another, across the field.
 struct Chord {

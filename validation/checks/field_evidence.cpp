@@ -10,12 +10,11 @@
 #include <numbers>
 
 #include "common/detector/material.hpp"
+#include "common/event/arithmetic.hpp"
 #include "common/event/units.hpp"
 
 namespace sagitta::checks {
 namespace {
-
-double square(double value) { return value * value; }
 
 /// Hits do not tell particles apart, and the proton is the slowest that is common.
 double least_beta2(const Bending::Change& change) { return 1 / (1 + square(kProtonMass / change.momentum)); }

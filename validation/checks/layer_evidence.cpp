@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "common/event/arithmetic.hpp"
+
 namespace sagitta::checks {
 namespace {
 
@@ -17,8 +19,6 @@ constexpr std::array<Grade, 3> kGrades{{{0.06, kSlight}, {0.15, 0.75}, {INFINITY
 
 constexpr const char* kMoveIt = "Move that layer in the detector file";
 constexpr float kMicrons = 1000;  // in a mm
-
-double square(double value) { return value * value; }
 
 }  // namespace
 

@@ -77,7 +77,7 @@ __global__ void __launch_bounds__(kScanThreads) pack_results(const Job* __restri
   const Job& job = jobs[blockIdx.y];
   const Track* const tracks = job.work.tracks;
   const int count = lanes::track_count(job);
-  int* const first_hit = job.work.accepted;  // the fit was the last to need it
+  int* const first_hit = job.work.first_track_hit;
   const int hits = sum_up(count, [tracks](int track) { return tracks[track].hit_count; }, first_hit);
   PackedEvent& event = reinterpret_cast<PackedEvent*>(packed + 1)[blockIdx.y];
   if (threadIdx.x == 0) {
