@@ -10,12 +10,12 @@ add_custom_command(OUTPUT source_digest.cpp
 sagitta_library(sagitta_cli
   SOURCES
     ${CMAKE_CURRENT_BINARY_DIR}/source_digest.cpp
-    config_file.cpp detector.cpp display.cpp event_loop.cpp event_run.cpp feed.cpp find.cpp keygen.cpp launch.cpp
+    config_file.cpp detector.cpp display.cpp event_run.cpp feed.cpp find.cpp folder_sink.cpp keygen.cpp launch.cpp
     menu.cpp mpi_job.cpp options.cpp picture_options.cpp run_report.cpp score.cpp serve.cpp serve_options.cpp
     service_log.cpp shared_options.cpp simulate.cpp status.cpp stop.cpp supervision.cpp
   PRIVATE
-    sagitta_calibration sagitta_client sagitta_display sagitta_monitor sagitta_mpi sagitta_simulation sagitta_worker
-    nlohmann_json::nlohmann_json spdlog::spdlog)
+    sagitta_calibration sagitta_client sagitta_display sagitta_event_loop sagitta_monitor sagitta_mpi
+    sagitta_simulation sagitta_worker nlohmann_json::nlohmann_json spdlog::spdlog)
 target_compile_definitions(sagitta_cli PUBLIC SAGITTA_VERSION="${PROJECT_VERSION}")
 
 add_executable(sagitta main.cpp)

@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "cli/event_loop.hpp"
+#include "cli/folder_sink.hpp"
 #include "cli/source_digest.hpp"
 #include "common/system/signals.hpp"
 #include "common/wire/settings_message.hpp"
-#include "tracking/backends/cpu/cpu_device.hpp"
+#include "io/file_source.hpp"
+#include "library/event_loop.hpp"
 
 namespace sagitta::cli {
 namespace {
@@ -65,8 +66,8 @@ int run_events(const RunOptions& options, const ReconstructorMaker& make_reconst
   const RunIdentity run{.settings = digest_of(serialize_settings(settings)), .program = source_digest()};
   // Whether a run is checked changes no result, and so is no part of its identity.
   settings.search.sends_samples = !options.no_check;
-  std::optional<checks::SettingsCheck> check;
-  if (!options.no_check) check.emplace(resolved.detector, resolved.search, std::make_unique<cpu::CpuDevice>());
+  ResultReview review(resolved.detector, resolved.search,
+                      options.no_check ? ResultReview::Mode::kUnchecked : ResultReview::Mode::kFiles);
   RunReport report(run, resolved, files.size(), options.repeat);
   const auto reconstructor = make_reconstructor(settings, std::move(plan), files, report);
   ResultFolder folder({.path = options.out,
@@ -83,8 +84,13 @@ int run_events(const RunOptions& options, const ReconstructorMaker& make_reconst
   catch_stop_signals(kTerminationDeadline);
   folder.begin_run();
   report.write_summary();
-  EventLoop loop(std::move(files), folder, {options.repeat, resolved.search.keep, check ? &*check : nullptr},
-                 *reconstructor, report);
+  const auto wake = [&] { reconstructor->wake(); };
+  FileSource source(std::move(files),
+                    {.has_result = [&](const InputEvent& event) { return folder.can_keep(event.name, *event.digest); },
+                     .on_read = wake});
+  FolderSink sink(folder, review, report, wake);
+  EventLoop loop(*reconstructor, review, sink,
+                 {.repeat = options.repeat, .on_answer = std::bind_front(&RunReport::note_answer, &report)});
   int status = kAllDone;
   const auto attempt = [&](const auto& step) {
     try {
@@ -94,14 +100,24 @@ int run_events(const RunOptions& options, const ReconstructorMaker& make_reconst
       status = std::max<int>(status, dynamic_cast<const SettingsError*>(&error) != nullptr ? kWrongCall : kSomeFailed);
     }
   };
-  attempt([&] { loop.run(); });
-  attempt([&] { loop.finish(); });
+  attempt([&] {
+    // After a stop the events under way are finished, but after SIGTERM they are not.
+    while (!termination_requested() && !review.contradiction()) {
+      const bool has_more = loop.pull(source) && !stop_requested();
+      if (!has_more && loop.is_idle()) break;
+      loop.collect(std::chrono::milliseconds(100));
+      const auto now = Clock::now();
+      sink.poll(now);
+      report.show_progress(now);
+    }
+  });
+  attempt([&] { sink.finish(); });
   attempt([&] { report.write_summary(); });
   folder.unlock();
   report.print_closing();
   if (status == kAllDone && !report.all_done()) status = kSomeFailed;
   // The destructors would wait for events and reads that nobody wants any more.
-  if (termination_requested() || loop.is_reading()) std::_Exit(status);
+  if (termination_requested() || source.is_reading()) std::_Exit(status);
   return status;
 }
 

@@ -31,7 +31,7 @@ void add_find(const Command& program) {
                                 std::span<const EventFile> files, RunReport& report) {
       worker::DeviceKind kind = devices->kind();
       if (kind == worker::DeviceKind::kAuto && is_too_little_for_a_gpu(files, run->repeat, devices->threads)) {
-        report.say("no GPU (so few hits are done before one could start); using the CPU");
+        report.say("no GPU started: the input is small; using the CPU");
         kind = worker::DeviceKind::kCpu;
       }
       auto local =

@@ -49,14 +49,11 @@ EarlierSummary RunReport::earlier_summary() const {
              : EarlierSummary::kOfOtherSettings;
 }
 
-void RunReport::note_submission(Clock::time_point now) {
-  if (first_submission_ == Clock::time_point{}) first_submission_ = last_shown_ = now;
-}
-
-void RunReport::note_answer(Clock::duration latency, Clock::time_point now) {
+void RunReport::note_answer(Clock::time_point submitted, Clock::time_point now) {
+  first_submission_ = std::min(first_submission_, submitted);
   ++answers_;
-  ++latencies_[static_cast<int>(
-      std::lround(kBinsPerFactorE * std::log(std::chrono::duration<double, std::milli>(latency).count() + 1e-6)))];
+  ++latencies_[static_cast<int>(std::lround(
+      kBinsPerFactorE * std::log(std::chrono::duration<double, std::milli>(now - submitted).count() + 1e-6)))];
   last_answer_ = now;
 }
 

@@ -29,8 +29,7 @@ class RunReport {
   void describe(const ResultFolder& folder) { folder_ = &folder; }
   [[nodiscard]] EarlierSummary earlier_summary() const;
 
-  void note_submission(Clock::time_point now);
-  void note_answer(Clock::duration latency, Clock::time_point now);
+  void note_answer(Clock::time_point submitted, Clock::time_point now);
   void note_kept(const std::string& event, const ResultRecord& result);
   void note_written(const std::string& event, const ResultRecord& result);
   void note_failed(const std::string& error);
@@ -70,7 +69,8 @@ class RunReport {
   int repeat_;
   std::size_t kept_ = 0, written_ = 0, failed_ = 0, answers_ = 0;
   std::map<int, std::size_t> latencies_;  ///< in bins of one percent, so a long run needs no more memory
-  Clock::time_point first_submission_, last_answer_, last_shown_, next_summary_;
+  Clock::time_point first_submission_ = Clock::time_point::max(), last_answer_, last_shown_ = Clock::now(),
+                    next_summary_;
   std::size_t not_reached_in_summary_ = 0;
   std::string unsaid_;
   bool is_contradicted_ = false;

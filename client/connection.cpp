@@ -8,7 +8,6 @@
 #include <cstring>
 
 #include "common/event/errors.hpp"
-#include "common/event/reconstructor.hpp"
 #include "common/system/printable.hpp"
 #include "common/wire/frames.hpp"
 

@@ -40,17 +40,17 @@ class Feeder : public Reconstructor {
   ~Feeder() override;
 
   [[nodiscard]] bool has_room() const override;
-  void submit(std::uint64_t id, std::shared_ptr<const Hits> hits) override;
+  void submit(std::uint64_t id, SharedHits hits) override;
   std::vector<Answer> collect(std::chrono::milliseconds timeout) override;
   void wake() override { wakeup_.ring(); }
 
  private:
   struct Event {
     std::uint64_t id;
-    std::shared_ptr<const Hits> hits;
+    SharedHits hits;
     int losses = 0;  ///< services that fell while they had it
 
-    [[nodiscard]] std::size_t weight() const { return weight_of(hits->size()); }
+    [[nodiscard]] std::size_t weight() const { return weight_of(hits); }
   };
 
   struct Service {
@@ -66,14 +66,15 @@ class Feeder : public Reconstructor {
     bool has_suspect = false;
     Load credit, load;
     std::unordered_map<std::uint64_t, Event> sent;
-    proto::Request batch;
+    EventBatch batch;
+    proto::Request request;  ///< has the ids of the batch
   };
 
   void exchange();
   void poll_all(Clock::time_point now);
   void poll(Service& service, Clock::time_point now);
   void leave_out(Service& service, const std::string& fault, Clock::time_point now);
-  void take_reply(Service& service, const proto::Reply& reply, Clock::time_point now);
+  void take_reply(Service& service, const std::shared_ptr<const proto::Reply>& shared, Clock::time_point now);
   void take_refusal(Service& service, const proto::Refusal& refusal, Clock::time_point now);
   void give_up_on(Service& service, const std::string& why, const proto::Refusal* notice, Clock::time_point now);
   /// Takes its events back, and ends the connection.
@@ -119,10 +120,10 @@ bool Feeder::has_room() const {
   return unanswered_.is_within(credit) || unanswered_.events == 0;
 }
 
-void Feeder::submit(std::uint64_t id, std::shared_ptr<const Hits> hits) {
-  if (hits->size() > limits::kHitsPerEvent) {
-    answers_.push_back(
-        {id, EventError(fmt::format("the event has {} hits; the limit is {}", hits->size(), limits::kHitsPerEvent))});
+void Feeder::submit(std::uint64_t id, SharedHits hits) {
+  if (hits.size() > limits::kHitsPerEvent) {
+    answers_.push_back({id, EventResult(EventError(fmt::format("the event has {} hits; the limit is {}", hits.size(),
+                                                               limits::kHitsPerEvent)))});
     return;
   }
   unanswered_.add(waiting_.emplace_back(id, std::move(hits)).weight());
@@ -192,10 +193,10 @@ void Feeder::poll(Service& service, Clock::time_point now) {
     service.last_heard = service.last_sent = now;
   }
   while (service.connection) {
-    const auto reply = service.connection->receive();
+    auto reply = service.connection->receive();
     if (!reply) break;
     service.last_heard = now;
-    take_reply(service, *reply, now);
+    take_reply(service, std::make_shared<const proto::Reply>(*std::move(reply)), now);
   }
   if (!service.connection) return;
   if (service.connection->has_dropped() || now - service.last_heard > service.silence) {
@@ -212,7 +213,8 @@ void Feeder::poll(Service& service, Clock::time_point now) {
   }
 }
 
-void Feeder::take_reply(Service& service, const proto::Reply& reply, Clock::time_point now) {
+void Feeder::take_reply(Service& service, const std::shared_ptr<const proto::Reply>& shared, Clock::time_point now) {
+  const proto::Reply& reply = *shared;
   if (reply.has_refusal()) take_refusal(service, reply.refusal(), now);
   if (reply.heartbeat().draining()) service.takes_events = false;
   if (reply.has_opened()) {
@@ -231,7 +233,7 @@ void Feeder::take_reply(Service& service, const proto::Reply& reply, Clock::time
       waiting_.push_front(std::move(event));
     } else {
       unanswered_.remove(event.weight());
-      answers_.push_back({event.id, outcome_of(result, event.hits->size())});
+      answers_.push_back({event.id, result_of(result, shared, event.hits.size())});
     }
   }
 }
@@ -265,7 +267,8 @@ void Feeder::disconnect(Service& service, const proto::Refusal* notice) {
     } else {
       unanswered_.remove(event.weight());
       answers_.push_back(
-          {event.id, EventError("the service fell again and again while it had this event; it is not tried again")});
+          {event.id, EventResult(EventError(
+                         "the service was lost again and again while it had this event; it is not tried again"))});
     }
   }
   // A new connection has a new name at the master, so nothing meant for the old stream can reach it.
@@ -293,20 +296,23 @@ void Feeder::send_waiting(Clock::time_point now) {
   for (Service* service = nullptr; !waiting_.empty() && (service = service_for(waiting_.front())) != nullptr;
        waiting_.pop_front()) {
     Event& event = waiting_.front();
-    proto::Events& batch = *service->batch.mutable_submit();
-    append_event(event.id, event.hits->columns(), batch);
-    batch.set_suspect(service->has_suspect = event.losses >= kLossesToSuspect);
+    proto::Events& events = *service->request.mutable_submit();
+    events.add_ids(event.id);
+    service->batch.add(event.hits);
+    events.set_suspect(service->has_suspect = event.losses >= kLossesToSuspect);
     service->load.add(event.weight());
     service->sent.emplace(event.id, std::move(event));
-    if (batch.hits().size() >= kLargestBatch) send_batch(*service, now);
+    if (service->batch.bytes() >= kLargestBatch) send_batch(*service, now);
   }
   for (Service& service : services_) send_batch(service, now);
 }
 
 void Feeder::send_batch(Service& service, Clock::time_point now) {
-  if (service.batch.submit().ids_size() == 0 || !service.connection) return;
-  service.connection->send(service.batch);
-  service.batch.mutable_submit()->Clear();
+  if (service.batch.size() == 0 || !service.connection) return;
+  proto::Events& events = *service.request.mutable_submit();
+  events.set_hits(put(std::exchange(service.batch, {}), events));
+  service.connection->send(service.request);
+  service.request.Clear();
   service.last_sent = now;
 }
 

@@ -1,7 +1,8 @@
 sagitta_library(sagitta_common
   SOURCES
     detector/detector.cpp detector/field.cpp detector/field_checks.cpp detector/field_completion.cpp
-    detector/layer_index.cpp detector/off_layer_hits.cpp event/hit_order.cpp
+    detector/layer_index.cpp detector/off_layer_hits.cpp event/event_batch.cpp event/hit_order.cpp
+    event/result_columns.cpp
   PUBLIC fmt::fmt)
 sagitta_hot_sources(event/hit_order.cpp)
 

@@ -17,12 +17,12 @@ namespace sagitta {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(EventCounts, hits, hits_outside, hits_repeated, hits_noisy, tracks,
                                                 fired)
 
-EventCounts counts_of(const Hits& hits, const Reconstruction& found) {
-  return {.hits = hits.size(),
+EventCounts counts_of(HitIds ids, const ResultColumns& found) {
+  return {.hits = ids.values.size(),
           .hits_outside = static_cast<std::uint64_t>(found.hits_outside),
           .hits_repeated = static_cast<std::uint64_t>(found.hits_repeated),
           .hits_noisy = static_cast<std::uint64_t>(found.hits_noisy),
-          .tracks = found.tracks.size(),
+          .tracks = found.track_count,
           .fired = found.fired};
 }
 

@@ -34,7 +34,7 @@ struct EventCounts {
   FiredLines fired = 0;
 };
 
-EventCounts counts_of(const Hits& hits, const Reconstruction& found);
+EventCounts counts_of(HitIds ids, const ResultColumns& found);
 
 struct ResultRecord {
   struct File {

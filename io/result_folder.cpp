@@ -163,15 +163,14 @@ std::optional<std::string> ResultFolder::failure_to_resume(const std::string& ev
   return failure->error;
 }
 
-ResultRecord ResultFolder::write(const std::string& event, Digest input, const Hits& hits,
-                                 const Reconstruction& found) {
+ResultRecord ResultFolder::write(const std::string& event, Digest input, HitIds ids, const ResultColumns& found) {
   const Entry& entry = entries_.at(event);
-  ResultRecord result{input, config_.run, found.saturated, counts_of(hits, found),
+  ResultRecord result{input, config_.run, found.saturated, counts_of(ids, found),
                       tables_of(found.is_kept, config_.with_submission)};
   std::vector<FileText> files;
   for (const ResultTable table : kResultTables) {
     if (!result.tables[table]) continue;
-    files.push_back({path_of(event, table), result_text(table, event, hits, found, config_.menu)});
+    files.push_back({path_of(event, table), result_text(table, event, ids, found, config_.menu)});
     result.files[table] = {files.back().text.size(), digest_of(files.back().text)};
   }
   // The record comes before the files, so a kill between them leaves a result that differs from its record.

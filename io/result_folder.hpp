@@ -68,7 +68,7 @@ class ResultFolder {
   /// If the run resumes, and the event has failed with this input and these settings: its error.
   [[nodiscard]] std::optional<std::string> failure_to_resume(const std::string& event, Digest input) const;
   /// Replaces the event's result once the new one is on the disk. Throws EventError.
-  ResultRecord write(const std::string& event, Digest input, const Hits& hits, const Reconstruction& found);
+  ResultRecord write(const std::string& event, Digest input, HitIds ids, const ResultColumns& found);
 
   const ResultRecord& note_kept(const std::string& event);
   /// The event is to be done, so the result that it has may be out of date.

@@ -9,8 +9,8 @@
 #include <string>
 #include <string_view>
 
-#include "common/event/event.hpp"
 #include "common/event/hit_order.hpp"
+#include "common/event/result_columns.hpp"
 
 namespace sagitta {
 
@@ -41,12 +41,12 @@ struct TrackRow {
     visit(track.vertex, "vertex_id");
   }
 
-  static std::size_t count(const Reconstruction& found) { return found.tracks.size(); }
+  static std::size_t count(const ResultColumns& found) { return found.track_count; }
 
   template <class Visit>
-  static void for_each(const Hits& /*hits*/, const Reconstruction& found, Visit visit) {
-    std::int32_t id = 0;
-    for (const Track& one : found.tracks) visit(TrackRow{++id, one});
+  static void for_each(HitIds /*ids*/, const ResultColumns& found, Visit visit) {
+    for (std::size_t row = 0; row < count(found); ++row)
+      visit(TrackRow{static_cast<std::int32_t>(row + 1), found.track(row)});
   }
 };
 
@@ -77,12 +77,12 @@ struct VertexRow {
     visit(vertex.in_material, "in_material");
   }
 
-  static std::size_t count(const Reconstruction& found) { return found.vertices.size(); }
+  static std::size_t count(const ResultColumns& found) { return found.vertex_count; }
 
   template <class Visit>
-  static void for_each(const Hits& /*hits*/, const Reconstruction& found, Visit visit) {
-    std::int32_t id = 0;
-    for (const Vertex& one : found.vertices) visit(VertexRow{++id, one});
+  static void for_each(HitIds /*ids*/, const ResultColumns& found, Visit visit) {
+    for (std::size_t row = 0; row < count(found); ++row)
+      visit(VertexRow{static_cast<std::int32_t>(row + 1), found.vertex(row)});
   }
 };
 
@@ -97,17 +97,18 @@ struct AssignmentRowOf {
     visit(track_id, "track_id");
   }
 
-  static std::size_t count(const Reconstruction& found) { return found.track_hits.size(); }
+  static std::size_t count(const ResultColumns& found) { return found.track_hits.size(); }
 
   template <class Visit>
-  static void for_each(const Hits& hits, const Reconstruction& found, Visit visit) {
-    if (has_consecutive_ids(hits)) {  // spares a cache miss for each hit
-      found.for_each_hit([&, first = hits.id.front()](int hit, int track) {
+  static void for_each(HitIds ids, const ResultColumns& found, Visit visit) {
+    if (are_consecutive(ids)) {  // spares a cache miss for each hit
+      found.for_each_hit([&, first = ids.values.front()](int hit, int track) {
         visit(AssignmentRowOf{static_cast<Id>(first + hit), track + 1});
       });
       return;
     }
-    found.for_each_hit([&](int hit, int track) { visit(AssignmentRowOf{static_cast<Id>(hits.id[hit]), track + 1}); });
+    found.for_each_hit(
+        [&](int hit, int track) { visit(AssignmentRowOf{static_cast<Id>(ids.values[hit]), track + 1}); });
   }
 };
 

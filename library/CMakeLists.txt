@@ -1,6 +1,8 @@
+sagitta_library(sagitta_event_loop SOURCES event_loop.cpp result_review.cpp PUBLIC sagitta_checks sagitta_cpu)
+
 # The Python module takes these objects too, and so needs no libsagitta.
-add_library(sagitta_interface OBJECT client.cpp finder.cpp result_review.cpp sorted_event.cpp stream.cpp)
-target_link_libraries(sagitta_interface PUBLIC sagitta_checks sagitta_client sagitta_io sagitta_worker sagitta_gpus)
+add_library(sagitta_interface OBJECT client.cpp finder.cpp sorted_event.cpp stream.cpp)
+target_link_libraries(sagitta_interface PUBLIC sagitta_client sagitta_event_loop sagitta_io sagitta_worker sagitta_gpus)
 
 add_library(sagitta_shared SHARED)
 target_link_libraries(sagitta_shared PRIVATE sagitta_interface)
@@ -15,7 +17,7 @@ set_target_properties(sagitta_shared PROPERTIES
 # Installed, the public headers are all <sagitta/NAME.hpp>.
 foreach(header
     library/client library/finder library/stream
-    common/event/errors common/event/event common/event/menu common/event/reconstructor common/event/settings
+    common/event/errors common/event/event common/event/menu common/event/hit_columns common/event/settings
     common/event/event_budget common/event/track common/event/vertex)
   set(source ${PROJECT_SOURCE_DIR}/${header}.hpp)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})

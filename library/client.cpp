@@ -41,8 +41,10 @@ Client::Client(const Settings& settings, const ServiceOptions& service) {
 
 Stream Client::stream() const {
   const auto& [detector, search] = state_->resolved;
-  return Stream(client::open_feeder(state_->feeder),
-                std::make_shared<ResultReview>(detector, search, search.sends_samples, ResultReview::Events::kOneRun));
+  return Stream(
+      client::open_feeder(state_->feeder),
+      std::make_unique<ResultReview>(
+          detector, search, search.sends_samples ? ResultReview::Mode::kStream : ResultReview::Mode::kUnchecked));
 }
 
 const Menu& Client::menu() const { return state_->resolved.search.menu; }

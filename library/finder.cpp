@@ -30,7 +30,7 @@ struct Finder::State {
   std::optional<Result> find_on_this_thread(Hits& hits) try {
     const SortedEvent event(std::move(hits));
     auto core = cores.take([] { return std::make_unique<InlineCpu>(); });
-    std::optional<Outcome> outcome = core->attempt(plan, event.hits()->columns());
+    std::optional<Outcome> outcome = core->attempt(plan, event.hits());
     cores.give_back(std::move(core));
     if (outcome) return event.result(*std::move(outcome));
     hits = event.given();
@@ -41,7 +41,10 @@ struct Finder::State {
   }
 
   Result find_on_other_threads(Hits hits, const std::function<void()>& keep_going) {
-    auto stream = streams.take([&] { return std::make_unique<Stream>(open_stream(nullptr)); });
+    auto stream = streams.take([&] {
+      return std::make_unique<Stream>(
+          open_stream(std::make_unique<ResultReview>(plan->detector(), Search{}, ResultReview::Mode::kUnchecked)));
+    });
     stream->submit(std::move(hits));
     std::vector<Result> results;
     while ((results = stream->collect()).empty()) keep_going();
@@ -49,11 +52,12 @@ struct Finder::State {
     return std::move(results.front());
   }
 
-  [[nodiscard]] std::shared_ptr<ResultReview> make_review(ResultReview::Events events) const {
-    return std::make_shared<ResultReview>(plan->detector(), plan->search(), checks, events);
+  [[nodiscard]] std::unique_ptr<ResultReview> make_review(ResultReview::Mode mode) const {
+    return std::make_unique<ResultReview>(plan->detector(), plan->search(),
+                                          checks ? mode : ResultReview::Mode::kUnchecked);
   }
 
-  Stream open_stream(std::shared_ptr<ResultReview> last_step) const {
+  Stream open_stream(std::unique_ptr<ResultReview> last_step) const {
     return Stream(std::make_unique<worker::LocalReconstructor>(plan, worker_kind(devices.kind), devices.threads,
                                                                devices.event_budget),
                   std::move(last_step));
@@ -62,7 +66,7 @@ struct Finder::State {
   std::shared_ptr<const tracking::Plan> plan;
   Devices devices;
   bool checks = true;
-  std::shared_ptr<ResultReview> review;  ///< of the single events
+  std::unique_ptr<ResultReview> review;  ///< of the single events
   std::atomic<std::size_t> hits_for_other_threads = 0;
   ObjectPool<InlineCpu> cores;
   ObjectPool<Stream> streams;
@@ -81,7 +85,7 @@ Finder::Finder(const Settings& settings, Devices devices) : state_(std::make_sha
   state_->plan = std::make_shared<const tracking::Plan>(resolved.detector, resolved.search);
   state_->devices = devices;
   state_->checks = settings.check;
-  state_->review = state_->make_review(ResultReview::Events::kSingleCalls);
+  state_->review = state_->make_review(ResultReview::Mode::kSingleCalls);
   if (devices.kind == Devices::Kind::kCuda) {
     std::ignore = try_find({});  // no GPU is an error of the settings
   } else if (devices.event_budget >= InlineCpu::kLongestAttempt.count()) {
@@ -94,8 +98,10 @@ Result Finder::try_find(Hits hits, const std::function<void()>& keep_going) cons
   std::optional<Result> result;
   if (hits.size() < state_->hits_for_other_threads) result = state_->find_on_this_thread(hits);
   if (!result) result = state_->find_on_other_threads(std::move(hits), keep_going);
-  state_->review->apply(*result);
-  return *std::move(result);
+  EventResult reviewed(std::move(result->outcome));
+  if (const auto contradiction = state_->review->apply(result->hits->columns(), reviewed))
+    throw SettingsError(*contradiction);
+  return {std::move(result->hits), std::move(reviewed).take_outcome()};
 }
 
 Reconstruction Finder::find(Hits hits, const std::function<void()>& keep_going) const {
@@ -104,7 +110,7 @@ Reconstruction Finder::find(Hits hits, const std::function<void()>& keep_going) 
   return std::get<Reconstruction>(std::move(outcome));
 }
 
-Stream Finder::stream() const { return state_->open_stream(state_->make_review(ResultReview::Events::kOneRun)); }
+Stream Finder::stream() const { return state_->open_stream(state_->make_review(ResultReview::Mode::kStream)); }
 
 const Menu& Finder::menu() const { return state_->plan->search().menu; }
 

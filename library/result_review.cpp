@@ -1,6 +1,7 @@
 #include "library/result_review.hpp"
 
 #include "tracking/backends/cpu/cpu_device.hpp"
+#include "validation/checks/settings_check.hpp"
 
 namespace sagitta {
 namespace {
@@ -10,39 +11,58 @@ constexpr int kMostRestarts = 6;
 
 }  // namespace
 
-ResultReview::ResultReview(const Detector& detector, const Search& search, bool checks, Events events)
-    : keep_(search.keep), restarts_left_(kMostRestarts) {
-  if (checks) all_.emplace(detector, search, std::make_unique<cpu::CpuDevice>());
-  if (checks && events == Events::kSingleCalls) latest_.emplace(detector, search, std::make_unique<cpu::CpuDevice>());
+ResultReview::ResultReview(const Detector& detector, const Search& search, Mode mode)
+    : keep_(search.keep), mode_(mode), restarts_left_(kMostRestarts) {
+  const auto make_check = [&] {
+    return std::make_unique<checks::SettingsCheck>(detector, search, std::make_unique<cpu::CpuDevice>());
+  };
+  if (mode != Mode::kUnchecked) all_ = make_check();
+  if (mode == Mode::kSingleCalls) latest_ = make_check();
 }
 
-void ResultReview::apply(Result& result) {
-  auto* found = std::get_if<Reconstruction>(&result.outcome);
-  if (found == nullptr) return;
-  if (const std::optional<checks::Contradiction> cause = judge(result.hits->columns(), *found))
-    throw SettingsError(cause->message());
-  apply_keep(keep_, *found);
+ResultReview::~ResultReview() = default;
+
+std::optional<std::string> ResultReview::apply(const HitColumns& hits, EventResult& result) {
+  if (result.error()) return contradiction_;
+  std::optional<std::string> cause;
+  if (mode_ == Mode::kSingleCalls) {
+    cause = judge_single_call(hits, result.columns());
+  } else if (is_checking() && !contradiction_) {
+    all_->add(hits, result.columns());
+    const bool is_full = all_->has_full_sample();
+    if ((is_full || mode_ == Mode::kStream) && judge() && is_full) ++samples_passed_;
+  }
+  apply_keep(keep_, result);
+  return cause ? cause : contradiction_;
 }
 
-std::optional<checks::Contradiction> ResultReview::judge(HitColumns hits, const Reconstruction& found) {
-  if (!all_) return std::nullopt;
+bool ResultReview::judge() {
+  if (!is_checking() || contradiction_) return !contradiction_;
+  if (const std::optional<checks::Contradiction> cause = all_->judge()) contradiction_ = cause->message();
+  return !contradiction_;
+}
+
+void ResultReview::resume(const std::string& error) {
+  if (is_checking() && error.starts_with(checks::Contradiction::kOpening)) contradiction_ = error;
+}
+
+std::optional<std::string> ResultReview::judge_single_call(const HitColumns& hits, const ResultColumns& found) {
   const std::scoped_lock lock(mutex_);
   all_->add(hits, found);
   std::optional<checks::Contradiction> cause = all_->judge();
-  if (latest_ && !cause) {
+  if (!cause) {
     if (begins_another_sample(hits, found)) latest_->restart(), has_latest_ = true;
     if (has_latest_) latest_->add(hits, found), cause = latest_->judge();
   }
-  if (cause) {
-    all_->restart();
-    has_latest_ = false;
-    restarts_left_ = kMostRestarts;
-    hits_ = hits_on_tracks_ = hits_outside_ = 0;
-  }
-  return cause;
+  if (!cause) return std::nullopt;
+  all_->restart();
+  has_latest_ = false;
+  restarts_left_ = kMostRestarts;
+  hits_ = hits_on_tracks_ = hits_outside_ = 0;
+  return cause->message();
 }
 
-bool ResultReview::begins_another_sample(HitColumns hits, const Reconstruction& found) {
+bool ResultReview::begins_another_sample(const HitColumns& hits, const ResultColumns& found) {
   if (found.saturated || restarts_left_ == 0) return false;
   constexpr double kFewestHits = 500;
   constexpr double kMostlySoft = 0.05;  // with a smaller share of hits on tracks, an event may have none by chance

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "common/event/event_batch.hpp"
 #include "library/stream.hpp"
 
 namespace sagitta {
@@ -14,7 +15,7 @@ class SortedEvent {
   explicit SortedEvent(Hits hits);
 
   [[nodiscard]] const Hits& given() const { return *given_; }
-  [[nodiscard]] const std::shared_ptr<const Hits>& hits() const { return sorted_; }
+  [[nodiscard]] SharedHits hits() const { return {sorted_->columns(), sorted_}; }
   /// Turns the outcome of `hits()` into that of the caller's.
   [[nodiscard]] Result result(Outcome outcome) const;
 

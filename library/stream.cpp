@@ -3,99 +3,73 @@
 #include <unistd.h>
 
 #include <deque>
-#include <optional>
+#include <utility>
 
-#include "common/event/credit.hpp"
-#include "library/result_review.hpp"
+#include "library/event_loop.hpp"
 #include "library/sorted_event.hpp"
 
 namespace sagitta {
 namespace {
 
-/// So much may be finished and wait behind one slow event before the stream stops taking more.
-constexpr Load kMostOvertaking{64, std::size_t{16} << 20};
-
-struct Place {
-  SortedEvent event{Hits{}};
-  std::optional<Outcome> outcome;
-
-  [[nodiscard]] std::size_t weight() const { return weight_of(event.hits()->size()); }
-};
+/// Errors of reading need no device, and would otherwise pile up.
+constexpr std::size_t kMostUncollected = 4096;
 
 }  // namespace
 
-struct Stream::State {
-  State(const State&) = delete;
-  State& operator=(const State&) = delete;
-  State(std::unique_ptr<Reconstructor> devices, std::shared_ptr<ResultReview> last_step)
+/// The caller is the loop's source, and this its sink.
+struct Stream::State : ResultSink {
+  State(std::unique_ptr<Reconstructor> devices, std::unique_ptr<ResultReview> last_step)
       : reconstructor(std::move(devices)), review(std::move(last_step)) {}
 
   /// A forked child has none of the threads that ending the reconstructor would wait for.
-  ~State() {
+  ~State() override {
     if (getpid() != process) std::ignore = reconstructor.release();
   }
 
-  void finish(Place& place, Outcome outcome) {
-    place.outcome = std::move(outcome);
-    finished.add(place.weight());
+  /// From a contradiction on, events stay pending, so that the caller comes back for the error.
+  void take(InputEvent /*event*/, EventResult result) override {
+    if (review->contradiction()) return;
+    results.push_back(events.front().result(std::move(result).take_outcome()));
+    events.pop_front();
   }
 
-  [[nodiscard]] bool has_result() const { return !places.empty() && places.front().outcome; }
-
   std::unique_ptr<Reconstructor> reconstructor;
-  std::shared_ptr<ResultReview> review;
-  std::optional<SettingsError> contradiction;
+  std::unique_ptr<ResultReview> review;
+  EventLoop loop{*reconstructor, *review, *this, {.keeps_order = true}};
   pid_t process = getpid();
-  std::deque<Place> places;
-  std::uint64_t first_id = 1;
-  Load finished;
+  std::deque<SortedEvent> events;  ///< that have no result yet
+  std::vector<Result> results;     ///< that have not been collected
 };
 
-Stream::Stream(std::unique_ptr<Reconstructor> reconstructor, std::shared_ptr<ResultReview> review)
+Stream::Stream(std::unique_ptr<Reconstructor> reconstructor, std::unique_ptr<ResultReview> review)
     : state_(std::make_unique<State>(std::move(reconstructor), std::move(review))) {}
 Stream::Stream(Stream&& other) noexcept = default;
 Stream& Stream::operator=(Stream&& other) noexcept = default;
 Stream::~Stream() = default;
 
-bool Stream::has_room() const {
-  return state_->reconstructor->has_room() && state_->finished.is_within(kMostOvertaking);
-}
+bool Stream::has_room() const { return state_->results.size() < kMostUncollected && state_->loop.has_room(); }
 
-std::size_t Stream::pending() const { return state_->places.size(); }
+std::size_t Stream::pending() const { return state_->events.size() + state_->results.size(); }
 
 void Stream::submit(Hits hits) {
   try {
-    const std::uint64_t id = state_->first_id + pending();
-    state_->places.push_back({SortedEvent(std::move(hits))});
-    state_->reconstructor->submit(id, state_->places.back().event.hits());
+    state_->events.emplace_back(std::move(hits));
   } catch (const EventError& error) {
-    submit_failure(error);
+    return submit_failure(error);
   }
+  state_->loop.push({.hits = state_->events.back().hits()});
 }
 
-void Stream::submit_failure(EventError error) { state_->finish(state_->places.emplace_back(), std::move(error)); }
+void Stream::submit_failure(EventError error) {
+  state_->events.emplace_back(Hits{});
+  state_->loop.push({.error = std::move(error)});
+}
 
 std::vector<Result> Stream::collect(std::chrono::milliseconds timeout) {
-  State& state = *state_;
-  if (state.contradiction) throw SettingsError(*state.contradiction);
-  if (state.has_result()) timeout = {};
-  for (Answer& answer : state.reconstructor->collect(timeout))
-    state.finish(state.places[answer.id - state.first_id], std::move(answer.outcome));
-  std::vector<Result> results;
-  for (; state.has_result(); state.places.pop_front(), ++state.first_id) {
-    Place& place = state.places.front();
-    state.finished.remove(place.weight());
-    Result result = place.event.result(*std::move(place.outcome));
-    try {
-      if (state.review) state.review->apply(result);
-    } catch (const SettingsError& error) {
-      state.contradiction = error;
-      if (results.empty()) throw;
-      break;  // the event stays pending, so the caller comes back for the error
-    }
-    results.push_back(std::move(result));
-  }
-  return results;
+  const std::optional<std::string>& contradiction = state_->review->contradiction();
+  if (!contradiction) state_->loop.collect(state_->results.empty() ? timeout : std::chrono::milliseconds{});
+  if (contradiction && state_->results.empty()) throw SettingsError(*contradiction);
+  return std::exchange(state_->results, {});
 }
 
 void Stream::wake() { state_->reconstructor->wake(); }

@@ -13,10 +13,10 @@
 #include <vector>
 
 #include "common/event/event.hpp"
-#include "common/event/reconstructor.hpp"
 
 namespace sagitta {
 
+class Reconstructor;
 class ResultReview;
 
 /// An event as it was submitted, and its Reconstruction or EventError.
@@ -29,7 +29,8 @@ struct Result {
 /// Destroying it abandons the pending events.
 class [[gnu::visibility("default")]] Stream {
  public:
-  explicit Stream(std::unique_ptr<Reconstructor> reconstructor, std::shared_ptr<ResultReview> review = {});
+  /// For Finder and Client.
+  Stream(std::unique_ptr<Reconstructor> reconstructor, std::unique_ptr<ResultReview> review);
   Stream(Stream&& other) noexcept;
   Stream& operator=(Stream&& other) noexcept;
   ~Stream();

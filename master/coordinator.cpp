@@ -163,14 +163,13 @@ void Coordinator::confirm(Session& session, StreamSettings resolved) {
 }
 
 void Coordinator::submit(Session& session, proto::Events& events, Clock::time_point now) {
-  if (!is_consistent(events)) throw Refused(Cause::MALFORMED, "the events' ids, hit counts and bytes do not agree");
-  const auto owner = std::make_shared<const std::string>(std::move(*events.mutable_hits()));
-  std::string_view rest = *owner;
+  const std::size_t size = events.hits().size();
+  const std::optional<EventBatch> batch = batch_of(events, std::move(*events.mutable_hits()), size);
+  if (!batch) throw Refused(Cause::MALFORMED, "the events' ids, hit counts, columns and bytes do not agree");
   for (int index = 0; index < events.ids_size(); ++index) {
     if (!session.load.is_within(session.credit))
       throw Refused(Cause::OVER_LIMIT, "the stream submits more than its credit");
-    Event event{session.id, events.ids(index), rest.substr(0, events.hit_counts(index) * kBytesPerHit), owner, now};
-    rest.remove_prefix(event.hits.size());
+    Event event{session.id, events.ids(index), (*batch)[index], now};
     session.load.add(event.weight());
     if (totals_.draining()) {
       session.add_result(event.id, event.weight()).mutable_not_taken();
@@ -234,7 +233,7 @@ void Coordinator::on_report(const Link::Packet& packet, Clock::time_point now) {
 
 void Coordinator::answer(Ticket ticket, proto::Result& outcome, Clock::time_point now) {
   const Event event = std::move(events_.extract(ticket).mapped());
-  statistics_.note_answer(now - event.arrived, event.hits.size() / kBytesPerHit, outcome);
+  statistics_.note_answer(now - event.arrived, event.hits.size(), outcome);
   if (outcome.has_tracks()) {
     totals_.set_events_done(totals_.events_done() + 1);
   } else {
@@ -251,7 +250,7 @@ void Coordinator::answer(Ticket ticket, proto::Result& outcome, Clock::time_poin
   if (now >= next_sample_ && outcome.has_tracks() && !outcome.tracks().decision_only()) {
     next_sample_ = now + kBetweenSamples;
     statistics_.sample =
-        std::make_shared<const SampledEvent>(SampledEvent{session->status.name(), event.hits, event.owner, outcome});
+        std::make_shared<const SampledEvent>(SampledEvent{session->status.name(), event.hits, outcome});
   }
   session->add_result(event.id, event.weight()).Swap(&outcome);
 }

@@ -49,11 +49,10 @@ class Coordinator {
   struct Event {
     StreamId stream;
     std::uint64_t id;
-    std::string_view hits;
-    std::shared_ptr<const std::string> owner;
+    SharedHits hits;
     Clock::time_point arrived;
 
-    [[nodiscard]] std::size_t weight() const { return weight_of(hits.size() / kBytesPerHit); }
+    [[nodiscard]] std::size_t weight() const { return weight_of(hits); }
   };
 
   void handle(const Incoming& incoming, Clock::time_point now);

@@ -18,8 +18,7 @@ struct Health {
   bool has_lost_most;  ///< most have been lost for a long time
 };
 
-/// Serves clients through the gate with the link's workers, until drained or out of workers.
-/// `wants_drain` is called several times a second. So is `publish`, if it is given.
+/// Serves the listener's clients with the link's workers, until drained or out of workers.
 MasterEnding run_master(Listener& listener, Link& link, const std::function<bool(Health)>& wants_drain,
                         const std::function<void(Overview)>& publish = nullptr);
 

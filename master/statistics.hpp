@@ -2,19 +2,18 @@
 
 #include <memory>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "common/event/event_batch.hpp"
 #include "common/system/wakeup.hpp"
 #include "proto/cluster.pb.h"
 
 namespace sagitta::master {
 
-/// An answered event, with its hits still as bytes.
+/// An answered event.
 struct SampledEvent {
   std::string stream;
-  std::string_view hits;
-  std::shared_ptr<const std::string> owner;
+  SharedHits hits;
   proto::Result result;
 };
 

@@ -76,17 +76,14 @@ void WorkerRegistry::describe(proto::Status& status) const {
   for (const Member& member : members_) *status.add_workers() = member.status;
 }
 
-void WorkerRegistry::add_event(int worker, Ticket ticket, std::string_view hits, StreamId stream,
+void WorkerRegistry::add_event(int worker, Ticket ticket, const HitColumns& hits, StreamId stream,
                                const proto::Stream& details) {
   proto::Order& order = members_[worker].order;
   if (members_[worker].known_streams.insert(stream).second) (*order.mutable_new_streams())[stream] = details;
   order.add_streams(stream);
-  proto::Events& events = *order.mutable_events();
-  events.add_ids(ticket);
-  events.add_hit_counts(static_cast<std::uint32_t>(hits.size() / kBytesPerHit));
-  std::string& all_hits = members_[worker].hits;
-  if (all_hits.empty()) all_hits.reserve(2 * hits.size());
-  if (all_hits.append(hits).size() > kLargestOrder) send(worker);
+  order.mutable_events()->add_ids(ticket);
+  members_[worker].batch.add(hits);
+  if (members_[worker].batch.bytes() > kLargestOrder) send(worker);
 }
 
 void WorkerRegistry::forget(StreamId stream) {
@@ -96,7 +93,7 @@ void WorkerRegistry::forget(StreamId stream) {
 }
 
 void WorkerRegistry::send(int worker) {
-  link_.send(worker + 1, seal_order(std::exchange(members_[worker].hits, {}), members_[worker].order));
+  link_.send(worker + 1, seal_order(std::exchange(members_[worker].batch, {}), members_[worker].order));
   members_[worker].order.Clear();
 }
 

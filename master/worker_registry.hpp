@@ -28,7 +28,7 @@ class WorkerRegistry {
   void describe(proto::Status& status) const;
   [[nodiscard]] const std::vector<proto::DeviceWork>& device_work(int worker) const { return members_[worker].work; }
 
-  void add_event(int worker, Ticket ticket, std::string_view hits, StreamId stream, const proto::Stream& details);
+  void add_event(int worker, Ticket ticket, const HitColumns& hits, StreamId stream, const proto::Stream& details);
   /// The workers cancel its events.
   void forget(StreamId stream);
   /// One message to each worker that has news or needs a heartbeat.
@@ -44,7 +44,7 @@ class WorkerRegistry {
     Clock::time_point last_heard, last_sent;
     std::set<StreamId> known_streams;
     proto::Order order;
-    std::string hits;  ///< of its events
+    EventBatch batch;  ///< of its events
   };
 
   void send(int worker);

@@ -114,7 +114,7 @@ SimulatedEvent read_out(const Detector& detector, std::vector<Particle> particle
   for (const auto& [at, layer, particle] : deposits) {
     const auto [x, y, z] = smeared(at, detector.layers[layer], random);
     const auto id = static_cast<std::int64_t>(event.hits.size() + 1);
-    event.hits.add(id, static_cast<float>(x), static_cast<float>(y), detector.measures_z ? static_cast<float>(z) : 0);
+    event.hits.add(id, static_cast<float>(x), static_cast<float>(y), detector.measured_z(static_cast<float>(z)));
     event.truth.hits.push_back({id, particle, layer + 1});
   }
   return event;

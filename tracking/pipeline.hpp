@@ -10,9 +10,7 @@
 #include "tracking/ambiguity/mark_used_hits.hpp"
 #include "tracking/ambiguity/resolve.hpp"
 #include "tracking/ambiguity/reweight_2d.hpp"
-#include "tracking/binning/bin_hits.hpp"
-#include "tracking/binning/mask_hits.hpp"
-#include "tracking/binning/strips.hpp"
+#include "tracking/binning/binning.hpp"
 #include "tracking/fitting/fit_tracks.hpp"
 #include "tracking/following/collect_overlaps.hpp"
 #include "tracking/following/follow_seeds.hpp"
@@ -26,18 +24,18 @@
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
-/// A Runner has `run<Stage>(Step)`, and `sum_bins(Step)`, which turns the cells' counts into their starts.
+/// A Runner has `run<Stage>(Step)`, and `sum_bins(Step)`, which turns the bins' counts into their starts.
 template <class Runner>
 class Pipeline {
  public:
   Pipeline(Runner& runner, const Tables& tables) : runner_(runner), tables_(tables) {}
 
   void reconstruct() {
-    index_hits();
+    bin_hits(runner_, tables_);
     for (int number = 0; number < tables_.pass_count; ++number) {
       step_.pass = tables_.passes[number];
       const bool spans_gaps = step_.pass.method == Method::kGaps;
-      if ((spans_gaps && step_.pass.heading > 0) || (tables_.has_strips && number > 0)) resolve_doubtful();
+      if ((spans_gaps && step_.pass.heading > 0) || (tables_.has_strips && number > 0)) resolve_among_all();
       if (number > 0) spans_gaps ? run<CountFreeHits>() : run<AssignRounds>();
       for (step_.round = 0; step_.round != step_.pass.rounds; ++step_.round) {
         if (spans_gaps) run<SetGapBudgets, ChooseGapMiddleHits>();
@@ -52,22 +50,6 @@ class Pipeline {
   template <class... Stages>
   void run() {
     (runner_.template run<Stages>(step_), ...);
-  }
-
-  void index_hits() {
-    run<LocateHits>();
-    sort_hits();
-    run<MaskRepeatedHits, MaskNoisyBins>();
-    step_.is_again = true;
-    run<ClearBins>();
-    sort_hits();
-    if (tables_.has_strips) run<IdentifyStrips>();
-  }
-
-  void sort_hits() {
-    run<CountBins>();
-    runner_.sum_bins(step_);
-    run<PlaceHits, OrderBins, CopyHits>();
   }
 
   void find_in_3d() {
@@ -97,20 +79,19 @@ class Pipeline {
     resolve(AmbiguityConfig::kIterationsAmongAll);
   }
 
-  /// Doubtful prompt candidates have waited, so that they cannot take a displaced track's hits.
-  void resolve_doubtful() {
+  /// Candidates with low scores have waited, so that they cannot take a displaced track's hits.
+  void resolve_among_all() {
     run<BeginRound>();
-    step_.is_last = true;
+    step_.is_among_all = true;
     resolve(AmbiguityConfig::kIterationsAmongAll);
-    step_.is_last = false;
+    step_.is_among_all = false;
     if (tables_.has_strips) run<MaskGhosts>();
     run<CountUsedHits>();
   }
 
-  /// Each ambiguity resolution frees the hits of its losers for the next.
   void resolve(int iterations) {
     for (int iteration = 0; iteration < iterations; ++iteration) {
-      ++step_.priority;
+      ++step_.iteration;
       run<ClaimHits, AwardHits>();
     }
   }

@@ -38,7 +38,7 @@ DeviceChoice choose_devices(DeviceKind kind, int threads, int cores, WorkerShare
     const std::string why = gpus.cards.empty() ? gpus.why_none : "other workers on this host have them all";
     if (choice.openers.empty() && kind == DeviceKind::kCuda) throw SettingsError("--device cuda finds no GPU: " + why);
     if (choice.openers.empty()) choice.remark = "no GPU (" + why + "); using the CPU";
-    // A core copies and concludes many more events for a GPU than it could reconstruct itself.
+    // A core copies and finalizes many more events for a GPU than it could reconstruct itself.
     constexpr int kMostCoresPerGpu = 12;
     for (DeviceOpener& opener : choice.openers) {
       if (threads == 0)

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 
+#include "common/event/event_batch.hpp"
 #include "common/system/wakeup.hpp"
 #include "tracking/planning/plan.hpp"
 
@@ -13,8 +14,7 @@ namespace sagitta::worker {
 struct Task {
   std::uint64_t id;
   std::shared_ptr<const tracking::Plan> plan;
-  HitColumns hits;
-  std::shared_ptr<const void> owner;  ///< keeps the hits alive
+  SharedHits hits;
   std::uint64_t stream = 0;
   int priority = 1;  ///< the same for all of a stream
 };

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "common/detector/detector.hpp"
+#include "common/event/reconstructor.hpp"
 #include "common/event/sampling.hpp"
 
 namespace sagitta::worker {
@@ -17,10 +18,10 @@ class KeepFilter {
 
   void apply(Answer& answer) {
     const auto entry = events_.extract(answer.id);
-    auto* found = std::get_if<Reconstruction>(&answer.outcome);
-    if (entry.empty() || found == nullptr) return;
+    if (entry.empty() || answer.result.error()) return;
     const Event& event = entry.mapped();
-    if (!event.sends_samples || !samplers_[event.stream].takes(event.hits, *found)) apply_keep(event.keep, *found);
+    if (!event.sends_samples || !samplers_[event.stream].takes(event.hits, answer.result.columns()))
+      apply_keep(event.keep, answer.result);
   }
 
   void close(std::uint64_t stream) {

@@ -25,9 +25,9 @@ class LocalReconstructor : public Reconstructor {
 
   [[nodiscard]] bool has_room() const override { return load_.is_within(credit_); }
 
-  void submit(std::uint64_t id, std::shared_ptr<const Hits> hits) override {
-    load_.add(weights_[id] = weight_of(hits->size()));
-    unsent_.push_back({id, plan_, hits->columns(), hits});
+  void submit(std::uint64_t id, SharedHits hits) override {
+    load_.add(weights_[id] = weight_of(hits));
+    unsent_.push_back({id, plan_, std::move(hits)});
   }
 
   std::vector<Answer> collect(std::chrono::milliseconds timeout) override {

@@ -286,7 +286,7 @@ void Node::finish(Runner& runner, std::vector<Outcome> outcomes, const tracking:
     if (answers_.empty()) first_answer_ = now;
     double hits = 0;
     for (std::size_t event = 0; event < outcomes.size(); ++event) {
-      answers_.push_back({runner.batch[event].id, std::move(outcomes[event])});
+      answers_.push_back({runner.batch[event].id, EventResult(std::move(outcomes[event]))});
       hits += static_cast<double>(hits_of(runner.batch[event]));
     }
     slot.work.events += outcomes.size();
@@ -322,7 +322,8 @@ void Node::retire(Runner& runner, const char* cause) {
 Outcome Node::reconstruct_alone(Runner& runner, const Task& task, tracking::FallbackCounts& fallbacks) {
   for (tracking::Device* device : {runner.device.get(), static_cast<tracking::Device*>(&runner.fallback)}) {
     try {
-      return std::move(device->reconstruct(task.plan, std::span(&task.hits, 1)).front());
+      return std::move(
+          device->reconstruct(task.plan, std::span(static_cast<const HitColumns*>(&task.hits), 1)).front());
     } catch (const tracking::DeviceError& error) {
       retire(runner, error.what());
     } catch (const std::bad_alloc&) {

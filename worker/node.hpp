@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "common/event/credit.hpp"
+#include "common/event/reconstructor.hpp"
 #include "common/system/wakeup.hpp"
 #include "tracking/backends/cpu/cpu_device.hpp"
 #include "worker/cores.hpp"

@@ -4,9 +4,8 @@
 #include <array>
 #include <cmath>
 #include <utility>
-#include <vector>
 
-#include "common/event/track.hpp"
+#include "common/event/result_columns.hpp"
 #include "common/event/units.hpp"
 #include "proto/cluster.pb.h"
 
@@ -15,12 +14,13 @@ namespace sagitta::worker {
 /// Tracks are counted where they are found, so that the master only has to add up bins.
 class TrackHistograms {
  public:
-  void add(const std::vector<Track>& tracks) {
-    is_empty_ = is_empty_ && tracks.empty();
-    for (std::size_t index = 0; index < kAxes.size(); ++index) {
-      const Axis& axis = kAxes[index];
-      const float bins_per_unit = kBins / (axis.high - axis.low);
-      for (const Track& track : tracks) {
+  void add(const ResultColumns& found) {
+    is_empty_ = is_empty_ && found.track_count == 0;
+    for (std::size_t row = 0; row < found.track_count; ++row) {
+      const Track track = found.track(row);
+      for (std::size_t index = 0; index < kAxes.size(); ++index) {
+        const Axis& axis = kAxes[index];
+        const float bins_per_unit = kBins / (axis.high - axis.low);
         const float value = axis.value_of(track);
         if (!std::isfinite(value)) continue;
         // A value on a bound belongs to the bin below, as in Prometheus.

@@ -57,12 +57,11 @@ class Worker {
     for (auto now = clock.now(), last_heard = now, last_sent = now - kHeartbeat, last_traffic = now;; watchdog.feed()) {
       const auto before = std::exchange(now, clock.now());
       while (auto packet = link_.receive()) {
-        const auto bytes = std::make_shared<const std::string>(std::move(packet->bytes));
-        const proto::Order order = order_in(*bytes);
+        const auto [order, batch] = open_order(std::move(packet->bytes));
         if (order.quit()) return order.all_alive() ? Ending::kAllAlive : Ending::kSomeLost;
         last_heard = now;
         if (order.has_events()) last_traffic = now;
-        execute(order, bytes);
+        execute(order, batch);
       }
       if (link_.is_broken(0) || now - last_heard > kMasterSilence) return Ending::kMasterLost;
       if (planner_.is_busy()) poll_plans();
@@ -92,17 +91,15 @@ class Worker {
     reported_tracks_ = 0;
   }
 
-  void execute(const proto::Order& order, const std::shared_ptr<const std::string>& bytes) {
+  void execute(const proto::Order& order, const EventBatch& batch) {
     for (const auto& [id, stream] : order.new_streams())
       streams_.insert_or_assign(id, Stream{planner_.request(stream.settings()), static_cast<int>(stream.priority())});
     const proto::Events& events = order.events();
     std::vector<Task> tasks;
-    std::string_view rest = *bytes;
+
     for (int event = 0; event < events.ids_size(); ++event) {
-      const std::string_view hits = rest.substr(0, events.hit_counts(event) * kBytesPerHit);
-      rest.remove_prefix(hits.size());
       Stream& stream = streams_.at(order.streams(event));
-      take({events.ids(event), nullptr, columns_in(hits), bytes, order.streams(event), stream.priority}, stream, tasks);
+      take({events.ids(event), nullptr, batch[event], order.streams(event), stream.priority}, stream, tasks);
     }
     if (node_) node_->submit(std::move(tasks));
     for (const std::uint64_t id : order.closed_streams()) {
@@ -118,7 +115,7 @@ class Worker {
     if (!stream.plan->outcome) {
       stream.unplanned.push_back(std::move(task));
     } else if (const auto* error = std::get_if<EventError>(&*stream.plan->outcome)) {
-      put(Answer{task.id, *error}, *report_.add_results());
+      put(Answer{task.id, EventResult(*error)}, *report_.add_results());
     } else {
       task.plan = std::get<0>(*stream.plan->outcome);
       keep_filter_.expect(task.id, task.hits.size(), task.stream, task.plan->search());
@@ -145,10 +142,8 @@ class Worker {
       keep_filter_.apply(answer);
       if (reported_tracks_ > kTracksPerReport) send_report();
       put(answer, *report_.add_results());
-      if (const auto* found = std::get_if<Reconstruction>(&answer.outcome)) {
-        reported_tracks_ += found->tracks.size();
-        if (is_monitored_) histograms_.add(found->tracks);
-      }
+      reported_tracks_ += answer.result.columns().track_count;
+      if (is_monitored_) histograms_.add(answer.result.columns());
     }
     if (const int retired = node.devices_retired(); retired != std::exchange(retired_, retired)) {
       proto::WorkerStatus& status = *report_.mutable_node();

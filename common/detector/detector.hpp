@@ -77,6 +77,12 @@ struct Detector {
   BeamSpot beam;
   std::vector<Layer> layers;
 
+  /// What the detector makes of a z: in the transverse plane alone, everything lies at 0.
+  template <class Number>
+  [[nodiscard]] Number measured_z(Number z) const {
+    return measures_z ? z : 0;
+  }
+
   /// Along z in a collider, and along y behind a target.
   void set_uniform_field(float tesla) { field = Field(tesla, has_target ? 1 : 2); }
   /// Throws SettingsError if it does not suit the detector.

@@ -28,7 +28,7 @@ HitCensus census_of(const Detector& detector, HitColumns hits, std::size_t most)
   for (std::size_t i = 0; i < std::min(most, hits.size()); ++i) {
     const double share = std::fmod(static_cast<double>(i) * std::numbers::phi, 1);
     const auto hit = hits.size() <= most ? i : static_cast<std::size_t>(share * static_cast<double>(hits.size()));
-    census.add({std::hypot(hits.x[hit], hits.y[hit]), hits.z[hit]});
+    census.add({std::hypot(hits.x[hit], hits.y[hit]), hits.z_of(hit)});
   }
   return census;
 }
@@ -117,7 +117,7 @@ std::optional<std::string> HitCensus::short_layer() const {
                      name_of((*layers_)[most - counts_.begin()]));
 }
 
-std::string explain_misfit(const Detector& detector, HitColumns hits) {
+std::string explain_off_layer_hits(const Detector& detector, HitColumns hits) {
   constexpr std::size_t kEnoughToTell = 10'000;
   const HitCensus census = census_of(detector, hits, kEnoughToTell);
   // With more of them off the layers, the detector or the unit is wrong and not one layer.

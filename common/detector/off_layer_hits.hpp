@@ -61,6 +61,6 @@ class HitCensus {
 bool is_another_detectors(const Detector& detector, HitColumns hits, std::size_t hits_outside);
 
 /// For such an event: the likely cause, and what to do about it.
-std::string explain_misfit(const Detector& detector, HitColumns hits);
+std::string explain_off_layer_hits(const Detector& detector, HitColumns hits);
 
 }  // namespace sagitta

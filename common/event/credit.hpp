@@ -4,12 +4,15 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "common/event/event_batch.hpp"
+
 namespace sagitta {
 
+/// Of a hit with x, y and z alone.
 inline constexpr std::size_t kBytesPerHit = 3 * sizeof(float);
 
 /// An event costs something however few its hits.
-constexpr std::size_t weight_of(std::size_t hit_count) { return std::max<std::size_t>(hit_count * kBytesPerHit, 1024); }
+inline std::size_t weight_of(const HitColumns& hits) { return std::max<std::size_t>(bytes_of(hits), 1024); }
 
 /// An amount of events: the credit that a hop grants, or what is on its way against that credit.
 struct Load {

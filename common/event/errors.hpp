@@ -14,4 +14,9 @@ struct EventError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// No service answers, or none will take the stream. Events without an answer were not done.
+struct ServiceError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 }  // namespace sagitta

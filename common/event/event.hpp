@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -7,18 +8,12 @@
 #include <vector>
 
 #include "common/event/errors.hpp"
+#include "common/event/hit_columns.hpp"
 #include "common/event/menu.hpp"
 #include "common/event/track.hpp"
 #include "common/event/vertex.hpp"
 
 namespace sagitta {
-
-/// All that the finder sees of an event. The columns have one length.
-struct HitColumns {
-  std::span<const float> x, y, z;
-
-  [[nodiscard]] std::size_t size() const { return x.size(); }
-};
 
 /// An event's hits with the ids that its file gave them.
 struct Hits {
@@ -26,9 +21,14 @@ struct Hits {
   std::vector<float> x, y, z;
   /// Whether `id` holds the bits of std::uint64_t values, as it does if one of them is 2^63 or more.
   bool ids_are_unsigned = false;
+  bool was_given_z = true;  ///< false if z is only the zeros that stand in for a missing column
 
   [[nodiscard]] std::size_t size() const { return id.size(); }
-  [[nodiscard]] HitColumns columns() const { return {x, y, z}; }
+  [[nodiscard]] HitIds ids() const { return {id, ids_are_unsigned}; }
+  [[nodiscard]] HitColumns columns() const {
+    const bool has_z = was_given_z || std::ranges::any_of(z, [](float value) { return value != 0; });
+    return {x, y, has_z ? z : std::span<const float>()};
+  }
 
   /// One of the ids in decimal digits, with the value that it was given.
   [[nodiscard]] std::string id_text(std::int64_t hit_id) const {
@@ -67,11 +67,5 @@ struct Reconstruction {
 };
 
 using Outcome = std::variant<Reconstruction, EventError>;
-
-/// An outcome with the number that its event was submitted under.
-struct Answer {
-  std::uint64_t id;
-  Outcome outcome;
-};
 
 }  // namespace sagitta

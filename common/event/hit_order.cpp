@@ -94,12 +94,12 @@ std::vector<Value> picked(const std::vector<Value>& column, const Order& order) 
 
 }  // namespace
 
-bool has_consecutive_ids(const Hits& hits) {
-  if (hits.id.empty() || hits.id.back() < hits.id.front()) return false;
+bool are_consecutive(HitIds ids) {
+  if (ids.values.empty() || ids.values.back() < ids.values.front()) return false;
   // Without a branch it runs on vectors.
   std::uint64_t differences = 0;
-  auto expected = static_cast<std::uint64_t>(hits.id.front());
-  for (const std::int64_t id : hits.id) differences |= static_cast<std::uint64_t>(id) ^ expected++;
+  auto expected = static_cast<std::uint64_t>(ids.values.front());
+  for (const std::int64_t id : ids.values) differences |= static_cast<std::uint64_t>(id) ^ expected++;
   return differences == 0;
 }
 
@@ -108,7 +108,7 @@ std::vector<std::int32_t> order_by_id(const Hits& hits) {
     throw EventError(fmt::format("the event has {} ids, {} x, {} y and {} z; each hit needs one of each", hits.size(),
                                  hits.x.size(), hits.y.size(), hits.z.size()));
   }
-  if (has_consecutive_ids(hits) ||
+  if (are_consecutive(hits.ids()) ||
       std::ranges::adjacent_find(hits.id, std::greater_equal{}, rank_in(hits)) == hits.id.end())
     return {};
   Order order = order_by_placing(hits);
@@ -126,8 +126,8 @@ std::optional<std::pair<std::int32_t, std::int32_t>> repeated_id(const Hits& hit
 }
 
 Hits rearranged(const Hits& hits, const std::vector<std::int32_t>& order) {
-  return {picked(hits.id, order), picked(hits.x, order), picked(hits.y, order), picked(hits.z, order),
-          hits.ids_are_unsigned};
+  return {picked(hits.id, order), picked(hits.x, order), picked(hits.y, order),
+          picked(hits.z, order),  hits.ids_are_unsigned, hits.was_given_z};
 }
 
 }  // namespace sagitta

@@ -10,7 +10,7 @@
 namespace sagitta {
 
 /// Whether each id is one more than the last, as in most events.
-bool has_consecutive_ids(const Hits& hits);
+bool are_consecutive(HitIds ids);
 
 /// The rows by id and then by position, or nothing if their ids rise already. Events are reconstructed in this order,
 /// so that the one in which the hits came cannot show in a result. Throws EventError for uneven columns.

@@ -2,17 +2,17 @@
 
 #include <chrono>
 #include <cstdint>
-#include <memory>
-#include <stdexcept>
 #include <vector>
 
-#include "common/event/event.hpp"
+#include "common/event/event_batch.hpp"
+#include "common/event/result_columns.hpp"
 
 namespace sagitta {
 
-/// No service answers, or none will take the stream. Events without an answer were not done.
-struct ServiceError : std::runtime_error {
-  using std::runtime_error::runtime_error;
+/// A result with the number that its event was submitted under.
+struct Answer {
+  std::uint64_t id;
+  EventResult result;
 };
 
 /// Takes a stream of events and answers each exactly once, in any order: this process's devices, or a service.
@@ -27,7 +27,7 @@ class Reconstructor {
 
   /// Whether another event would be worked on soon. Submitting beyond it only makes events wait.
   [[nodiscard]] virtual bool has_room() const = 0;
-  virtual void submit(std::uint64_t id, std::shared_ptr<const Hits> hits) = 0;
+  virtual void submit(std::uint64_t id, SharedHits hits) = 0;
   /// Sends what was submitted, and waits for answers, for the timeout or for `wake`.
   /// Throws ServiceError and SettingsError.
   virtual std::vector<Answer> collect(std::chrono::milliseconds timeout) = 0;

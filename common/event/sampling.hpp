@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "common/event/event.hpp"
+#include "common/event/result_columns.hpp"
 
 namespace sagitta {
 
@@ -17,13 +17,13 @@ class EventSampler {
   /// smallest effects.
   static constexpr std::int64_t kFullSample = 500'000;
 
-  static std::int64_t work_of(std::size_t hits, const Reconstruction& found) {
+  static std::int64_t work_of(std::size_t hits, const ResultColumns& found) {
     constexpr std::size_t kWorkOfTrack = 100;
-    return static_cast<std::int64_t>(hits + kWorkOfTrack * std::min(found.tracks.size(), kMostTracks));
+    return static_cast<std::int64_t>(hits + kWorkOfTrack * std::min(found.track_count, kMostTracks));
   }
 
   /// Counts an event, and says whether it is one of them.
-  bool takes(std::size_t hits, const Reconstruction& found) {
+  bool takes(std::size_t hits, const ResultColumns& found) {
     credit_ = std::min(credit_ + static_cast<std::int64_t>(hits), kHitsPerWork * kFullSample);
     if (credit_ <= 0 || !found.is_kept) return false;
     credit_ -= kHitsPerWork * work_of(hits, found);
@@ -37,13 +37,8 @@ class EventSampler {
   std::int64_t credit_ = kHitsPerWork * kFullSample;
 };
 
-/// Drops the tracks and vertices of an event that does not keep them.
-inline void apply_keep(Keep keep, Reconstruction& found) {
-  if (keep == Keep::kAll || (keep == Keep::kAccepted && found.fired != 0)) return;
-  found.tracks = {};
-  found.track_hits = {};
-  found.vertices = {};
-  found.is_kept = false;
+inline void apply_keep(Keep keep, EventResult& result) {
+  if (keep == Keep::kDecisions || (keep == Keep::kAccepted && result.columns().fired == 0)) result.drop_tracks();
 }
 
 }  // namespace sagitta

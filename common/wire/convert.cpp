@@ -1,119 +1,105 @@
 #include "common/wire/convert.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <cstddef>
 #include <numeric>
 
 #include "common/system/printable.hpp"
 
 namespace sagitta {
+namespace {
 
-static_assert(std::endian::native == std::endian::little, "hits travel as the host stores them");
+/// The longest error that is taken from a service, in bytes.
+constexpr std::size_t kLongestError = 1000;
 
-/// A Vertex is its integers and then its numbers, in the protocol's order.
-constexpr int kVertexIntegers = 4;
-constexpr int kVertexNumbers = 16;
-static_assert(offsetof(Vertex, position) == kVertexIntegers * sizeof(int) &&
-              sizeof(Vertex) == (kVertexIntegers + kVertexNumbers) * sizeof(int));
+template <class Value, class Number>
+constexpr std::size_t kNumbersIn = sizeof(Value) / sizeof(Number);
 
-struct VertexWords {
-  std::array<std::int32_t, kVertexIntegers> integers;
-  std::array<float, kVertexNumbers> numbers;
-};
-
-void append_event(std::uint64_t id, HitColumns hits, proto::Events& events) {
-  events.add_ids(id);
-  events.add_hit_counts(static_cast<std::uint32_t>(hits.size()));
-  std::string& bytes = *events.mutable_hits();
-  if (bytes.empty()) bytes.reserve(hits.size() * kBytesPerHit);
-  for (const auto column : {hits.x, hits.y, hits.z})
-    bytes.append(reinterpret_cast<const char*>(column.data()), column.size_bytes());
+template <class Value, class Number>
+void put_column(const Column<Value>& column, std::size_t rows, google::protobuf::RepeatedField<Number>& list) {
+  if (rows == 0) return;
+  const auto size = static_cast<int>(rows * kNumbersIn<Value, Number>);
+  list.Reserve(size);
+  Number* next = list.AddNAlreadyReserved(size);
+  for (std::size_t row = 0; row < rows; ++row, next += kNumbersIn<Value, Number>) {
+    const Value value = column[row];
+    std::memcpy(next, &value, sizeof value);
+  }
 }
 
-bool is_consistent(const proto::Events& events) {
-  return events.ids_size() == events.hit_counts_size() &&
-         std::accumulate(events.hit_counts().begin(), events.hit_counts().end(), std::uint64_t{0}) * kBytesPerHit ==
-             events.hits().size();
+/// False if the list has not so many rows.
+template <class Value, class Number>
+bool view_column(const google::protobuf::RepeatedField<Number>& list, std::size_t rows, Column<Value>& column) {
+  column = Column<Value>(list.data());
+  return static_cast<std::size_t>(list.size()) == rows * kNumbersIn<Value, Number>;
 }
 
-HitColumns columns_in(std::string_view bytes) {
-  const std::size_t count = bytes.size() / kBytesPerHit;
-  const std::span all(reinterpret_cast<const float*>(bytes.data()), 3 * count);
-  return {all.first(count), all.subspan(count, count), all.last(count)};
+}  // namespace
+
+std::string put(EventBatch batch, proto::Events& events) {
+  events.mutable_hit_counts()->Add(batch.hit_counts().begin(), batch.hit_counts().end());
+  const std::span<const ColumnSet> columns = batch.column_sets();
+  events.mutable_columns()->Add(columns.begin(), columns.end());
+  return std::move(batch).take_bytes();
+}
+
+std::optional<EventBatch> batch_of(const proto::Events& events, std::string buffer, std::size_t size) {
+  if (events.ids_size() != events.hit_counts_size()) return std::nullopt;
+  const auto all = [](const auto& list) { return std::span(list.data(), list.size()); };
+  return EventBatch::of_bytes(std::move(buffer), size, all(events.hit_counts()), all(events.columns()));
 }
 
 void put(const Answer& answer, proto::Result& result) {
   result.set_id(answer.id);
-  const auto* found = std::get_if<Reconstruction>(&answer.outcome);
-  if (found == nullptr) {
-    result.set_error(std::get<EventError>(answer.outcome).what());
-    return;
-  }
+  if (const auto& error = answer.result.error()) return result.set_error(error->what());
+  const ResultColumns& found = answer.result.columns();
   proto::Tracks& tracks = *result.mutable_tracks();
-  const auto count = static_cast<int>(found->tracks.size());
-  tracks.mutable_parameters()->Reserve(count * kParameters);
-  tracks.mutable_covariance()->Reserve(count * kCovarianceSize);
-  for (const Track& track : found->tracks) {
-    std::ranges::copy(track.parameters, tracks.mutable_parameters()->AddNAlreadyReserved(kParameters));
-    std::ranges::copy(track.covariance, tracks.mutable_covariance()->AddNAlreadyReserved(kCovarianceSize));
-    tracks.add_chi2(track.chi2);
-    tracks.add_ndf(track.ndf);
-    tracks.add_hit_counts(track.hit_count);
-    tracks.add_vertex_ids(track.vertex);
+  put_column(found.parameters, found.track_count, *tracks.mutable_parameters());
+  put_column(found.covariance, found.track_count, *tracks.mutable_covariance());
+  put_column(found.chi2, found.track_count, *tracks.mutable_chi2());
+  put_column(found.ndf, found.track_count, *tracks.mutable_ndf());
+  put_column(found.hit_counts, found.track_count, *tracks.mutable_hit_counts());
+  put_column(found.vertex_ids, found.track_count, *tracks.mutable_vertex_ids());
+  tracks.mutable_hits()->Add(found.track_hits.begin(), found.track_hits.end());
+  if (found.vertex_count > 0) {
+    put_column(found.vertex_integers, found.vertex_count, *tracks.mutable_vertices()->mutable_integers());
+    put_column(found.vertex_numbers, found.vertex_count, *tracks.mutable_vertices()->mutable_numbers());
   }
-  for (const Vertex& vertex : found->vertices) {
-    const auto words = std::bit_cast<VertexWords>(vertex);
-    tracks.mutable_vertices()->mutable_integers()->Add(words.integers.begin(), words.integers.end());
-    tracks.mutable_vertices()->mutable_numbers()->Add(words.numbers.begin(), words.numbers.end());
-  }
-  tracks.set_fired_lines(found->fired);
-  tracks.set_decision_only(!found->is_kept);
-  tracks.mutable_hits()->Add(found->track_hits.begin(), found->track_hits.end());
-  tracks.set_hits_outside(found->hits_outside);
-  tracks.set_hits_repeated(found->hits_repeated);
-  tracks.set_hits_noisy(found->hits_noisy);
-  tracks.set_saturated(found->saturated);
+  tracks.set_fired_lines(found.fired);
+  tracks.set_decision_only(!found.is_kept);
+  tracks.set_hits_outside(found.hits_outside);
+  tracks.set_hits_repeated(found.hits_repeated);
+  tracks.set_hits_noisy(found.hits_noisy);
+  tracks.set_saturated(found.saturated);
 }
 
-Outcome outcome_of(const proto::Result& result, std::size_t hit_count) {
-  if (!result.has_tracks()) return EventError(printable(result.error(), 1000));
+EventResult result_of(const proto::Result& result, std::shared_ptr<const void> owner, std::size_t hit_count) {
+  if (!result.has_tracks()) return EventResult(EventError(printable(result.error(), kLongestError)));
   const proto::Tracks& tracks = result.tracks();
-  const std::int64_t count = tracks.chi2_size();
+  ResultColumns found;
+  found.track_count = tracks.chi2_size();
+  found.vertex_count = tracks.vertices().numbers_size() / std::tuple_size_v<VertexNumbers>;
+  found.track_hits = {tracks.hits().data(), static_cast<std::size_t>(tracks.hits_size())};
   const auto is_hit = [&](std::int32_t hit) { return hit >= 0 && static_cast<std::size_t>(hit) < hit_count; };
-  const int vertices = tracks.vertices().numbers_size() / kVertexNumbers;
-  if (tracks.vertex_ids_size() != count || tracks.vertices().integers_size() != vertices * kVertexIntegers ||
-      tracks.parameters_size() != count * kParameters || tracks.covariance_size() != count * kCovarianceSize ||
-      tracks.ndf_size() != count || tracks.hit_counts_size() != count || !std::ranges::all_of(tracks.hits(), is_hit) ||
-      std::ranges::any_of(tracks.hit_counts(), [](std::int32_t hits) { return hits < 0; }) ||
-      std::accumulate(tracks.hit_counts().begin(), tracks.hit_counts().end(), std::int64_t{0}) != tracks.hits_size()) {
-    return EventError("the service's result is malformed");
-  }
-  Reconstruction found;
-  found.tracks.resize(count);
-  for (int index = 0; index < count; ++index) {
-    Track& track = found.tracks[index];
-    std::copy_n(&tracks.parameters().Get(index * kParameters), kParameters, track.parameters);
-    std::copy_n(&tracks.covariance().Get(index * kCovarianceSize), kCovarianceSize, track.covariance);
-    track.chi2 = tracks.chi2(index);
-    track.ndf = tracks.ndf(index);
-    track.hit_count = tracks.hit_counts(index);
-    track.vertex = tracks.vertex_ids(index);
-  }
-  for (int index = 0; index < vertices; ++index) {
-    VertexWords words{};
-    std::copy_n(&tracks.vertices().integers().Get(index * kVertexIntegers), kVertexIntegers, words.integers.begin());
-    std::copy_n(&tracks.vertices().numbers().Get(index * kVertexNumbers), kVertexNumbers, words.numbers.begin());
-    found.vertices.push_back(std::bit_cast<Vertex>(words));
-  }
+  const bool is_whole =
+      view_column(tracks.parameters(), found.track_count, found.parameters) &&
+      view_column(tracks.covariance(), found.track_count, found.covariance) &&
+      view_column(tracks.chi2(), found.track_count, found.chi2) &&
+      view_column(tracks.ndf(), found.track_count, found.ndf) &&
+      view_column(tracks.hit_counts(), found.track_count, found.hit_counts) &&
+      view_column(tracks.vertex_ids(), found.track_count, found.vertex_ids) &&
+      view_column(tracks.vertices().integers(), found.vertex_count, found.vertex_integers) &&
+      view_column(tracks.vertices().numbers(), found.vertex_count, found.vertex_numbers) &&
+      std::ranges::all_of(found.track_hits, is_hit) &&
+      std::ranges::none_of(tracks.hit_counts(), [](std::int32_t hits) { return hits < 0; }) &&
+      std::accumulate(tracks.hit_counts().begin(), tracks.hit_counts().end(), std::int64_t{0}) == tracks.hits_size();
+  if (!is_whole) return EventResult(EventError("the service's result is malformed"));
   found.fired = tracks.fired_lines();
   found.is_kept = !tracks.decision_only();
-  found.track_hits.assign(tracks.hits().begin(), tracks.hits().end());
   found.hits_outside = tracks.hits_outside();
   found.hits_repeated = tracks.hits_repeated();
   found.hits_noisy = tracks.hits_noisy();
   found.saturated = tracks.saturated();
-  return found;
+  return {found, std::move(owner)};
 }
 
 void put(const Load& load, proto::Credit& credit) {

@@ -1,24 +1,25 @@
 // Between the protocol's messages and the program's own types.
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <string>
-#include <string_view>
 
 #include "common/event/credit.hpp"
-#include "common/event/event.hpp"
+#include "common/event/reconstructor.hpp"
 #include "proto/sagitta.pb.h"
 
 namespace sagitta {
 
-void append_event(std::uint64_t id, HitColumns hits, proto::Events& events);
-/// Whether the lists and the bytes agree.
-bool is_consistent(const proto::Events& events);
-/// The bytes must be aligned as floats, and outlive the columns.
-HitColumns columns_in(std::string_view bytes);
+/// Writes the lists that describe the batch, and returns its bytes. The ids are the caller's to add.
+std::string put(EventBatch batch, proto::Events& events);
+/// Over the first `size` bytes of the buffer. Nothing if they, the lists and the ids do not agree.
+std::optional<EventBatch> batch_of(const proto::Events& events, std::string buffer, std::size_t size);
 
 void put(const Answer& answer, proto::Result& result);
-/// A result that does not agree with itself or with the event's size becomes an error.
-Outcome outcome_of(const proto::Result& result, std::size_t hit_count);
+/// A view of the message, which `owner` keeps alive. One that does not agree with itself or with the event's size
+/// becomes an error.
+EventResult result_of(const proto::Result& result, std::shared_ptr<const void> owner, std::size_t hit_count);
 
 inline Load load_of(const proto::Credit& credit) { return {credit.events(), credit.bytes()}; }
 void put(const Load& load, proto::Credit& credit);

@@ -1,4 +1,4 @@
-// An order travels as its events' hits, the message and the message's length. The hits are most of it, and so are
+// An order travels as its events' batch, the message and the message's length. The hits are most of it, and so are
 // neither copied into the message nor out of it.
 #pragma once
 
@@ -6,27 +6,35 @@
 #include <cstring>
 #include <stdexcept>
 #include <string>
-#include <string_view>
 
+#include "common/wire/convert.hpp"
 #include "proto/cluster.pb.h"
 
 namespace sagitta {
 
-inline std::string seal_order(std::string hits, const proto::Order& order) {
-  const std::size_t start = hits.size();
-  order.AppendToString(&hits);
-  const auto length = static_cast<std::uint32_t>(hits.size() - start);
-  hits.append(reinterpret_cast<const char*>(&length), sizeof length);
-  return hits;
+/// The order has the events' ids.
+inline std::string seal_order(EventBatch batch, proto::Order& order) {
+  std::string bytes = batch.size() > 0 ? put(std::move(batch), *order.mutable_events()) : std::string();
+  const std::size_t start = bytes.size();
+  order.AppendToString(&bytes);
+  const auto length = static_cast<std::uint32_t>(bytes.size() - start);
+  bytes.append(reinterpret_cast<const char*>(&length), sizeof length);
+  return bytes;
 }
 
-inline proto::Order order_in(std::string_view bytes) {
-  std::uint32_t length = 0;
+struct OpenedOrder {
   proto::Order order;
-  if (bytes.size() >= sizeof length) {
-    std::memcpy(&length, bytes.end() - sizeof length, sizeof length);
-    bytes.remove_suffix(sizeof length);
-    if (length <= bytes.size() && order.ParseFromArray(bytes.end() - length, static_cast<int>(length))) return order;
+  EventBatch batch;
+};
+
+inline OpenedOrder open_order(std::string bytes) {
+  std::uint32_t length = 0;
+  if (bytes.size() >= sizeof length) std::memcpy(&length, &bytes[bytes.size() - sizeof length], sizeof length);
+  if (length + sizeof length <= bytes.size()) {
+    const std::size_t start = bytes.size() - sizeof length - length;
+    if (proto::Order order; order.ParseFromArray(&bytes[start], static_cast<int>(length))) {
+      if (auto batch = batch_of(order.events(), std::move(bytes), start)) return {std::move(order), *std::move(batch)};
+    }
   }
   throw std::logic_error("the master's order is malformed");
 }

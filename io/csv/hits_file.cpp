@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "common/event/absent_z.hpp"
 #include "common/event/hit_order.hpp"
 #include "common/event/limits.hpp"
 #include "io/csv/cell_text.hpp"
@@ -46,7 +45,7 @@ class IdSigns {
 Hits read_rows(HitsTable file) {
   TableReader& table = file.table;
   const auto [id, x, y, z, may_share_ids, are_measurements] = file.places;
-  Hits hits;
+  Hits hits{.was_given_z = z.has_value()};
   IdSigns signs;
   std::vector<std::uint32_t> lines;
   while (table.next_row()) {
@@ -56,7 +55,7 @@ Hits read_rows(HitsTable file) {
     // The coordinates come first, since they show the decimal mark.
     const float hit_x = table.number(x);
     const float hit_y = table.number(y);
-    const float hit_z = z ? table.number(*z) : kAbsentZ;
+    const float hit_z = z ? table.number(*z) : 0;
     const std::int64_t hit_id = id ? table.integer(*id) : static_cast<std::int64_t>(hits.size() + 1);
     if (id && hit_id < 0) signs.note(table, *id);
     hits.add(hit_id, hit_x, hit_y, hit_z);

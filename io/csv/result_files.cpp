@@ -43,14 +43,14 @@ class CsvText {
 };
 
 template <class Row>
-std::string table_text(const Hits& hits, const Reconstruction& found) {
+std::string table_text(HitIds ids, const ResultColumns& found) {
   static const std::string kHeader = [] {
     std::vector<std::string> names;
     Row{}.for_each_cell([&](auto /*value*/, auto... name) { names.push_back(column_name(name...)); });
     return fmt::to_string(fmt::join(names, ","));
   }();
   CsvText csv(kHeader);
-  Row::for_each(hits, found, [&](const Row& row) {
+  Row::for_each(ids, found, [&](const Row& row) {
     row.for_each_cell([&](auto value, auto... /*name*/) { csv.add(value); });
     csv.end_row();
   });
@@ -67,15 +67,15 @@ std::string trigger_text(const Menu& menu, FiredLines fired) {
 }
 
 /// Every hit once; one on no track goes to track 0.
-std::string submission_text(std::string_view event, const Hits& hits, const Reconstruction& found) {
-  std::vector<int> owner(hits.size());
-  const auto length_of = [&](int track_id) { return found.tracks[track_id - 1].hit_count; };
+std::string submission_text(std::string_view event, HitIds ids, const ResultColumns& found) {
+  std::vector<int> owner(ids.values.size());
+  const auto length_of = [&](int track_id) { return found.hit_counts[track_id - 1]; };
   found.for_each_hit([&](int hit, int track) { claim_hit(owner[hit], track + 1, length_of); });
   CsvText csv("event_id,hit_id,track_id");
   const std::uint64_t event_id = event_number(event);
-  for (std::size_t hit = 0; hit < hits.size(); ++hit) {
-    hits.ids_are_unsigned ? csv.add(event_id, static_cast<std::uint64_t>(hits.id[hit]), owner[hit])
-                          : csv.add(event_id, hits.id[hit], owner[hit]);
+  for (std::size_t hit = 0; hit < ids.values.size(); ++hit) {
+    ids.are_unsigned ? csv.add(event_id, static_cast<std::uint64_t>(ids.values[hit]), owner[hit])
+                     : csv.add(event_id, ids.values[hit], owner[hit]);
     csv.end_row();
   }
   return csv.take();
@@ -102,18 +102,17 @@ std::optional<ResultFileName> parse_result_file_name(std::string_view file_name)
   return std::nullopt;
 }
 
-std::string result_text(ResultTable table, std::string_view event, const Hits& hits, const Reconstruction& found,
+std::string result_text(ResultTable table, std::string_view event, HitIds ids, const ResultColumns& found,
                         const Menu& menu) {
   switch (table) {
     case kSubmissionTable:
-      return submission_text(event, hits, found);
+      return submission_text(event, ids, found);
     case kAssignmentTable:
-      return hits.ids_are_unsigned ? table_text<UnsignedAssignmentRow>(hits, found)
-                                   : table_text<AssignmentRow>(hits, found);
+      return ids.are_unsigned ? table_text<UnsignedAssignmentRow>(ids, found) : table_text<AssignmentRow>(ids, found);
     case kVerticesTable:
-      return table_text<VertexRow>(hits, found);
+      return table_text<VertexRow>(ids, found);
     case kTracksTable:
-      return table_text<TrackRow>(hits, found);
+      return table_text<TrackRow>(ids, found);
     case kTriggerTable:
       break;
   }

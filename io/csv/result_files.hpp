@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "common/event/event.hpp"
+#include "common/event/result_columns.hpp"
 
 namespace sagitta {
 
@@ -36,7 +36,7 @@ struct ResultFileName {
 /// The inverse of `result_file_name`.
 std::optional<ResultFileName> parse_result_file_name(std::string_view file_name);
 
-std::string result_text(ResultTable table, std::string_view event, const Hits& hits, const Reconstruction& found,
+std::string result_text(ResultTable table, std::string_view event, HitIds ids, const ResultColumns& found,
                         const Menu& menu);
 /// Whether the file begins as this table does in every release.
 bool has_result_header(const std::filesystem::path& file, ResultTable table);

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <numeric>
-
 #include "common/wire/convert.hpp"
 #include "master/monitor/metrics.hpp"
 #include "master/monitor/overview_json.hpp"
@@ -57,12 +55,13 @@ std::shared_ptr<const std::string> Monitor::sample_json() {
   const std::scoped_lock lock(sample_mutex_);
   const auto sample = latest()->statistics.sample;
   if (sample == drawn_.lock()) return sample_json_;
-  const auto [x, y, z] = columns_in(sample->hits);
-  Hits hits{std::vector<std::int64_t>(x.size()), {x.begin(), x.end()}, {y.begin(), y.end()}, {z.begin(), z.end()}};
-  std::iota(hits.id.begin(), hits.id.end(), 1);
+  const HitColumns& given = sample->hits;
+  Hits hits;
+  for (std::size_t hit = 0; hit < given.size(); ++hit)
+    hits.add(static_cast<std::int64_t>(hit + 1), given.x[hit], given.y[hit], given.z_of(hit));
   sample_json_ = std::make_shared<const std::string>(
       page_.event_json(fmt::format("event {} of stream '{}'", sample->result.id(), sample->stream), hits,
-                       std::get<Reconstruction>(outcome_of(sample->result, hits.size()))));
+                       result_of(sample->result, sample, hits.size()).columns().rows()));
   drawn_ = sample;
   return sample_json_;
 }

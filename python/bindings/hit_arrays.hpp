@@ -10,7 +10,6 @@
 #include <limits>
 #include <numeric>
 
-#include "common/event/absent_z.hpp"
 #include "common/event/hit_order.hpp"
 #include "common/system/printable.hpp"
 #include "io/csv/cell_text.hpp"
@@ -97,7 +96,8 @@ inline void take_ids(const py::handle& column, Hits& hits) {
 /// Takes sagitta._hits.Columns. Throws EventError.
 inline Hits hits_of(const py::tuple& columns) {
   Hits hits{.x = coordinates_of(columns[1], "x"), .y = coordinates_of(columns[2], "y")};
-  hits.z = columns[3].is_none() ? std::vector<float>(hits.x.size(), kAbsentZ) : coordinates_of(columns[3], "z");
+  hits.was_given_z = !columns[3].is_none();
+  hits.z = hits.was_given_z ? coordinates_of(columns[3], "z") : std::vector<float>(hits.x.size());
   if (columns[0].is_none()) {
     hits.id.resize(hits.x.size());
     std::iota(hits.id.begin(), hits.id.end(), 1);

@@ -44,9 +44,10 @@ class AnswerMaker {
   py::object operator()(const Result& result) const {
     const auto* found = std::get_if<Reconstruction>(&result.outcome);
     if (found == nullptr) return text_of(std::get<EventError>(result.outcome).what());
-    const Hits& hits = *result.hits;
-    const py::array assignment = hits.ids_are_unsigned ? unsigned_assignment_(hits, *found) : assignment_(hits, *found);
-    return py::make_tuple(tracks_(hits, *found), assignment, vertices_(hits, *found), lines_, found->fired,
+    const HitIds ids = result.hits->ids();
+    const ResultColumns columns = *found;
+    const py::array assignment = ids.are_unsigned ? unsigned_assignment_(ids, columns) : assignment_(ids, columns);
+    return py::make_tuple(tracks_(ids, columns), assignment, vertices_(ids, columns), lines_, found->fired,
                           found->is_kept, found->saturated, found->hits_outside, found->hits_repeated,
                           found->hits_noisy);
   }

@@ -45,18 +45,18 @@ class RowArrays {
     type_ = py::dtype::from_args(fields);
   }
 
-  py::array operator()(const Hits& hits, const Reconstruction& found) const {
+  py::array operator()(HitIds ids, const ResultColumns& found) const {
     const auto rows = static_cast<py::ssize_t>(Row::count(found));
     // Memory of NumPy's own would first be cleared, field by field.
     const py::bytearray memory(nullptr, rows * type_.itemsize());
     char* const cells = PyByteArray_AsString(memory.ptr());
-    fill(hits, found, cells);
+    fill(ids, found, cells);
     return {type_, rows, cells, memory};
   }
 
  private:
-  [[gnu::flatten]] static void fill(const Hits& hits, const Reconstruction& found, char* __restrict next) {
-    Row::for_each(hits, found, [&](const Row& row) {
+  [[gnu::flatten]] static void fill(HitIds ids, const ResultColumns& found, char* __restrict next) {
+    Row::for_each(ids, found, [&](const Row& row) {
       row.for_each_cell([&](auto value, auto... /*name*/) {
         const auto cell = stored(value);
         std::memcpy(next, &cell, sizeof cell);

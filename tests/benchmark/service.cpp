@@ -43,7 +43,7 @@ double events_per_second(Reconstructor& feeder, std::size_t hits) {
   for (std::uint64_t answered = 0; seconds_since(start) < 3 || answered < submitted;
        answered += feeder.collect(100ms).size()) {
     for (const bool goes_on = seconds_since(start) < 3; goes_on && feeder.has_room();)
-      feeder.submit(submitted++, event);
+      feeder.submit(submitted++, {event->columns(), event});
   }
   return static_cast<double>(submitted) / seconds_since(start);
 }
@@ -55,7 +55,7 @@ std::vector<double> idle_latencies_ms(Reconstructor& feeder) {
   for (int id = 0; id < 200; ++id) {
     std::this_thread::sleep_for(15ms + id * 37us);
     const auto start = Clock::now();
-    feeder.submit(id, event);
+    feeder.submit(id, {event->columns(), event});
     while (feeder.collect(100ms).empty()) {
     }
     latencies.push_back(1e3 * seconds_since(start));

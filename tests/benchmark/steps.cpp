@@ -35,7 +35,7 @@ void time_steps() {
                fastest_ms(kMs, [&] { plan_for(detector, sample.search); }),
                fastest_ms(kMs, [&] { read_hits(folder / "event-hits.csv"); }),
                fastest_ms(kMs, [&] { tracking::decide(menu, detector, event.hits.columns(), found); }),
-               fastest_ms(kMs, [&] { results.write("event", digest_of(event.hits), event.hits, found); }),
+               fastest_ms(kMs, [&] { results.write("event", digest_of(event.hits), event.hits.ids(), found); }),
                fastest_ms(kMs, [&] { return sample.simulate(1); }),
                fastest_ms(kMs, [&] { validation::Score().add(event.truth, assignments); }),
                fastest_ms(kMs, [&] { device.reconstruct(plan, event.hits.columns()); }));

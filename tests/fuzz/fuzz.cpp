@@ -53,7 +53,8 @@ void handle_requests(std::string_view bytes) {
 
 void take_result(std::string_view bytes) {
   proto::Result result;
-  if (result.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) outcome_of(result, 10);
+  if (result.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
+    std::ignore = result_of(result, nullptr, 10).take_outcome();
 }
 
 }  // namespace

@@ -169,7 +169,7 @@ TEST(Misfit, OneWrongLayerIsNamedAndAWrongUnitToo) {
       const bool is_wrong = layer.position == 500;
       hits.add(0, layer.high * (is_wrong ? stretch : 1) / unit, 0, (layer.position + (is_wrong ? shift : 0)) / unit);
     }
-    return explain_misfit(detector, hits.columns());
+    return explain_off_layer_hits(detector, hits.columns());
   };
   EXPECT_TRUE(has(cause_with(5, 1, 1), "most lie at z = 505.0 mm, and its nearest layer at z = 500"));
   EXPECT_TRUE(has(cause_with(0, 1.1F, 1), "beyond the edge of its layer at z = 500"));

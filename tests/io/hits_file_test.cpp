@@ -122,8 +122,8 @@ TEST(EventFiles, FolderStandsForItsHitsAndPrefersSpacePoints) {
 TEST(ResultFiles, SubmissionHasEveryHitOnce) {
   const Hits hits = parse("hit_id,x,y,z\n10,0,0,0\n20,0,0,0\n30,0,0,0\n40,0,0,0\n");
   const Reconstruction found{.tracks = {{.hit_count = 1}, {.hit_count = 2}}, .track_hits = {1, 1, 2}};
-  EXPECT_EQ(result_text(kAssignmentTable, "event0042", hits, found, {}), "hit_id,track_id\n20,1\n20,2\n30,2\n");
-  EXPECT_EQ(result_text(kSubmissionTable, "event0042", hits, found, {}),
+  EXPECT_EQ(result_text(kAssignmentTable, "event0042", hits.ids(), found, {}), "hit_id,track_id\n20,1\n20,2\n30,2\n");
+  EXPECT_EQ(result_text(kSubmissionTable, "event0042", hits.ids(), found, {}),
             "event_id,hit_id,track_id\n42,10,0\n42,20,2\n42,30,2\n42,40,0\n");
 }
 

@@ -64,7 +64,7 @@ TEST(Ids, OnBothSidesOfTheSignBitKeepTheirOrderInAResult) {
   const Hits hits = parse("hit_id,x,y,z\n9223372036854775808,2,0,0\n9223372036854775807,1,0,0\n");
   EXPECT_EQ(hits.x, (std::vector<float>{1, 2}));
   std::vector<std::uint64_t> ids;
-  UnsignedAssignmentRow::for_each(hits, {.tracks = {{.hit_count = 2}}, .track_hits = {0, 1}},
+  UnsignedAssignmentRow::for_each(hits.ids(), Reconstruction{.tracks = {{.hit_count = 2}}, .track_hits = {0, 1}},
                                   [&](const auto& row) { ids.push_back(row.hit_id); });
   EXPECT_EQ(ids, (std::vector<std::uint64_t>{9223372036854775807U, 9223372036854775808U}));
 }

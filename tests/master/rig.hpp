@@ -36,10 +36,10 @@ class Rig : public master::ClientPort {
     coordinator.advance(now);
     proto::Report report;
     while (const auto packet = links_.worker().receive()) {
-      const proto::Order order = order_in(packet->bytes);
+      const proto::Order order = open_order(packet->bytes).order;
       cancelled_streams += order.closed_streams_size();
       for (const std::uint64_t ticket : order.events().ids())
-        put(Answer{ticket, Reconstruction{}}, *report.add_results());
+        put(Answer{ticket, EventResult(Reconstruction{})}, *report.add_results());
     }
     coordinator.on_report({1, report.SerializeAsString()}, now += time);
     return coordinator.advance(now);
@@ -67,7 +67,10 @@ inline proto::Request opening(const std::string& detector = "toy") {
 
 inline proto::Request submission(int events, HitColumns hits = {}) {
   proto::Request request = opening();
-  for (int event = 0; event < events; ++event) append_event(event, hits, *request.mutable_submit());
+  proto::Events& submitted = *request.mutable_submit();
+  EventBatch batch;
+  for (int event = 0; event < events; ++event) submitted.add_ids(event), batch.add(hits);
+  submitted.set_hits(put(std::move(batch), submitted));
   return request;
 }
 

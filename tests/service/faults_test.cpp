@@ -163,7 +163,7 @@ TEST_F(EmulatedGpu, FailedDeviceIsRetiredAndTheNodeGoesOn) {
 TEST_F(EmulatedGpu, FindStartsNoneForLittleWork) {
   const Finished finished = run({kEmulated, "find", folder_ / "events", "--detector", "toy", "--out", folder_ / "few"});
   EXPECT_EQ(finished.status, 0);
-  EXPECT_TRUE(has(finished.output, "so few hits"));
+  EXPECT_TRUE(has(finished.output, "the input is small"));
 }
 
 TEST_F(EmulatedGpu, EventThatCrashesWorkersFailsAlone) {

@@ -40,10 +40,10 @@ class Soak : public ServiceTest {
     for (int submitted = 0, answered = 0; answered < events;) {
       // The faults set the pace, so that each finds events on their way.
       for (; submitted < events && submitted * kFeeders < allowed_ && feeder.has_room(); ++submitted)
-        feeder.submit(submitted, pool_[submitted % pool_.size()]);
-      for (const Answer& answer : feeder.collect(std::chrono::milliseconds(20))) {
+        feeder.submit(submitted, {pool_[submitted % pool_.size()]->columns()});
+      for (Answer& answer : feeder.collect(std::chrono::milliseconds(20))) {
         ++answers.at(answer.id), ++answered, ++answered_;
-        different_ += identical(answer.outcome, expected_[answer.id % pool_.size()]) ? 0 : 1;
+        different_ += identical(std::move(answer.result).take_outcome(), expected_[answer.id % pool_.size()]) ? 0 : 1;
       }
     }
     EXPECT_EQ(std::ranges::count(answers, 1), events);

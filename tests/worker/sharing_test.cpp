@@ -112,7 +112,7 @@ TEST(SharedGpu, TakesOneStreamAtATimeAndFewOfItsEventsIfTheyAreCostly) {
   std::vector<Task> tasks;
   for (const std::size_t stream : {0, 1}) {
     const auto column = std::span(kCosts).subspan(stream, 1);
-    tasks.insert(tasks.end(), kEvents[stream], {0, plan, {column, column, column}, nullptr, stream});
+    tasks.insert(tasks.end(), kEvents[stream], {0, plan, {{column, column, column}}, stream});
   }
   std::vector<std::vector<float>> batches;
   const worker::Cores cores({});
@@ -151,7 +151,7 @@ class SharedNode : public ::testing::Test {
 
   void submit(std::uint64_t id, std::size_t hits, std::uint64_t stream, int priority) {
     const auto column = std::span(kOnes).first(hits);
-    node_.submit({{id, plan_, {column, column, column}, nullptr, stream, priority}});
+    node_.submit({{id, plan_, {{column, column, column}}, stream, priority}});
   }
 
   bool comes_to(const std::function<bool()>& condition) {
@@ -229,12 +229,12 @@ TEST(PausedEvents, GiveTheSameBits) {
   worker::Node node(worker::choose_devices(worker::DeviceKind::kCpu, 2, 2, {}).openers, cores, wakeup);
   constexpr std::size_t kStreams = 4;
   for (std::uint64_t stream = 0; stream < kStreams; ++stream)
-    node.submit({{stream, plan, hits.columns(), nullptr, stream, 10}});
+    node.submit({{stream, plan, {hits.columns()}, stream, 10}});
   std::size_t answers = 0;
   EXPECT_TRUE(eventually([&] {
     node.charge_time(1ms, 1h);
-    for (const Answer& answer : node.gather()) {
-      EXPECT_TRUE(identical(answer.outcome, alone));
+    for (Answer& answer : node.gather()) {
+      EXPECT_TRUE(identical(std::move(answer.result).take_outcome(), alone));
       ++answers;
     }
     return answers == kStreams;

@@ -91,10 +91,10 @@ float log_density_as_arc(const Circle& first, const Circle& later) {
   const float rise = later.z0 - first.z0;
   const float turns =
       first.has_z && pitch != 0 ? std::clamp(std::round(rise / pitch), 1.0F, float{AmbiguityConfig::kMaxTurns}) : 1;
-  // The fit of a way back takes it for a way out, and so has given back the energy that it took for lost.
+  // The fit treats a returning arc as outgoing, so it has already added back the energy lost on that arc.
   const float loss = first.loss * turns;
   const float var_kinks = first.var_kinks * turns;
-  // A kink or a loss moves the centre by as much times the radius, and the two arcs meet the beam to within that.
+  // A kink or a relative loss moves the centre by its size times the radius.
   const float var_shift =
       var_kinks + square(loss * AmbiguityConfig::kLossSpread) + square(AmbiguityConfig::kRadiusSpread);
   float density = log_density(std::log(first.radius / later.radius) - loss,
@@ -156,7 +156,7 @@ void drop_later_arcs(const Plan& plan, Reconstruction& found) {
 
   std::ranges::sort(circles, {}, [](const Circle& circle) { return std::pair(circle.centre_azimuth, circle.track); });
   const auto soft_tracks = static_cast<float>(std::ssize(found.tracks) - first_soft);
-  // Of the tracks that might lie there by chance, per unit of azimuth, log pT and slope, for either charge.
+  // The density of unrelated tracks, per unit of azimuth, log pT and slope, for one charge.
   const float log_crowding = std::log(soft_tracks / (2 * kTwoPi * AmbiguityConfig::kLogPtRange *
                                                      (circles.front().has_z ? AmbiguityConfig::kEtaRange : 1)));
   std::vector<bool> is_dropped(found.tracks.size());

@@ -1,5 +1,5 @@
-// Chooses among candidates that want the same hits. Each open one claims its hits with its score; one that wins
-// nearly all becomes a track, and one that has lost too many to tracks is dropped. No order of work can show.
+// Ambiguity resolution. Each open candidate claims its measurements with its score. One that gets nearly all becomes a
+// track, and one that shares too many with tracks is rejected. The result does not depend on the order of the work.
 #pragma once
 
 #include "tracking/ambiguity/config.hpp"
@@ -13,17 +13,18 @@ struct OnOpenCandidates {
   static constexpr bool kScatters = true;
   static constexpr int kItems = kLanes == 1 ? 1 : 64;
   SAGITTA_INLINE static int offset(const Job& job, Step step) {
-    return step.is_last ? 0 : job.work.counters->first_new_candidate;
+    return step.is_among_all ? 0 : job.work.counters->first_new_candidate;
   }
   SAGITTA_INLINE static int size(const Job& job, Step step) { return candidate_count(job) - offset(job, step); }
 
   SAGITTA_INLINE static bool competes(const Candidate& candidate, Step step) {
-    const bool takes_all = step.is_last || step.pass.method == Method::kHough2D || step.pass.method == Method::kGaps;
+    const bool takes_all =
+        step.is_among_all || step.pass.method == Method::kHough2D || step.pass.method == Method::kGaps;
     const bool is_sure = (candidate.score >= AmbiguityConfig::kSureScore) & !candidate.starts_late;
     return (candidate.status == CandidateStatus::kOpen) & (takes_all | is_sure);
   }
 
-  /// Those of an item's candidates that enter. Which do is too irregular for a branch.
+  /// The candidates of an item that compete, listed without a branch.
   struct Competing {
     int list[kItems];
     int size = 0;
@@ -42,10 +43,10 @@ struct OnOpenCandidates {
     constexpr float kStepsPerUnit = 8192;
     const auto rank =
         static_cast<std::uint64_t>(static_cast<int>(std::clamp(candidate.score * kStepsPerUnit, 0.0F, 16777215.0F)));
-    return static_cast<std::uint64_t>(step.priority) << 56 | rank << 32 | static_cast<std::uint32_t>(candidate.id);
+    return static_cast<std::uint64_t>(step.iteration) << 56 | rank << 32 | static_cast<std::uint32_t>(candidate.id);
   }
 
-  /// Whether the test holds for each thing that a hit's owner must win: the hit, or else both of its strips.
+  /// Whether the test holds for each of a hit's measurements: the hit itself, or both of its strips.
   template <class Test>
   SAGITTA_INLINE static bool all_measurements(const Job& job, int hit, Test test) {
     if (!job.tables.has_strips) return test(hit);
@@ -66,7 +67,7 @@ struct OnOpenCandidates {
       lost += all_measurements(job, entries[i], is_held) ? 0 : 1;
     }
     float shared = job.tables.hit_model.max_shared_fraction;
-    if (step.pass.method == Method::kGaps && !step.is_last) shared = AmbiguityConfig::kMaxSharedFractionAcrossGaps;
+    if (step.pass.method == Method::kGaps && !step.is_among_all) shared = AmbiguityConfig::kMaxSharedFractionAcrossGaps;
     return static_cast<float>(lost) <= static_cast<float>(hits) * shared;
   }
 };

@@ -1,6 +1,6 @@
-// In the plane a chance alignment fits as well as a track. What gives it away is that other candidates explain its
-// hits already. So each candidate's weight is divided by the total weight through its hits, as in a step of
-// expectation maximisation, and the ambiguity resolution goes by that weight.
+// In two dimensions a chance alignment fits as well as a track, but other candidates explain its hits already. So each
+// candidate's weight is divided by the total weight through its hits, as in a step of expectation maximisation. The log
+// of the weight is its score.
 #pragma once
 
 #include <cstring>
@@ -16,7 +16,7 @@ struct NewCandidates {
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return new_candidate_count(job); }
 
-  /// Which of the candidates from `first` on are open. That is too irregular for a branch.
+  /// The open candidates from `first` on, found without a branch.
   SAGITTA_INLINE static LanesOf open_lanes(const Job& job, int first, int count) {
     unsigned open = 0;
     for (int lane = 0; lane < count; ++lane)

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "common/detector/off_layer_hits.hpp"
-#include "common/event/absent_z.hpp"
 #include "common/event/limits.hpp"
 #include "tracking/backends/job_layout.hpp"
 #include "tracking/finalization/finalize_event.hpp"
@@ -21,7 +20,7 @@ void check_hits(const Plan& plan, HitColumns hits) {
   if (hits.size() > limits::kHitsPerEvent) {
     throw EventError(fmt::format("the event has {} hits; the limit is {}", hits.size(), limits::kHitsPerEvent));
   }
-  if (plan.detector().measures_z && is_absent(hits.z)) {
+  if (plan.detector().measures_z && hits.z.size() < hits.size()) {
     throw EventError(fmt::format(
         "the column z is missing, and detector '{}' measures z; add it, or use one with dimensions = 2, such as toy-2d",
         plan.detector().name));
@@ -40,7 +39,7 @@ void check_fit(const Plan& plan, HitColumns hits, const Counters& counters) {
   if ((counters.status_flags & kNotFinite) != 0) throw EventError("a hit has a coordinate that is not a finite number");
   if (is_another_detectors(plan.detector(), hits, counters.hits_outside)) {
     throw EventError(fmt::format("{} of {} hits lie on no layer of detector '{}': {}", counters.hits_outside,
-                                 hits.size(), plan.detector().name, explain_misfit(plan.detector(), hits)));
+                                 hits.size(), plan.detector().name, explain_off_layer_hits(plan.detector(), hits)));
   }
   check_searched(plan.tables(), counters, hits.size());
 }

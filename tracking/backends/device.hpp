@@ -33,10 +33,10 @@ struct RawTracks {
   }
 };
 
-/// How often the usual way did not serve. The results are the same; only time is lost.
+/// How often a slower path had to be taken. The results are the same.
 struct FallbackCounts {
   std::uint64_t events_redone = 0;  ///< because a list was full
-  std::uint64_t batches_split = 0;  ///< because a GPU's memory was
+  std::uint64_t batches_split = 0;  ///< because a GPU's memory was full
   std::uint64_t events_on_cpu = 0;  ///< that a GPU could not do
 
   void operator+=(const FallbackCounts& other) {
@@ -59,7 +59,7 @@ class Device {
   virtual ~Device() = default;
 
   [[nodiscard]] virtual std::string name() const = 0;
-  /// How many hits it likes to be given at once, as of now; it takes at least one event of any size. A CPU says 0.
+  /// The hits that a batch should have at present; one event of any size is always taken. 0 for a CPU.
   /// May be called from any thread.
   [[nodiscard]] virtual std::size_t batch_hits() const = 0;
 
@@ -87,7 +87,7 @@ class Device {
   /// Several threads may deliver different events at once.
   using Deliver = std::function<void(std::size_t event, const RawTracks&)>;
 
-  /// Runs the pipeline on events that have hits, with lists of `growth` times the usual room.
+  /// Runs the pipeline on events that have hits, with lists of `growth` times the usual capacity.
   virtual void run(const std::shared_ptr<const Plan>& plan, std::span<const HitColumns> events, int growth,
                    const Deliver& deliver) = 0;
 

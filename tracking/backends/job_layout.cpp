@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "common/event/errors.hpp"
+#include "tracking/planning/config.hpp"
 
 namespace sagitta::tracking {
 namespace {
@@ -21,8 +22,7 @@ std::size_t bytes_for(std::size_t count) {
 }
 
 int stride_for(const Tables& tables) {
-  constexpr int kHitsPerLayer = 3;  // on average over a whole track, where modules overlap
-  return std::min(tables.longest_path * (tables.has_overlaps ? kHitsPerLayer : 1), kMostEntries);
+  return std::min(tables.longest_path * (tables.has_overlaps ? PlanningConfig::kHitsPerLayer : 1), kMostEntries);
 }
 
 std::size_t capacity_for(const Tables& tables, std::size_t hit_count, int growth) {
@@ -108,15 +108,18 @@ Job JobLayout::job_at(std::byte* input, std::byte* work, const Tables& tables) c
 }
 
 void JobLayout::write_input(HitColumns hits, std::byte* input) const {
-  const auto write = [&]<class T>(std::span<const T> values) {
-    std::memcpy(input, values.data(), values.size_bytes());
-    std::memset(input + values.size_bytes(), 0, bytes_for<T>(values.size()) - values.size_bytes());
-    return std::span(reinterpret_cast<T*>(std::exchange(input, input + bytes_for<T>(values.size()))), values.size());
+  // An absent column becomes zeros.
+  const auto write = [&]<class T>(std::span<const T> values, std::size_t count) {
+    const std::span written(reinterpret_cast<T*>(input), count);
+    std::ranges::copy(values, written.begin());
+    std::memset(input + values.size_bytes(), 0, bytes_for<T>(count) - values.size_bytes());
+    input += bytes_for<T>(count);
+    return written;
   };
-  write(std::span(grids_));
+  write(std::span(grids_), grids_.size());
   const std::array columns{hits.x, hits.y, hits.z};
   for (const Frame::Axis& axis : plan_.frame().axes()) {
-    const std::span<float> written = write(columns[axis.source]);
+    const std::span<float> written = write(columns[axis.source], hits.size());
     if (axis.sign == 1 && axis.origin == 0) continue;
     for (float& value : written) value = axis.sign * (value - axis.origin);
   }

@@ -1,4 +1,4 @@
-// Sorts the hits by layer, phi bin and bin with a counting sort.
+// Sorts the hits by layer, phi bin and v bin with a counting sort.
 #pragma once
 
 #include "tracking/binning/config.hpp"
@@ -7,10 +7,10 @@
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
-/// The second sorting is seldom needed. In space a few repeated hits do no harm once they count as used.
+/// The second sort runs only if masked hits would slow or mislead the search.
 SAGITTA_INLINE bool is_sorting(const Job& job, Step step) {
   const Counters& counters = *job.work.counters;
-  return !step.is_again || counters.hits_noisy > 0 ||
+  return !step.is_second_sort || counters.hits_noisy > 0 ||
          counters.hits_repeated > job.hit_count / job.tables.hit_model.hits_per_harmless_repeat;
 }
 
@@ -106,8 +106,7 @@ struct PlaceHits {
   }
 };
 
-/// Gives the hits of a bin an order that does not depend on which thread came first: that of the input, or in the
-/// plane that of azimuth.
+/// Orders the hits of each bin by input position or by azimuth, so that the order of the threads has no effect.
 struct OrderBins {
   static constexpr bool kScatters = true;
   static constexpr int kItems = kLanes;

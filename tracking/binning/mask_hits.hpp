@@ -8,7 +8,7 @@
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
-/// Of hits at one point the first in the input stays. Long strips are let be: two particles often share one.
+/// Of hits at one point the first in the input stays. Coarse layers are exempt: two particles often share a long strip.
 struct MaskRepeatedHits {
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return sorted_hits(job); }
@@ -88,7 +88,8 @@ struct MaskNoisyBins {
       const LayerPairWindow* const windows = job.tables.windows + slice.first_window;
       const int count = slice.inner_windows + slice.outer_windows;
       int fewest = -1;
-      // The windows of one side that skip as much are alternatives: a barrel and a disc, say.
+      // Windows on one side that skip as many layers are alternatives, such as a barrel and a disc, so their hits add
+      // up.
       for (int window = 0, hits = -1; window < count; ++window) {
         if (hits_in(job, windows[window].layer) > 0) {
           const BinRuns bin_runs(job, windows[window], static_cast<unsigned>(work.phi_fixed[hit]), work.y[hit],

@@ -1,5 +1,4 @@
-// The lists that stages append to. A full one is never cut short: it is flagged, and the event is redone with more
-// room.
+// The lists that stages append to. An overflow sets a flag, and the event is redone with a larger capacity.
 #pragma once
 
 #include <algorithm>

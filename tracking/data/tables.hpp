@@ -50,7 +50,7 @@ struct Surface {
   float slices_per_mm;
 };
 
-/// Measures a place on a plane in whole steps; hits that agree in the sensor's and in one side's share a strip.
+/// Turns a place on a plane into the numbers of its sensor and of its front and back strips.
 struct StripAxes {
   int is_pixel;
   float front_by_y, front_by_z;
@@ -60,7 +60,7 @@ struct StripAxes {
 
 inline constexpr int kNoLayer = -1;
 inline constexpr int kDeadLayer = -2;
-/// The hits of those two go to cells behind all others.
+/// The hits of those two go to bins behind all others.
 inline constexpr int kSpareBins = 2;
 
 /// Finds the layer at a point: r and z each fall into a band, and a pair of bands has at most one layer.
@@ -89,8 +89,8 @@ struct FieldGrid {
   float central_bend;  ///< signed curvature per unit of q/pT at the beam spot, or on average behind a target
 };
 
-/// How far a prompt track's chord to a neighbouring layer may stray from a straight line from the beam spot. The
-/// parts add up, so they allow a little more than a vote's own errors do.
+/// How far a prompt track's chord to a neighbouring layer may deviate from a straight line from the beam spot. The
+/// parts add linearly, so they allow a little more than a vote's own errors do.
 struct DoubletTolerances {
   float half_curvature, kink, across, radial;
   float slope, slope_share, z, z_per_slope;
@@ -101,7 +101,7 @@ struct LayerPairWindow {
   int layer;
   float low, high;     ///< the window in v
   int half_phi_fixed;  ///< and in azimuth, about the middle hit
-  /// On a plane the window lies about the middle hit's shadow from the target, which is so many times as far out.
+  /// On a plane the window lies about the middle hit's projection from the target, which scales y and z by this.
   float projection;
   float half_y, half_z;
   float hole_cost;        ///< of the layers between the two
@@ -124,11 +124,11 @@ struct Slice {
   int first_window;
   int inner_windows;
   int outer_windows;
-  float owed_hole_cost;          ///< in the gap pass, windows up to this hole cost are tried whatever they cost in time
+  float free_hole_cost;          ///< in the gap pass, windows up to this hole cost are searched whatever the budget
   float softness_per_curvature;  ///< squared: turns a curvature into a share of the softest track's scattering
   float least_softness;          ///< 1 without a field, where any track may be the softest
   float bend;                    ///< on a plane: its votes' curvature per unit of q/pT
-  bool has_rarity_score;         ///< its tracks have few hits, and need the score that lies in having few rivals
+  bool has_rarity_score;         ///< its tracks have few hits, so few competing doublets add to their score
 };
 
 inline constexpr int kNeverMiddle = 100;
@@ -138,7 +138,7 @@ inline constexpr int kSlicesPerGroup = 4;
 
 /// Where a row's circles meet a layer.
 struct Hough2DShift {
-  int shift;    ///< the layer's azimuth less the bin's, in turns
+  int shift;    ///< the layer's azimuth less the bin's, in fixed point
   float slope;  ///< its derivative by curvature, in radians times mm
 };
 
@@ -154,7 +154,7 @@ struct Hough2DGrid {
   const float* curvature;
   const int* reach;            ///< per row: the layers that the track gets to
   const Hough2DShift* shifts;  ///< per layer and row
-  const int* half_width;       ///< per layer: how far a hit's vote spreads, in turns
+  const int* half_width;       ///< per layer: half the width of a hit's vote, in fixed point
   const float* weight;         ///< per layer: 1 / variance of the azimuth
 
   [[nodiscard]] constexpr int sector_words() const { return (1 << bin_bits) / 32; }
@@ -186,7 +186,7 @@ struct Tables {
   const Surface* surfaces;  ///< in an order in which any outgoing track meets them
   int layer_count;
   int live_layers;
-  int longest_path;  ///< room for the layers that one track crosses
+  int longest_path;  ///< the most layers that one track crosses
   int min_hits;
   int seed_groups;  ///< 0 if seeds are followed as they come
   SurfaceKind surface_kind;

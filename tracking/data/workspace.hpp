@@ -9,24 +9,24 @@
 
 namespace sagitta::tracking {
 
-/// How a layer's hits are sorted: into strips of azimuth, each cut into bins along v.
-/// A window is then one run of hits in each of a few strips.
+/// How a layer's hits are sorted: into phi bins, each cut into bins along v. A window is then one run of hits in each
+/// of a few phi bins.
 struct LayerGrid {
   int first_bin;
   int phi_bins;
   int v_bins;
   float low;
   float v_bins_per_mm;
-  float warp_length;  ///< on a plane, where strips go by z and bins by y: beyond it both grow wider
+  float warp_length;  ///< mm; on a plane, bins grow wider beyond this distance from the axis
 };
 
 /// Three hits on a track, from the inside out.
 struct Seed {
   int hits[3];
   int id;                          ///< the same on every device, unlike its place in the list; breaks ties
-  float curvature, var_curvature;  ///< of its sharper vote
+  float curvature, var_curvature;  ///< of its more precise vote; not used for a displaced seed
   float hole_cost;                 ///< of the layers that it skips
-  float rarity_score;              ///< the score that lies in its middle hit having few doublets
+  float rarity_score;              ///< for its middle hit having few doublets
   bool has_many_doublets;
 };
 
@@ -34,16 +34,16 @@ struct SeedGroup {
   int size, next;
 };
 
-/// A bin of the automaton: two segments that meet in a hit and agree with one track.
+/// A cell of the automaton: two doublets that meet in a hit and agree with one track.
 struct Triplet {
   static constexpr int kNeighbours = 2;
 
   Seed seed;
-  float worth;             ///< 1, less a little for its misfit and holes
-  int inner[kNeighbours];  ///< the bins whose outer segment is its inner one, or -1
+  float weight;            ///< 1, less a little for its chi2 and holes
+  int inner[kNeighbours];  ///< the cells whose outer doublet is its inner one, or -1
   int best_inner;
-  float counter[2];         ///< the worth of the best chain that ends in it, in even and odd generations
-  std::uint64_t successor;  ///< the best priority of the bins that would continue its chain
+  float counter[2];         ///< the weight of the best chain that ends in it, in even and odd generations
+  std::uint64_t successor;  ///< the highest priority of the cells that would continue its chain
 };
 
 enum class CandidateStatus : std::uint8_t { kOpen, kAccepted, kRejected };
@@ -74,8 +74,7 @@ enum StatusFlags : std::uint8_t {
   kUnsearchable = 32
 };
 
-/// The work that a middle hit of the gap pass may take, in hits looked at; with 0 it has only the windows that it is
-/// owed.
+/// The work that a middle hit of the gap pass may take, in hits looked at. With 0 it has only its slice's free windows.
 struct GapBudget {
   int work;
   int stride;  ///< a power of two; one hit in so many gets it
@@ -99,15 +98,15 @@ struct Counters {
   int free_hits, free_behind_gaps;
   GapBudget gap_budgets[2];  ///< by Workspace::is_behind_gap
   int status_flags;
-  int skipped_middle_hits;    ///< that were passed over, in all passes
+  int skipped_middle_hits;    ///< for having too many doublets, in all passes
   int skipped_in_first_pass;  ///< and in the first
-  int weak_tracks;            ///< like chance ones, also in their score
+  int weak_tracks;            ///< with a low score, and holes or many trials
   float chance_peaks;         ///< that the first transform of the plane may expect, sector by sector
   int skip_pass;
   int marked_bins[kMaxLayers2D];
 };
 
-/// Room for a candidate's entries. Real tracks have up to about 25.
+/// The most entries of a candidate. Real tracks have up to about 25.
 inline constexpr int kMostEntries = 256;
 
 struct Workspace {
@@ -132,14 +131,14 @@ struct Workspace {
   int* place_in_bin;
   float *x, *y, *z;
   float* radius;   ///< from the beam
-  int* phi_fixed;  ///< azimuth about the beam
+  int* phi_fixed;  ///< azimuth about the beam; 2^32 make a turn
   int* layer;
   int* slice;
   int* round;    ///< in which it is a middle hit, in the current pass
   int* is_used;  ///< 1 once it is on a track, on a track's strip, or masked
 
   int* strips[2];                        ///< the slots of its two strips
-  int *first_triplet, *triplets_around;  ///< the automaton's bins of which it is the middle
+  int *first_triplet, *triplets_around;  ///< the automaton's cells of which it is the middle
 
   int* layer_bits;  ///< per layer: the bins of azimuth that hold a hit
   int* support;     ///< per hit: the summed weight of the candidates through it
@@ -177,10 +176,10 @@ struct Job {
 struct Step {
   Pass pass{};
   int round = 0;
-  int generation = 0;     ///< of the automaton
-  int priority = 0;       ///< counts the contests for hits; a later claim beats any earlier one
-  bool is_again = false;  ///< the hits are indexed a second time, without those that were left out
-  bool is_last = false;   ///< the ambiguity resolution is among all open candidates, not only the round's
+  int generation = 0;           ///< of the automaton
+  int iteration = 0;            ///< counts those of ambiguity resolution; a later one's claim beats any earlier one
+  bool is_second_sort = false;  ///< of the hits, without the masked ones
+  bool is_among_all = false;    ///< all open candidates compete, not only the round's
 };
 
 }  // namespace sagitta::tracking

@@ -15,7 +15,7 @@ SAGITTA_INLINE Real curvature_variance(Real var_hit, float sagitta_variances, Re
 }
 
 /// A state at `hit` that heads along the circle of the given q/pT through `other`, which lies further on in
-/// `direction`. Only the error of q/pT is meant; the others are loose, but not so loose that single precision fails.
+/// `direction`. Its variance of q/pT is the one given. The others are inflated, so that they carry no weight.
 SAGITTA_INLINE TrackState start_at(const Job& job, Int hit, Int other, Direction direction, Real q_over_pt,
                                    Real var_q_over_pt) {
   const Workspace& work = job.work;

@@ -22,7 +22,7 @@ struct FitTracks {
     }
     const Int lists = tracks.index * job.stride + load(unfitted.of);
     const Int candidate = gather(work.accepted, tracks.index);
-    // A start near the point where a soft track turns back can send the filter astray. It then starts further in.
+    // The filter can diverge if it starts near the point where a soft track turns back. It then starts further in.
     for (int restarts = 0;; ++restarts) {
       InwardFit fit(job, candidate, tracks.valid, load(skipped.of));
       Int outliers = 0;
@@ -41,7 +41,7 @@ struct FitTracks {
     }
   }
 
-  /// Unless too few layers would be left.
+  /// Moves the start past the outermost layer. False, and no change, if too few layers would be left.
   SAGITTA_INLINE static bool skip_outer_layer(const Job& job, int candidate, int& entries_skipped) {
     const int* entries = entries_of(job, candidate);
     int layer = job.work.layer[entries[entries_skipped]];
@@ -57,8 +57,8 @@ struct FitTracks {
     return true;
   }
 
-  /// Long strips at a track's outer end are on it but not in its fit. They would add next to nothing, and a wrong
-  /// one, which nothing further out can expose, would spoil it.
+  /// Lists the coarse hits at a track's outer end, which stay out of its fit. They would add next to nothing, and a
+  /// wrong one, which no hit further out can expose, would spoil it.
   SAGITTA_INLINE static void list_coarse_hits(const Job& job, int track, int& entries_skipped, int& hits) {
     const Workspace& work = job.work;
     const int* entries = entries_of(job, work.accepted[track]);

@@ -35,8 +35,7 @@ class InwardFit {
     const Int outer_layer = gather(job.work.layer, outer_hit);
     const Int middle_hit = hit_off_layer(outer_layer, length >> 1, +1, length);
     const Int inner_hit = hit_off_layer(outer_layer, length - 1, -1, length);
-    // Only the following knows how much of a dipole a track has met: perhaps none, or so much that a looser start
-    // would be beyond single precision.
+    // How well a dipole measures q/pT depends on how much of it the track has crossed, which only the following knows.
     Real variance;
     if (job.tables.field.is_dipole) {
       const Real var_followed = gather(job.work.candidates, &Candidate::var_q_over_pt, candidate);
@@ -45,9 +44,8 @@ class InwardFit {
     } else {
       variance = loose_variance(outer_hit, middle_hit, inner_hit);
     }
-    // A soft track's circle changes too much on the way to the middle for that hit to tell its direction, and
-    // behind a target a magnet may lie on that way.
-    // The next layer's can, unless it is at nearly the same radius.
+    // The start's direction is that to the middle hit. The next layer's hit is better if the circle changes on the way
+    // there, by energy loss or in a dipole.
     const auto lever_to = [&](Int hit) SAGITTA_LAMBDA {
       return gather(job.work.radius, outer_hit) - gather(job.work.radius, hit);
     };
@@ -64,7 +62,7 @@ class InwardFit {
     }
     state = start_at(job, outer_hit, aim, kInwards, q_over_pt, variance);
 
-    // Coarse hits would swing the slope further than the filter is linear, so there the inner hits set its start.
+    // A coarse outer hit gives too poor a slope for a linear filter, so the inner hits set it.
     const Mask is_coarse = (Records(job.tables.surfaces, outer_layer)[&Surface::is_coarse] != 0) &
                            (gather(job.work.layer, middle_hit) != gather(job.work.layer, inner_hit));
     if (none(is_coarse)) return;
@@ -102,7 +100,7 @@ class InwardFit {
       const Prediction prediction = Prediction::of(state, crossing, covariance);
       const Residual residual = prediction.residual(point);
       const Real hit_chi2 = prediction.chi2(residual);
-      // Two misfits in a row are a kink rather than outliers, and the hits inside it matter most.
+      // Two outliers in a row are rather a kink, and the hits inside it matter most, so the second is kept.
       const Mask used = arrived & is_hit & ((hit_chi2 < FittingConfig::kOutlierChi2) | dropped_last);
       dropped_last = (is_hit & ~used) | (~is_hit & dropped_last);
       update(state, covariance, residual, used);
@@ -132,7 +130,7 @@ class InwardFit {
     }
   }
 
-  /// Far more than the error of q/pT that the lever arm allows, even where the field is half its central value.
+  /// The start's variance of q/pT: far more than the lever arm gives, but within the filter's linear range.
   [[nodiscard]] SAGITTA_INLINE Real loose_variance(Int outer_hit, Int middle_hit, Int inner_hit) const {
     const Tables& tables = job_.tables;
     if (!tables.has_field) return 0.0F;
@@ -143,7 +141,6 @@ class InwardFit {
         curvature_variance(surface[&Surface::var_rphi], FittingConfig::kSagittaVarianceOfMiddleHit,
                            surface[&Surface::scattering] * q_over_pt2_, per_lever2);
     const float bend2 = std::max(tables.field.central_bend * tables.field.central_bend, 1e-12F);
-    // The filter is linear only while the doubt turns the track by little over the lever arm.
     return min(
         min(var_curvature * (FittingConfig::kWeakFieldInflation * FittingConfig::kStartInflation),
             max(var_curvature * FittingConfig::kMinCurvatureInflation, per_lever2 * FittingConfig::kLinearTurn2)) *

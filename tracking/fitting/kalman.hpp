@@ -11,7 +11,7 @@ struct Residual {
   Real depth;  ///< the transverse path from the state to the hit's own surface
 };
 
-/// What the filter expects of a hit: the covariance of its residual, in factors.
+/// The covariance S of a hit's residual, factorised so that no matrix need be inverted.
 struct ResidualCovariance {
   Real var_loc0, var_loc1;
   Real weight_loc0, weight_loc1;  ///< the weights of a Residual's two parts
@@ -28,7 +28,7 @@ struct ResidualCovariance {
   }
 };
 
-/// All that it takes to hold hits against a prediction.
+/// The part of a state and of S that gives any hit's residual and chi2.
 struct Prediction {
   Point at;
   Real cos_phi, sin_phi, slope, curvature;

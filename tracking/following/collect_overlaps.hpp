@@ -26,9 +26,8 @@ struct Overlaps {
   }
 };
 
-/// Adds the further hits that a particle leaves where modules overlap. They lie at another depth of the same layer.
-/// This comes before the ambiguity resolution, since two candidates made of different hits of one particle must meet
-/// there.
+/// Adds the further hits that a particle leaves where modules overlap, at other depths of the same layer. It precedes
+/// ambiguity resolution, where two candidates of one particle must be seen to share hits.
 struct CollectOverlaps {
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return job.work.counters->shortlisted; }
@@ -49,7 +48,7 @@ struct CollectOverlaps {
       append(entry.code, entry.present);
       Overlaps found;
       search(job, fit.state, entry, found);
-      // More than one crossing can leave means that other particles are near; then only the best is trusted.
+      // More hits than one crossing can leave mean that other particles are near; then only the best is taken.
       const Int taken = min(choose(found.count > Overlaps::kMost, 1, found.count), capacity);
       capacity = capacity - taken;
       score += found.score;
@@ -84,7 +83,7 @@ struct CollectOverlaps {
     const Real thickness = surface[&Surface::half_thickness] * 2.0F;
     const Mask searching = entry.used & (thickness > 0.0F);
     if (none(searching)) return;
-    // At the first hit the filter's direction is far better than its loose start admits.
+    // At the first hit the direction is known far better than its inflated variance says.
     const float direction_scale =
         entry.place == 0 ? FittingConfig::kMinAngleInflation / FittingConfig::kStartInflation : 1;
     const ResidualCovariance widest(state, crossing, Real(square(thickness * crossing.obliquity)) * direction_scale);

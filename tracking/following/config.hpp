@@ -60,6 +60,8 @@ struct FollowingConfig {
   /// A displaced track may pass the limit on d0 by three standard deviations (their square) and 1 mm (in mm^2).
   static constexpr float kImpactChi2 = 9;
   static constexpr float kImpactSlack2 = 1;
+  /// The score of one that passes further out. No hits can make up for it.
+  static constexpr float kOutOfRangeScore = -100;
 
   // A seed's momentum.
 

@@ -48,7 +48,7 @@ class Follower {
     }
   }
 
-  /// The lanes whose seeds fit, and that were not given up.
+  /// The lanes whose seeds fit, and of those the ones that have not ended in holes or a low score.
   [[nodiscard]] SAGITTA_INLINE Mask is_valid() const { return valid_; }
   [[nodiscard]] SAGITTA_INLINE Mask alive() const { return alive_; }
 
@@ -86,7 +86,7 @@ class Follower {
   Int holes = 0;
 
  private:
-  /// Unsure momenta scatter as their error allows, but no more than the softest track that is looked for.
+  /// The (q/pT)^2 for scattering: its expected value, bounded by the softest track that is looked for.
   [[nodiscard]] SAGITTA_INLINE Real q_over_pt2() const {
     return min(square(state.q_over_pt) + min(state.cov(kQOverPt, kQOverPt), max_q_over_pt2_), 2 * max_q_over_pt2_);
   }
@@ -161,7 +161,7 @@ class Follower {
     const Real gain = hit_score(least, covariance, density * Real(crossing.obliquity * share));
     const Mask may_be_dead = (hits_around < hits_of_working_layer_) & (best < 0);
     const Real hole_cost = select(may_be_dead, min(dead_region_cost_, here.hole_cost), here.hole_cost);
-    // After many holes a hit must be free, and make it likely that the track has gone on.
+    // After many holes a hit must be unused, and gain more than they cost.
     Real least_gain = select(is_past_dead_regions(), trailing_cost, select(must_hit, -hole_cost, 0.0F));
     Mask may_have_begun = all_lanes_if(false);
     if (is_displaced_) {
@@ -194,10 +194,10 @@ class Follower {
   Int holes_in_row_ = 0;  ///< where the layers are seen to work
   Int all_holes_in_row_ = 0;
   Real radius_;
-  Real dead_region_cost_;  ///< what is left to pay
+  Real dead_region_cost_;  ///< what is left of kDeadRegionCost
   int hits_of_working_layer_;
-  float may_begin_within_;  ///< the radius
-  float max_q_over_pt2_;    ///< (q/pT)^2
+  float may_begin_within_;  ///< mm; the radius within which a displaced track may have been made
+  float max_q_over_pt2_;
   bool is_displaced_;
   Pass pass_;
   const Job& job_;

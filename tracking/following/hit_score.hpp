@@ -1,4 +1,4 @@
-// The score is the log of how much likelier hits are as a track than by chance.
+// A score is the log-likelihood ratio of hits being a track against being unrelated.
 #pragma once
 
 #include "tracking/data/lists.hpp"
@@ -12,13 +12,13 @@ SAGITTA_INLINE Real neg_log_likelihood(Real chi2) {
   return min(chi2 * 0.5F, chi2 * FollowingConfig::kTailPerChi2 + FollowingConfig::kTailOffset);
 }
 
-/// Of one hit with this chi2, among so many unrelated hits per square mm.
+/// The score of a hit with this chi2, among so many unrelated hits per square mm.
 SAGITTA_INLINE Real hit_score(Real chi2, const ResidualCovariance& covariance, Real density) {
   return rough_log(Real(covariance.weight_loc0 * covariance.weight_loc1) / square(density * kTwoPi)) * 0.5F -
          neg_log_likelihood(chi2);
 }
 
-/// The share of a layer's hits that can still be unrelated hits.
+/// The fraction of a layer's hits that are on no track yet.
 SAGITTA_INLINE Real unused_fraction(const Job& job, Int layer) {
   if (!job.tables.hit_model.has_local_density) return 1.0F;  // the density of a whole layer counts only those
   const Int all = hits_in(job, layer) + 1;

@@ -10,7 +10,7 @@
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
-/// For or against a track, from how well it points back to the beam spot.
+/// A prompt track's score for how well it points back to the beam spot.
 SAGITTA_INLINE Real prompt_origin_score(const Job& job, TrackState state, Int middle) {
   const BeamSpot& beam = job.tables.beam;
   go_back_to(state, job.tables, beam.x, beam.y);
@@ -31,10 +31,10 @@ SAGITTA_INLINE Real prompt_origin_score(const Job& job, TrackState state, Int mi
          clamp(SeedingConfig::kLogOfUsualDoublets - rough_log(aligned_hits), 0.0F, FollowingConfig::kMaxAlignmentScore);
 }
 
-/// For or against a displaced track. Its seed's curvature could have been any, not only what the filter was told.
+/// A displaced track's score for its prior: the seed's curvature could have been any, and it is one of many trials. It
+/// is prohibitive if the track passes too far from the beam.
 SAGITTA_INLINE Real displaced_origin_score(const Job& job, const Pass& pass, TrackState state,
                                            const SeedMomentum& start) {
-  constexpr float kNever = -100;
   const Tables& tables = job.tables;
   const Mask arrives = go_back_to(state, tables, tables.beam.x, tables.beam.y);
   const Real past_reach =
@@ -47,7 +47,7 @@ SAGITTA_INLINE Real displaced_origin_score(const Job& job, const Pass& pass, Tra
                            state.cov(kLoc0, kLoc0) * FollowingConfig::kImpactChi2 + FollowingConfig::kImpactSlack2),
                 start_prior - (rough_log(static_cast<float>(seed_count(job) + FollowingConfig::kMinSeeds)) -
                                FollowingConfig::kLogOfUsualSeeds),
-                kNever);
+                FollowingConfig::kOutOfRangeScore);
 }
 
 }  // namespace sagitta::tracking::SAGITTA_LANES

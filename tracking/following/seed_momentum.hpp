@@ -38,7 +38,8 @@ SAGITTA_INLINE SeedMomentum momentum_of_circle(const Tables& tables, const Pass&
     heading.cos_phi = second.x * per_chord;
     heading.sin_phi = second.y * per_chord;
     heading.slope = (outer.z - middle.z) * per_chord;
-    // The circle's curvature is the mean over their triangle. A dipole needs more of it than its centroid.
+    // The circle's curvature is the field's mean over the points' triangle: at its centroid, or in a dipole at three
+    // points.
     const int places = tables.field.is_dipole ? 3 : 1;
     bend = 0.0F;
     for (int place = 0; place < places; ++place) {
@@ -68,7 +69,7 @@ SAGITTA_INLINE SeedMomentum momentum_through_beam(const Job& job, const Pass& pa
                             hit_at(job.work, hits[0]), var_curvature);
 }
 
-/// The filter meets these hits again, so the error is made loose. They go from the outside in.
+/// From three hits, given from the outside in. The variance is inflated, since the filter uses them again.
 SAGITTA_INLINE SeedMomentum momentum_of_three(const Job& job, const Pass& pass, const Int (&hits)[3]) {
   const Tables& tables = job.tables;
   const Point inner = hit_at(job.work, hits[2]);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tracking/planning/config.hpp"
+
 namespace sagitta::tracking {
 namespace {
 
@@ -17,9 +19,7 @@ Frame::Frame(const Detector& detector) : detector_(&detector), beam_(detector.be
   const BeamSpot& target = detector.beam;
   const bool bends_along_y = detector.field.main_axis() == 0;
   axes_ = {{{2, 1, target.z}, {bends_along_y ? 1 : 0, bends_along_y ? -1.0F : 1.0F, 0}, {bends_along_y ? 0 : 1, 1, 0}}};
-  // The target's depth shows as a width to a track at an angle.
-  constexpr float kUsualTangent = 0.3F;
-  const float width = std::hypot(target.sigma_xy, kUsualTangent * target.sigma_z);
+  const float width = std::hypot(target.sigma_xy, PlanningConfig::kUsualTargetTangent * target.sigma_z);
   const Triple middle = point_of(Triple{target.x, target.y, target.z});
   beam_ = {middle[0], middle[1], middle[2], width, width};
 }

@@ -1,4 +1,4 @@
-// From a place on a layer to its bin. The index and all that search it must round alike, so they share this.
+// From a place on a layer to its bin. Binning and every search must round alike, so they share this.
 #pragma once
 
 #include <algorithm>
@@ -70,12 +70,12 @@ SAGITTA_INLINE Int hits_in(const Job& job, Int layer) {
   return load(hits.of);
 }
 
-/// Hits that lie on no live layer are sorted behind all others and never looked at.
+/// The hits on live layers. The others are sorted behind them and never looked at.
 SAGITTA_INLINE int sorted_hits(const Job& job) {
   return (job.work.counters->status_flags & kNotFinite) != 0 ? 0 : job.work.bin_start[job.bin_count];
 }
 
-/// Those that tracks are looked for in.
+/// The same, or none if the event fails for an overfull bin.
 SAGITTA_INLINE int indexed_hits(const Job& job) {
   return (job.work.counters->status_flags & kOverfullBin) != 0 ? 0 : sorted_hits(job);
 }

@@ -46,12 +46,12 @@ std::vector<int> outward_order(const std::vector<Layer>& layers, const std::vect
 /// The beam may be tilted, so these lines go from the target itself to points of each plane.
 void count_layers_from_target(const Detector& detector, const std::vector<std::array<float, 2>>& azimuths,
                               LayerOrder& layer_order) {
-  constexpr int kRadii = 8;
   const BeamSpot& target = detector.beam;
   for (const Layer& aim : detector.layers) {
     for (const auto& [cosine, sine] : azimuths) {
-      for (int step = 0; step < kRadii; ++step) {
-        const float radius = std::lerp(aim.low, aim.high, (static_cast<float>(step) + 0.5F) / kRadii);
+      for (int step = 0; step < PlanningConfig::kRaysPerPlane; ++step) {
+        const float radius =
+            std::lerp(aim.low, aim.high, (static_cast<float>(step) + 0.5F) / PlanningConfig::kRaysPerPlane);
         int crossed = 0;
         int live = 0;
         for (const Layer& layer : detector.layers) {

@@ -24,7 +24,8 @@ struct StraightRay {
   }
 };
 
-/// Enough to meet each layer and each overlap of two: one, unless some layer has an outline.
+/// Azimuths, as cosine and sine, whose rays meet each layer and each overlap of two. One, unless a layer has an
+/// outline.
 std::vector<std::array<float, 2>> probe_azimuths(const Detector& detector);
 
 /// Discs without a barrel may stand among the collisions, so that tracks go through them both ways. They are then

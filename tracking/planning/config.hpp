@@ -32,6 +32,12 @@ struct PlanningConfig {
   static constexpr int kEtaSteps = 300;
   static constexpr float kMaxEta = 6;
   static constexpr float kMaxTargetEta = 12;
+  /// Rays from a target to each plane, at each azimuth. They count the layers that a tilted beam crosses.
+  static constexpr int kRaysPerPlane = 8;
+  /// The tangent of a usual track's angle behind a target. At that angle the target's depth shows as a width.
+  static constexpr float kUsualTargetTangent = 0.3F;
+  /// A candidate has space for so many hits in each layer on average, where modules overlap.
+  static constexpr int kHitsPerLayer = 3;
   /// A curved track may cross so many layers more than any ray does.
   static constexpr int kExtraLayersOfCurvedTrack = 4;
   /// mm. The edge of a layer of modules is ragged by about this, or on a plane by one part in so many of its size.
@@ -71,7 +77,11 @@ struct PlanningConfig {
   static constexpr int kTrialsPerPlane = 60;
   static constexpr int kMinTrials = 500;
   static constexpr int kMaxTrials = 3000;
-  /// The windows that they give are widened by this, for the tracks between the trials.
+  /// Azimuths that a trial draws until one lies within the plane's outline, which may be a narrow arm.
+  static constexpr int kMaxAimTries = 100;
+  /// Points along the beam over which a dipole's mean field is taken, for first guesses.
+  static constexpr int kMeanFieldPoints = 16;
+  /// The windows of the trials are widened by this, for the tracks between the trials.
   static constexpr float kTrialMargin = 1.15F;
   /// The kinks before a plane turn a track from the target's direction too, and multiply its own variance by this.
   static constexpr float kUpstreamKinkFactor = 1.5F;

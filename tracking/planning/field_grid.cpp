@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "common/event/units.hpp"
+#include "tracking/planning/config.hpp"
 #include "tracking/propagation/config.hpp"
 
 namespace sagitta::tracking {
@@ -20,7 +21,7 @@ void add_axial_field(const FieldMap& map, FieldGrid& grid, Packer& packer) {
   packer.add(grid.bz, map.bz);
 }
 
-/// The sharper the field's edges along the beam, the shorter.
+/// The longest step in mm. It is shorter where the field has sharper edges along the beam.
 float longest_step(const BoxMap& map, const BeamSpot& target) {
   const float spacing = (map.high[0] - map.low[0]) / static_cast<float>(map.nodes[0] - 1);
   const auto field_at = [&](int node) {
@@ -58,12 +59,12 @@ float central_bend(const Frame& frame) {
   const Detector& detector = frame.detector();
   const BeamSpot& beam = frame.beam();
   if (!detector.has_target) return -kCurvaturePerTesla * detector.field.at(0, beam.z).bz;
-  constexpr int kPlaces = 16;
   const float length = detector.layers.back().position - detector.beam.z;
   float sum = 0;
-  for (int place = 0; place < kPlaces; ++place)
-    sum += frame.field_at({length * (static_cast<float>(place) + 0.5F) / kPlaces, beam.y, beam.z})[2];
-  return -kCurvaturePerTesla * sum / kPlaces;
+  for (int place = 0; place < PlanningConfig::kMeanFieldPoints; ++place)
+    sum += frame.field_at(
+        {length * (static_cast<float>(place) + 0.5F) / PlanningConfig::kMeanFieldPoints, beam.y, beam.z})[2];
+  return -kCurvaturePerTesla * sum / PlanningConfig::kMeanFieldPoints;
 }
 
 }  // namespace

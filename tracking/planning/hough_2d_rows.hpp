@@ -17,8 +17,7 @@ struct Hough2DRows {
   std::vector<Hough2DShift> shifts;
 };
 
-/// The grid of one pass over the transverse plane. The first is as fine as the hits and wants every layer; the later
-/// ones see only the hits left over, so they can be coarser and forgive missing layers.
+/// The grid of one round of the transform in two dimensions.
 Hough2DRows plan_hough_2d(const Detector& detector, const Search& search, int round);
 
 }  // namespace sagitta::tracking

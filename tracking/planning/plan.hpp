@@ -32,7 +32,7 @@ class Plan {
   [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_; }
   [[nodiscard]] Tables tables_at(const std::byte* copy) const;
 
-  /// Cuts each layer into cells for an event of this size, and returns the number of cells.
+  /// Cuts each layer into bins for an event of this size, and returns the number of bins.
   int shape_grids(int hit_count, std::span<LayerGrid> grids) const;
 
  private:

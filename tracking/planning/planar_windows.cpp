@@ -1,5 +1,5 @@
-// No formula gives the windows in a dipole's field, so trial tracks are sent through it, and each slice notes how far
-// their hits and votes stray.
+// No formula gives the windows in a dipole's field. Trial tracks are sent through it, and each slice's windows cover
+// their hits and votes.
 #include <cmath>
 
 #include "common/detector/material.hpp"
@@ -29,7 +29,7 @@ bool is_in_outline(const Surface& plane, float y, float z) {
 /// The n-th of numbers that spread evenly from 0 to 1; each prime gives others.
 float spread(int n, double prime) { return static_cast<float>(std::fmod((n + 1) * std::sqrt(prime), 1.0)); }
 
-/// Many are the softest, which stray furthest. Stiffer ones reach where those cannot.
+/// Many trials have the softest momentum, which bends furthest. Stiffer ones reach where those cannot.
 float q_over_pt_of(const Pass& pass, int n) {
   return (n % 2 == 0 ? pass.max_q_over_pt : -pass.max_q_over_pt) * std::min(0.05F + 1.5F * spread(n, 7), 1.0F);
 }
@@ -40,8 +40,8 @@ std::vector<Place> trial_track(const Tables& tables, const Pass& pass, const Sur
   const float radius =
       std::lerp(aim.low / PlanningConfig::kTrialMargin, aim.high * PlanningConfig::kTrialMargin, share(2));
   float azimuth = kTwoPi * share(3);
-  constexpr int kMostTries = 100;
-  for (int tried = 0; tried < kMostTries && !is_in_outline(aim, radius * std::cos(azimuth), radius * std::sin(azimuth));
+  for (int tried = 0; tried < PlanningConfig::kMaxAimTries &&
+                      !is_in_outline(aim, radius * std::cos(azimuth), radius * std::sin(azimuth));
        ++tried)
     azimuth = kTwoPi * (share(3) + spread(tried, 11));
   const float heading = std::atan((radius * std::cos(azimuth) - tables.beam.y) / aim.position);

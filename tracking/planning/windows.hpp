@@ -40,7 +40,7 @@ inline void schedule(Slice& slice, const Tables& tables, const Pass& pass, int l
   slice.round = spare_layers > 0 ? kGapRounds - 1 : kGapRounds;
   slice.has_rarity_score = true;
   if (spare_layers > 0)
-    slice.owed_hole_cost = (static_cast<float>(spare_layers) + 0.5F) * tables.surfaces[layer].hole_cost;
+    slice.free_hole_cost = (static_cast<float>(spare_layers) + 0.5F) * tables.surfaces[layer].hole_cost;
 }
 
 /// Whether it is the first pass with its heading.

@@ -9,7 +9,7 @@
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
-/// `step` is the way in the field of the step before; it is found anew in the field along it.
+/// `step` is the arc in the field of the step before. It is computed again in the field along it.
 SAGITTA_INLINE Mask step_in_map(TrackState& state, const Tables& tables, const Target& target, Arc step) {
   const FieldGrid& field = tables.field;
   const auto effect_after = [&](Real path) SAGITTA_LAMBDA {
@@ -18,8 +18,8 @@ SAGITTA_INLINE Mask step_in_map(TrackState& state, const Tables& tables, const T
     there.turn(1.0F - angle * angle * 0.5F, angle);
     return field_rates(field, there, state.moved(path, angle * path * 0.5F, state.slope * path));
   };
-  // A long step feels the field at its two Gauss points, and swerves more where it is stronger. A dipole's field
-  // changes quickly enough that every step is long.
+  // A long step reads the field at its two Gauss points, whose difference moves the end sideways. A dipole's field
+  // changes so quickly that every step is long.
   constexpr float kGauss = 0.288675F;  // 1 / sqrt(12)
   const Mask is_long = field.is_dipole ? step.exists : abs(state.slope * step.length) > PropagationConfig::kLongStep;
   FieldRates effect = effect_after(step.length * select(is_long, 0.5F - kGauss, 0.5F));

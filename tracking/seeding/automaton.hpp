@@ -1,8 +1,8 @@
 // Kisel's cellular automaton, on all layers at once.
 //
-// Segments join hits of neighbouring layers, or of layers with one between. Two that meet in a hit and agree with one
-// track are a cell, and two cells that share a segment are neighbours. In each generation a cell's counter becomes
-// its own worth plus the best counter of its inner neighbours. The cells that end the best chains are the seeds.
+// Doublets join hits of neighbouring layers, or of layers with one between. Two that meet in a hit and agree with one
+// track are a cell, and two cells that share a doublet are neighbours. In each generation a cell's counter becomes its
+// own weight plus the best counter of its inner neighbours. The cells that end the best chains are the seeds.
 #pragma once
 
 #include "tracking/data/lists.hpp"
@@ -36,9 +36,9 @@ struct MakeTriplets : OnMiddleHits {
         const Peak& peak = best.peaks[rank];
         Seed seed = seed_of(step.pass, middle, best, rank);
         seed.hole_cost = hole_cost_of(job, middle, peak);
-        const float worth =
+        const float weight =
             1 - (peak.chi2 + seed.hole_cost) * (SeedingConfig::kWeightLossAtCut / SeedingConfig::kPeakChi2);
-        work.triplets[place + rank] = {seed, worth, {-1, -1}, -1, {worth, worth}, 0};
+        work.triplets[place + rank] = {seed, weight, {-1, -1}, -1, {weight, weight}, 0};
       }
     }
   }
@@ -100,7 +100,7 @@ struct EvolveCounters : OnTriplets {
     const PerLane<int> chosen(best_inner);
     for (const int lane : LanesOf(cells.valid & (best_inner >= 0))) {
       Triplet& cell = all[first + lane];
-      cell.counter[1 - before] = cell.worth + chain[lane];
+      cell.counter[1 - before] = cell.weight + chain[lane];
       cell.best_inner = chosen[lane];
     }
   }

@@ -1,5 +1,5 @@
-// Finds the hits that may vote for a middle hit. Two thirds of those in a window's cells cannot, and are sifted out
-// before their errors are worked out.
+// Finds the hits that make doublets with a middle hit. Two thirds of those in a window's bins fail a quick cut, before
+// their errors are computed.
 #pragma once
 
 #include "tracking/seeding/config.hpp"
@@ -40,14 +40,14 @@ class DoubletCuts {
   Real slope_ = 0.0F, rise_per_length_ = 0.0F, rise_ = 0.0F;
 };
 
-/// Goes through the windows of one side of a middle hit, a roomful of doublets at a time.
+/// Goes through the windows on one side of a middle hit, in batches of Doublets::kCapacity.
 template <Method kMethod>
 class DoubletSearch {
  public:
   SAGITTA_INLINE DoubletSearch(int first_window, int count, float side)
       : window_(first_window - 1), last_window_(window_ + count), side_(side) {}
 
-  /// False once there are no more, or too many.
+  /// Replaces the doublets with the next batch. False once there are no more, or too many.
   SAGITTA_INLINE bool fill(const Job& job, const MiddleHit& middle, Doublets& doublets) {
     int filled = 0;
     do {
@@ -59,7 +59,7 @@ class DoubletSearch {
     return filled > 0 && !is_crowded();
   }
 
-  /// So far: the hits of the windows' cells, and those of them that may vote.
+  /// So far: the hits in the windows' bins, and those of them that pass the cuts.
   [[nodiscard]] SAGITTA_INLINE int hits_seen() const { return seen_; }
   [[nodiscard]] SAGITTA_INLINE int doublets_seen() const { return doublets_; }
   [[nodiscard]] SAGITTA_INLINE bool is_crowded() const {

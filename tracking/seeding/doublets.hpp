@@ -8,7 +8,7 @@ namespace sagitta::tracking::SAGITTA_LANES {
 /// A GPU thread loads for so many steps before it takes the first, and so waits for memory only once.
 inline constexpr int kAtOnce = kLanes == 1 ? 4 : 1;
 
-/// A list of the hits that may vote on one side of a middle hit, window by window.
+/// The doublets on one side of a middle hit, window by window.
 class Doublets {
  public:
   static constexpr int kCapacity = kLanes == 1 ? 64 : 256;
@@ -17,13 +17,13 @@ class Doublets {
 
   [[nodiscard]] SAGITTA_INLINE int size() const { return size_; }
   [[nodiscard]] SAGITTA_INLINE int hit(int doublet) const { return keys_[doublet] & kHitMask; }
-  /// Its number among the middle hit's.
+  /// Its window's number among the middle hit's.
   [[nodiscard]] SAGITTA_INLINE int window(int doublet) const { return keys_[doublet] >> kHitBits; }
 
   SAGITTA_INLINE void resize(int size) { size_ = size; }
 
-  /// Puts the kept ones of a vector of hits at `end`, and moves that on. It is the caller's, so that it stays in a
-  /// register.
+  /// Appends the kept lanes of a vector of hits at `end`, and advances that. The caller holds `end`, so that it stays
+  /// in a register.
   SAGITTA_INLINE void put(int& end, Mask keep, int window_number, int first_hit, const Chords& chords) {
     const Int lanes = kept_lanes(keep);
     store(lanes + (first_hit + (window_number << kHitBits)), keys_ + end);
@@ -52,7 +52,7 @@ class Doublets {
   static constexpr int kHitBits = 23;
   static constexpr int kHitMask = (1 << kHitBits) - 1;
   static_assert(limits::kHitsPerEvent < kHitMask && limits::kLayers < 1 << (31 - kHitBits));
-  /// A vector would have to gather its hits again. A GPU thread has too little fast memory, and does.
+  /// A vector stores its chords, to spare a gather. A GPU thread has too little fast memory, and computes them again.
   static constexpr bool kKeepsChords = kLanes > 1;
   static constexpr int kChords = kKeepsChords ? kSlots : 1;
 

@@ -1,10 +1,9 @@
 // The transform for tracks that have no hits in three layers in a row, as where a sector is dead.
 //
-// Such a track has a hit with a gap before it and another hit beyond, so that hit is a middle hit with windows in
-// further layers. Those are wide, and most hits that are left belong to no sought track. So the first round tries a
-// sample of them, and the second gets time for the rest in proportion to the tracks that the sample promises. Hits
-// whose inner windows held no hit at all get most of it. Where tracks cross few layers, the second round takes every
-// hit.
+// A hit of such a track becomes a middle hit with windows in further layers. Those are wide, and most unused hits
+// belong to no sought track. So the first round tries a sample of them, and the second gets a budget for the rest in
+// proportion to the tracks that the sample predicts. Hits whose inner windows were empty get most of it. Where tracks
+// cross few layers, the second round takes every hit.
 #pragma once
 
 #include "tracking/ambiguity/config.hpp"
@@ -48,10 +47,10 @@ struct SetGapBudgets {
       counters.gap_budgets[1] = sample_of(counters.free_behind_gaps, sample);
       return;
     }
-    const int promised = tracks_promised(job);
-    const auto share_among = [promised](int middle_hits) {
+    const int predicted = predicted_tracks(job);
+    const auto share_among = [predicted](int middle_hits) {
       const float work =
-          static_cast<float>(promised) * SeedingConfig::kGapWorkPerTrack / static_cast<float>(2 * middle_hits + 1);
+          static_cast<float>(predicted) * SeedingConfig::kGapWorkPerTrack / static_cast<float>(2 * middle_hits + 1);
       return GapBudget{
           work < SeedingConfig::kMinGapWork ? 0 : static_cast<int>(std::min(work, float{SeedingConfig::kMaxGapWork})),
           1};
@@ -61,8 +60,9 @@ struct SetGapBudgets {
     counters.free_hits = counters.free_behind_gaps = 0;  // for a pass in the other direction
   }
 
-  /// By the sample's tracks across a gap. The first is no measure of a rate, and a sparse sample counts only sure ones.
-  SAGITTA_INLINE static int tracks_promised(const Job& job) {
+  /// Extrapolates the sample's tracks across a gap. The first of them is not scaled up, and a sparse sample counts only
+  /// sure ones.
+  SAGITTA_INLINE static int predicted_tracks(const Job& job) {
     const Workspace& work = job.work;
     int found[2] = {0, 0};
     for (int track = work.counters->tracks_before_round; track < track_count(job); ++track) {
@@ -73,10 +73,10 @@ struct SetGapBudgets {
           candidate.score >= AmbiguityConfig::kSureScore || budget.stride <= SeedingConfig::kMaxDenseSampleStride;
       if (seed.hole_cost > 0 && is_sure) ++found[work.is_behind_gap[seed.hits[1]]];
     }
-    int promised = 0;
+    int predicted = 0;
     for (int kind = 0; kind < 2; ++kind)
-      promised += found[kind] + std::max(found[kind] - 1, 0) * (work.counters->gap_budgets[kind].stride - 1);
-    return promised;
+      predicted += found[kind] + std::max(found[kind] - 1, 0) * (work.counters->gap_budgets[kind].stride - 1);
+    return predicted;
   }
 
   SAGITTA_INLINE static GapBudget sample_of(int hits, int most) {
@@ -98,13 +98,13 @@ struct ChooseGapMiddleHits {
     if (none(is_free)) return;
     const Int own_round =
         gather(job.tables.slices + step.pass.first_slice, &Slice::round, choose(is_free, load(work.slice + first), 0));
-    const auto is_paid_by = [first](const GapBudget& budget) SAGITTA_LAMBDA {
+    const auto is_in_budget = [first](const GapBudget& budget) SAGITTA_LAMBDA {
       return all_lanes_if(budget.work > 0) & (((lane_numbers() + first) & (budget.stride - 1)) == 0);
     };
     const Mask is_behind_gap = load(work.is_behind_gap + first) != 0;
-    const Mask is_paid = (is_behind_gap & is_paid_by(work.counters->gap_budgets[1])) |
-                         (~is_behind_gap & is_paid_by(work.counters->gap_budgets[0]));
-    store(choose(is_paid & (own_round != kNeverMiddle), step.round, own_round), work.round + first);
+    const Mask is_budgeted = (is_behind_gap & is_in_budget(work.counters->gap_budgets[1])) |
+                             (~is_behind_gap & is_in_budget(work.counters->gap_budgets[0]));
+    store(choose(is_budgeted & (own_round != kNeverMiddle), step.round, own_round), work.round + first);
   }
 };
 
@@ -123,31 +123,31 @@ struct GapVote : OnMiddleHits {
       BestPeaks<SeedingConfig::kPeaksPerHit, 1> best;
       find_peaks<Method::kGaps>(job, middle, inner_windows, outer_windows, best);
       if (best.count == 0) continue;
-      // Among the many hits that show no sign of a gap, more tries raise the bar.
-      float tries = 0;
-      if (slice.owed_hole_cost == 0 && job.work.is_behind_gap[middle.hit] == 0)
-        tries = PerLane<float>(
+      // Among the many hits that show no sign of a gap, more trials lower the score.
+      float log_trials = 0;
+      if (slice.free_hole_cost == 0 && job.work.is_behind_gap[middle.hit] == 0)
+        log_trials = PerLane<float>(
             max(rough_log(static_cast<float>(job.work.counters->middle_hits)) - FollowingConfig::kLogOfUsualSeeds,
                 0.0F))[0];
       const int place = reserve(job, job.work.counters->seeds, best.count, job.seed_capacity);
       for (int rank = 0; rank < best.count && place + rank < job.seed_capacity; ++rank) {
         Seed& seed = job.work.found_seeds[place + rank] = seed_of(step.pass, middle, best, rank);
         const float holes = hole_cost_of(job, middle, best.peaks[rank]);
-        seed.rarity_score -= tries;
+        seed.rarity_score -= log_trials;
         seed.hole_cost = std::min(holes, float{FollowingConfig::kDeadRegionCost});
       }
     }
   }
 
-  /// How many of a side's windows, which come nearest first, the work pays for. It is charged for them.
+  /// How many of a side's windows, nearest first, `work` is enough for. Their cost is taken from it.
   SAGITTA_INLINE static int windows_within(const Job& job, const MiddleHit& middle, int first, int windows, int& work) {
     for (int taken = 0; taken < windows; ++taken) {
       const LayerPairWindow& window = middle.windows[first + taken];
-      const bool is_owed = window.hole_cost <= middle.slice->owed_hole_cost;
-      if (!is_owed && work < SeedingConfig::kWorkPerWindow) return taken;
+      const bool is_free = window.hole_cost <= middle.slice->free_hole_cost;
+      if (!is_free && work < SeedingConfig::kWorkPerWindow) return taken;
       if (work <= 0) continue;
       const int cost = SeedingConfig::kWorkPerWindow + middle.bin_runs(job, window).hits(job.work);
-      if (!is_owed && cost > work) return taken;
+      if (!is_free && cost > work) return taken;
       work -= cost;
     }
     return windows;

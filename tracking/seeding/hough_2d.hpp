@@ -91,7 +91,8 @@ struct ContinueSectors : OnLayerBlocks {
   }
 };
 
-/// Judges from the layers' occupancy what the pass can be worth.
+/// Computes from the layers' occupancy how many cells chance fills, and skips the round if tracks would be lost among
+/// them.
 struct WeighOccupancy {
   static constexpr int kItems = 1;
   SAGITTA_INLINE static int size(const Job& /*job*/, Step /*step*/) { return 1; }
@@ -191,7 +192,7 @@ struct Hough2DVote {
   SAGITTA_INLINE static void sum_layers(const int* const* shifted, int layers, int words, int* cells) {
     for (int word = 0; word < words; word += kVectors * kLanes) {
       Int within[kVectors][kMisses + 1];  // cells that have missed at most so many layers
-      SAGITTA_UNROLL for (auto& counter : within) { SAGITTA_UNROLL for (Int& lit : counter) lit = -1; }
+      SAGITTA_UNROLL for (auto& counter : within) { SAGITTA_UNROLL for (Int& filled : counter) filled = -1; }
       for (int layer = 0; layer < layers; ++layer) {
         SAGITTA_UNROLL for (int vector = 0; vector < kVectors; ++vector) {
           const Int voted = load(shifted[layer] + (word + vector * kLanes));
@@ -208,13 +209,13 @@ struct Hough2DVote {
 
   /// One seed for a short run of cells, and one for every third or fourth cell of a long one, which may be two tracks.
   SAGITTA_INLINE static void emit(const Job& job, const Hough2DGrid& hough, int first_cell, const int* cells) {
-    const Int lit = load(cells);
-    if (none(lit != 0)) return;
-    const auto dark = [&](int offset) SAGITTA_LAMBDA { return Int(-1) - load(cells + offset); };
-    const Int two = lit & load(cells - 1);
+    const Int filled = load(cells);
+    if (none(filled != 0)) return;
+    const auto empty = [&](int offset) SAGITTA_LAMBDA { return Int(-1) - load(cells + offset); };
+    const Int two = filled & load(cells - 1);
     const Int five = two & load(cells - 2) & load(cells - 3) & load(cells - 4);
     const Int eight = five & load(cells - 5) & load(cells - 6) & load(cells - 7);
-    const Int peaks = (lit & dark(-1) & dark(1)) | (two & dark(-2)) | (five & dark(-5)) |
+    const Int peaks = (filled & empty(-1) & empty(1)) | (two & empty(-2)) | (five & empty(-5)) |
                       choose(((lane_numbers() + first_cell) & 3) == 0, eight, 0);
     const PerLane<int> words(peaks);
     for (const int lane : LanesOf(peaks != 0)) {

@@ -1,4 +1,4 @@
-// Gives each peak of the plane its hits.
+// Turns each peak of the transform in two dimensions into a candidate.
 #pragma once
 
 #include "tracking/ambiguity/config.hpp"
@@ -32,10 +32,10 @@ struct LineSums {
   }
 };
 
-/// The rows of a vector of seeds. They are mostly so near each other that one load holds the cells of all.
+/// The rows of a vector of peaks. They are mostly so near each other that one load holds the shifts of all.
 class SeedRows {
  public:
-  struct Cells {
+  struct Shifts {
     Int shift;
     Real slope;
   };
@@ -43,10 +43,10 @@ class SeedRows {
   SAGITTA_INLINE explicit SeedRows(Int rows)
       : rows_(rows), first_(least_of_lanes(rows)), are_near_(none(rows - first_ >= kLanes / 2)) {}
 
-  [[nodiscard]] SAGITTA_INLINE Cells read(const Hough2DShift* cells) const {
-    if (!are_near_) return {gather(cells, &Hough2DShift::shift, rows_), gather(cells, &Hough2DShift::slope, rows_)};
+  [[nodiscard]] SAGITTA_INLINE Shifts read(const Hough2DShift* shifts) const {
+    if (!are_near_) return {gather(shifts, &Hough2DShift::shift, rows_), gather(shifts, &Hough2DShift::slope, rows_)};
     static_assert(kLanes / 2 <= kSpareShifts && sizeof(Hough2DShift) == 2 * sizeof(int));
-    const Real both = from_bits(load(&cells[first_].shift));
+    const Real both = from_bits(load(&shifts[first_].shift));
     const Int place = (rows_ - first_) << 1;
     return {to_bits(pick(both, place)), pick(both, place + 1)};
   }

@@ -15,29 +15,29 @@ struct Peak {
   int outer, inner;
   float transverse, var_transverse;
 
-  SAGITTA_INLINE bool beats(const Peak& other) const {
+  SAGITTA_INLINE bool is_better_than(const Peak& other) const {
     return chi2 != other.chi2 ? chi2 < other.chi2 : outer < other.outer;
   }
 };
 
-/// The sharpest peaks of a middle hit, best first and `kPerOuter` for each outer hit. Of two inner hits that tie the
-/// first is kept, within a roomful of doublets or not.
+/// The peaks of a middle hit with the least chi2, best first, and at most `kPerOuter` for each outer hit. Of two inner
+/// hits that tie the first is kept, whatever the size of the batches.
 template <int kMost, int kPerOuter>
 struct BestPeaks {
   Peak peaks[kMost];
   int count = 0;
-  int outer_doublets = 0;  ///< the tries that chance had
+  int outer_doublets = 0;  ///< the number of trials
 
   SAGITTA_INLINE void offer(const Peak& peak) {
     int place = 0;
-    for (int rivals = 0; place < count && (peaks[place].outer != peak.outer || ++rivals < kPerOuter);) ++place;
+    for (int same_outer = 0; place < count && (peaks[place].outer != peak.outer || ++same_outer < kPerOuter);) ++place;
     if (place == kMost) --place;
     if (place == count) {
       ++count;
-    } else if (!peak.beats(peaks[place])) {
+    } else if (!peak.is_better_than(peaks[place])) {
       return;
     }
-    for (; place > 0 && peak.beats(peaks[place - 1]); --place) peaks[place] = peaks[place - 1];
+    for (; place > 0 && peak.is_better_than(peaks[place - 1]); --place) peaks[place] = peaks[place - 1];
     peaks[place] = peak;
   }
 };
@@ -92,7 +92,7 @@ SAGITTA_INLINE unsigned near_votes(const Accumulator& inner, int first, const Vo
     SAGITTA_UNROLL for (int i = kAtOnce - 1; i >= 0; --i) {
       Mask agrees =
           square(outer.slope - inner.slope[vote + i]) < Real(inner.var_slope[vote + i]) * kReach + slope_reach;
-      // A lone lane is seldom near in slope, and gains by reading no more.
+      // A single lane seldom agrees in slope, and saves time by not reading the rest.
       if (kLanes > 1)
         agrees &= square(outer.transverse - inner.transverse[vote + i]) <
                   Real(inner.var_transverse[vote + i]) * kReach + transverse_reach;
@@ -206,14 +206,14 @@ SAGITTA_INLINE float hole_cost_of(const Job& job, const MiddleHit& middle, const
   return cost;
 }
 
-/// The name is another for each peak of each middle hit in each pass.
+/// Its id is unique among all peaks of all middle hits and passes.
 template <class Best>
 SAGITTA_INLINE Seed seed_of(const Pass& pass, const MiddleHit& middle, const Best& best, int rank) {
   const Peak& peak = best.peaks[rank];
   float rarity_score = 0;
   if (middle.slice->has_rarity_score) {
-    const Real log_of_tries = rough_log(static_cast<float>(best.outer_doublets + 1));
-    rarity_score = PerLane<float>(max(SeedingConfig::kLogOfUsualDoublets - log_of_tries, 0.0F))[0];
+    const Real log_trials = rough_log(static_cast<float>(best.outer_doublets + 1));
+    rarity_score = PerLane<float>(max(SeedingConfig::kLogOfUsualDoublets - log_trials, 0.0F))[0];
   }
   return {{peak.inner, middle.hit, peak.outer},
           (middle.hit * kMostPasses + pass.number) * SeedingConfig::kTripletsPerHit + rank,

@@ -1,5 +1,4 @@
-// Segments from one hit, the middle hit, to the hits of its neighbouring layers. The Hough transform counts them as
-// votes, and the automaton windows them.
+// The votes of the doublets of a middle hit, for the Hough transform and the automaton.
 //
 // The beam line and the middle hit leave a track two unknowns: its curvature and its slope dz/ds. Each hit in the
 // middle hit's window therefore votes for one point of that plane. Without the beam line a vote is the direction and
@@ -66,7 +65,7 @@ SAGITTA_INLINE Votes cast_votes(const MiddleHit& middle, const LayerPairWindow& 
   return votes;
 }
 
-/// Whether a track that is looked for can have cast these votes. The doublet cut lets a few more through.
+/// Whether the votes are within the range of momentum and z0 that is looked for. DoubletCuts is a little looser.
 SAGITTA_INLINE Mask are_in_range(const Job& job, const MiddleHit& middle, const LayerPairWindow& window,
                                  const Votes& votes) {
   constexpr float kSigmas2 = TrackingConfig::kWindowSigmas * TrackingConfig::kWindowSigmas;

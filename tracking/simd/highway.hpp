@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#ifdef SAGITTA_SANITIZE
+#ifdef SAGITTA_COMPILE_QUICKLY
 #define SAGITTA_INLINE inline  // a whole stage in one instrumented function takes many minutes to compile
 #else
 #define SAGITTA_INLINE __attribute__((always_inline)) inline

@@ -8,7 +8,7 @@
 #ifdef __CUDACC__
 #define SAGITTA_INLINE __device__ __forceinline__
 #define SAGITTA_UNROLL _Pragma("unroll")
-#elif defined(SAGITTA_SANITIZE)
+#elif defined(SAGITTA_COMPILE_QUICKLY)
 #define SAGITTA_INLINE inline
 #define SAGITTA_UNROLL
 #else

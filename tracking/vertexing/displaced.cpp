@@ -59,7 +59,7 @@ class VertexFinder {
         result_.has_skipped_tracks = true;
         break;
       }
-      tracks_.push_back({{plan, track, {hits.x[*first_hit], hits.y[*first_hit], hits.z[*first_hit]}}, index, {}});
+      tracks_.push_back({{plan, track, {hits.x[*first_hit], hits.y[*first_hit], hits.z_of(*first_hit)}}, index, {}});
     }
   }
 
@@ -69,7 +69,7 @@ class VertexFinder {
       if (control_.gives_up()) return std::move(result_);
       for (const int member : {group.members[0], group.members[1]}) gather(group, tracks_[member].partners);
     }
-    // A group is refined when its turn comes, and goes back in line if that has made it smaller.
+    // A group is refined when it is the best, and returns to the heap if that has made it smaller.
     const auto is_worse = [](const Group& a, const Group& b) { return a.rank() < b.rank(); };
     std::ranges::make_heap(groups, is_worse);
     std::vector<Vertex>& vertices = result_.vertices;
@@ -219,7 +219,7 @@ class VertexFinder {
       fastest = std::max(fastest, momentum);
       sum_pt2 += p[0] * p[0] + p[1] * p[1];
     }
-    // In the plane any two tracks meet, and three often do. Tracks that head back to the beam met by chance.
+    // In two dimensions any two tracks meet, and three often do. Tracks that head back to the beam met by chance.
     const bool is_plausible =
         ndf >= (coordinates == 2 ? 1 : 2) && chi2 < VertexingConfig::kPairChi2 + 2 * (ndf - 1) &&
         significance > VertexingConfig::kMinSignificance &&

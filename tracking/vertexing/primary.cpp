@@ -51,7 +51,7 @@ std::vector<BeamCrossing> beam_crossings(const Detector& detector, std::span<con
   return sorted;
 }
 
-/// Only the sharper tracks make clusters; a blunt one would bridge two collisions.
+/// Only tracks with a precise z0 make clusters, since an imprecise one would join two collisions.
 std::vector<Cluster> seed_clusters(const std::vector<BeamCrossing>& crossings) {
   double mean_weight = 0;
   for (const BeamCrossing& crossing : crossings) mean_weight += crossing.weight / static_cast<double>(crossings.size());

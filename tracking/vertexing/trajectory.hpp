@@ -13,7 +13,7 @@ using Position = std::array<double, 3>;
 /// A fitted value, or another for one that the detector does not measure.
 inline double known(float value, double otherwise = 0) { return std::isnan(value) ? otherwise : value; }
 
-/// A fitted track as a helix, in the finder's frame. Without a field it is a line, and in the plane its z is 0.
+/// A fitted track as a helix, in the finder's frame. Without a field it is a line, and in two dimensions its z is 0.
 class Trajectory {
  public:
   /// The plan must outlive it.

@@ -33,7 +33,7 @@ void LayerEvidence::add(HitColumns hits, const Reconstruction& found, std::span<
   std::vector<int> layer_of(hits.size());
   for (std::size_t hit = 0; hit < hits.size(); ++hit) {
     const float r = std::sqrt(hits.x[hit] * hits.x[hit] + hits.y[hit] * hits.y[hit]);
-    const RadialPoint point{r, detector_->measures_z ? hits.z[hit] : 0};
+    const RadialPoint point{r, detector_->measured_z(hits.z_of(hit))};
     layer_of[hit] = census_.add(point);
     if (layer_of[hit] == LayerIndex::kNone) continue;
     const Layer& layer = detector_->layers[layer_of[hit]];
@@ -68,7 +68,7 @@ void LayerEvidence::add_hole(const Crossing& hole, HitColumns hits, std::vector<
   const double reach = detector_->layers[hole.layer].thickness / 2 * hole.secant;
   const auto distance2 = [&](int hit) {
     Point offset{hits.x[hit] - hole.at[0], hits.y[hit] - hole.at[1],
-                 detector_->measures_z ? hits.z[hit] - hole.at[2] : 0};
+                 detector_->measured_z(hits.z_of(hit) - hole.at[2])};
     const double ahead = offset[0] * hole.heading[0] + offset[1] * hole.heading[1] + offset[2] * hole.heading[2];
     for (int axis = 0; axis < 3; ++axis) offset[axis] -= std::clamp(ahead, -reach, reach) * hole.heading[axis];
     return square(offset[0]) + square(offset[1]) + square(offset[2]);

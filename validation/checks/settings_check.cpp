@@ -47,17 +47,18 @@ SettingsCheck::SettingsCheck(Detector detector, const Search& search, std::uniqu
 
 SettingsCheck::~SettingsCheck() = default;
 
-void SettingsCheck::add(HitColumns hits, const Reconstruction& found) {
-  const bool is_taken = sampler_.takes(hits.size(), found) && hits.size() > 0;
+void SettingsCheck::add(HitColumns hits, const ResultColumns& result) {
+  const bool is_taken = sampler_.takes(hits.size(), result) && hits.size() > 0;
   if (is_taken && !evidence_->seen_events.insert(key_of(hits)).second) return;
-  if (found.is_kept) {
+  if (result.is_kept) {
     // A noisy module is no lack of tracks, unless there is nothing else.
-    hits_ += hits.size() - found.hits_repeated - (found.tracks.empty() ? 0 : found.hits_noisy);
-    tracks_ += found.tracks.size();
-    hits_on_tracks_ += found.track_hits.size();
+    hits_ += hits.size() - result.hits_repeated - (result.track_count == 0 ? 0 : result.hits_noisy);
+    tracks_ += result.track_count;
+    hits_on_tracks_ += result.track_hits.size();
   }
   if (!is_taken) return;
-  work_ += EventSampler::work_of(hits.size(), found);
+  work_ += EventSampler::work_of(hits.size(), result);
+  const Reconstruction found = result.rows();
   has_news_ = true;
   std::vector<Crossing> crossings;
   for_some_tracks(found, EventSampler::kMostTracks, [&](const Track& track, std::span<const std::int32_t> own) {

@@ -23,7 +23,7 @@ class SettingsCheck {
   SettingsCheck& operator=(SettingsCheck&&) = delete;
   ~SettingsCheck();
 
-  void add(HitColumns hits, const Reconstruction& found);
+  void add(HitColumns hits, const ResultColumns& result);
 
   /// Whether it has as much evidence as it gathers for one verdict. A run that can wait asks only then and at its
   /// end, so that the order of a short run's events does not matter.

@@ -114,7 +114,7 @@ std::vector<Crossing> path_of(const Detector& detector, const LayerIndex& index,
   crossings.reserve(2 * track_hits.size());
   std::vector<int> coarse_layers;
   for (const std::int32_t hit : track_hits) {
-    const Point at{hits.x[hit], hits.y[hit], detector.measures_z ? hits.z[hit] : 0};
+    const Point at{hits.x[hit], hits.y[hit], detector.measured_z(hits.z_of(hit))};
     const int layer = index.layer_at(radial(at));
     if (layer == LayerIndex::kNone) continue;
     if (detector.measures_z && tracking::is_coarse(detector.layers[layer])) {

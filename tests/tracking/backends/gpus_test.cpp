@@ -42,18 +42,18 @@ class EmulatedGpu : public ::testing::Test {
 
   void submit(std::size_t first, std::size_t end) {
     std::vector<worker::Task> tasks;
-    for (std::size_t event = first; event < end; ++event)
-      tasks.push_back({event, plan_, events_[event].columns(), nullptr});
+    for (std::size_t event = first; event < end; ++event) tasks.push_back({event, plan_, {events_[event].columns()}});
     node_->submit(std::move(tasks));
   }
 
   /// Each must come once, and be the CPU's.
   void take_answers() {
     wakeup_.wait(std::chrono::milliseconds(20));
-    for (const Answer& answer : node_->gather()) {
+    for (Answer& answer : node_->gather()) {
       EXPECT_TRUE(answered_.insert(answer.id).second);
       const HitColumns hits = events_[answer.id].columns();
-      EXPECT_TRUE(identical(answer.outcome, cpu::CpuDevice().reconstruct(plan_, std::span(&hits, 1)).front()));
+      EXPECT_TRUE(identical(std::move(answer.result).take_outcome(),
+                            cpu::CpuDevice().reconstruct(plan_, std::span(&hits, 1)).front()));
     }
   }
 

@@ -23,13 +23,13 @@ class BatchSlot {
 
   explicit BatchSlot(int urgency) : stream_(urgency) {}
 
-  /// Makes room for the events. Throws std::bad_alloc and DeviceError.
+  /// Allocates for the events, which must outlive the batch. Throws std::bad_alloc and DeviceError.
   void reserve(std::span<const HitColumns> events, const Context& context);
-  /// Copies one of them in, on any thread. The last to board enqueues the copies and the kernels, and does not wait.
+  /// Copies one event to pinned memory. Thread-safe. The last call launches the batch, and does not wait.
   void stage(std::size_t event);
-  /// Once all have boarded, on any thread. It waits for the batch, and lasts until the next booking.
+  /// Waits for the batch; all its events must be staged. Thread-safe. The result is valid until the next `reserve`.
   [[nodiscard]] tracking::RawTracks result(std::size_t event);
-  /// Waits for a batch that was given up, which may still use the buffers and the tables.
+  /// Waits for an abandoned batch, which may still use the buffers and the tables.
   void wait();
   void release_memory();
 
@@ -50,7 +50,7 @@ class BatchSlot {
   std::vector<EventLayout> layouts_;
   std::atomic<std::size_t> unstaged_ = 0;
   std::mutex fetch_mutex_;
-  std::exception_ptr failure_;  ///< of the arrival, for every thread that waits for it
+  std::exception_ptr failure_;  ///< of the fetch, for every thread that waits for it
   std::size_t input_bytes_ = 0;
   std::size_t fetched_words_ = 0;
   std::size_t header_words_ = 0;

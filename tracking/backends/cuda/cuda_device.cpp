@@ -13,14 +13,14 @@ namespace {
 
 using tracking::Plan;
 
-/// A batch is cut into so many loads. The host works on some while others are in the kernels or on the bus, and the
-/// short lists of one stage do not leave the card idle.
+/// A batch is cut into up to so many parts. The host works on some while others are in the kernels or on the bus, and
+/// the short lists of one stage do not leave the card idle.
 constexpr std::size_t kSlots = 6;
 constexpr std::size_t kMostEventsPerLaunch = 4096;  // a grid has at most 65,535 rows
 /// Enough to outweigh the cost of launching some seventy kernels.
 constexpr std::size_t kLeastHitsPerLaunch = 400'000;
 constexpr std::size_t kMostHitsPerLaunch = 2'000'000;
-/// An event's lists have a least room, which is worth so many hits.
+/// An event's lists have a least capacity, which takes the memory of so many hits.
 constexpr std::size_t kHitsPerEvent = 1000;
 /// No event waits much longer than this for the others of its batch.
 constexpr std::chrono::duration<double> kLatencyBudget = std::chrono::milliseconds(20);
@@ -55,7 +55,7 @@ class CudaDevice : public tracking::Device {
            const Deliver& deliver) override {
     if (plan != plan_) upload(plan);
     if (std::chrono::steady_clock::now() - last_shortage_ > kShortage) restore_limits();
-    // Booking is left out: buffers soon stop growing, and until then it would make the card seem slow.
+    // Allocation is not timed: buffers soon stop growing, and until then it would make the card seem slow.
     std::chrono::duration<double> elapsed{};
     for (std::size_t first = 0; first < events.size();) {
       const std::vector<Placement> placements = reserve(events.subspan(first), growth);
@@ -86,7 +86,7 @@ class CudaDevice : public tracking::Device {
     return hits_in(events) + events.size() * kHitsPerEvent;
   }
 
-  /// For as many of the first events as the flights can take at once; for none if memory ran out.
+  /// Places as many of the first events as the slots can take at once; none if memory ran out.
   std::vector<Placement> reserve(std::span<const HitColumns> events, int growth) {
     const std::size_t even_part = std::max(weight_of(events) / kSlots + 1, kLeastHitsPerLaunch);
     std::vector<Placement> placements;
@@ -139,7 +139,7 @@ class CudaDevice : public tracking::Device {
     usable_slots_ = kSlots;
   }
 
-  /// Smaller loads first, and then fewer at once. Throws std::bad_alloc if one event alone is too much.
+  /// Smaller parts first, and then fewer at once. Throws std::bad_alloc if one event alone is too much.
   void lower_limits(std::span<const HitColumns> part) {
     for (BatchSlot& slot : slots_) slot.release_memory();
     count_split();
@@ -170,7 +170,7 @@ class CudaDevice : public tracking::Device {
   tracking::Tables tables_{};
   Stream tables_stream_;
   Buffer<Memory::kDevice> device_tables_;
-  /// Equals would all arrive at once, and leave the host idle until then.
+  /// With equal priorities all would finish at once, and leave the host idle until then.
   std::array<BatchSlot, kSlots> slots_{BatchSlot(5), BatchSlot(4), BatchSlot(3),
                                        BatchSlot(2), BatchSlot(1), BatchSlot(0)};
   std::chrono::steady_clock::time_point last_shortage_;

@@ -1,4 +1,4 @@
-// The GPUs of this process. A build windows one of: the CUDA code, the same code over the tests' emulator, or
+// The GPUs of this process. A build links one of: the CUDA code, the same code over the tests' emulator, or
 // no_gpus.cpp.
 #pragma once
 

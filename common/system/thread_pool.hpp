@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -8,13 +9,16 @@
 #include <thread>
 #include <vector>
 
-namespace sagitta::cli {
+namespace sagitta {
 
-/// Threads for reading and writing files, so that the devices never wait for a disk. They start as they are needed.
-class Background {
+/// For reading files, and as many again for writing them.
+inline std::size_t file_threads() { return std::clamp(std::thread::hardware_concurrency(), 2U, 32U); }
+
+/// Does jobs in the background, on threads that start as they are needed.
+class ThreadPool {
  public:
   /// `on_done` is called after each job's future has become ready.
-  Background(std::size_t most_threads, std::function<void()> on_done)
+  ThreadPool(std::size_t most_threads, std::function<void()> on_done)
       : most_threads_(most_threads), on_done_(std::move(on_done)) {}
 
   template <class Job>
@@ -52,4 +56,4 @@ class Background {
   std::vector<std::jthread> threads_;
 };
 
-}  // namespace sagitta::cli
+}  // namespace sagitta
