@@ -45,6 +45,8 @@ target_link_libraries(sagitta-gpu-check-emulated PRIVATE sagitta_samples sagitta
 
 add_executable(sagitta-unit-tests
   calibration/infer_test.cpp
+  common/event_batch_test.cpp
+  library/event_loop_test.cpp
   io/detector_file_test.cpp io/field_map_test.cpp io/hits_file_test.cpp io/user_files_test.cpp
   master/coordinator_test.cpp master/listener_test.cpp master/local_users_test.cpp master/scheduler_test.cpp
   tracking/backends/devices_test.cpp tracking/backends/gpus_test.cpp
@@ -53,8 +55,19 @@ add_executable(sagitta-unit-tests
   validation/score_test.cpp validation/settings_check_test.cpp
   worker/cpu_quota_test.cpp worker/sharing_test.cpp)
 target_link_libraries(sagitta-unit-tests PRIVATE
-  sagitta_samples sagitta_client sagitta_master sagitta_calibration sagitta_display sagitta_worker sagitta_emulated_gpus
+  sagitta_samples sagitta_client sagitta_event_loop sagitta_master
+  sagitta_calibration sagitta_display sagitta_worker sagitta_emulated_gpus
   GTest::gtest_main ${RAPIDCHECK})
+
+# They need no back end, so that they are quick to build after an edit to a stage.
+add_executable(sagitta-stage-tests
+  tracking/ambiguity/ambiguity_test.cpp tracking/binning/binning_test.cpp tracking/fitting/fitting_test.cpp
+  tracking/following/following_test.cpp tracking/geometry/surface_kinds_test.cpp tracking/planning/planning_test.cpp
+  tracking/propagation/propagation_test.cpp tracking/seeding/seeding_test.cpp tracking/simd/math_test.cpp
+  tracking/trigger/trigger_test.cpp tracking/vertexing/vertexing_test.cpp)
+target_link_libraries(sagitta-stage-tests PRIVATE sagitta_tracking GTest::gtest_main)
+target_compile_definitions(sagitta-stage-tests PRIVATE SAGITTA_COMPILE_QUICKLY)
+target_compile_options(sagitta-stage-tests PRIVATE -O0)
 
 string(COMPARE NOTEQUAL "${SAGITTA_SANITIZE}" "" sanitized)
 add_executable(sagitta-service-tests
@@ -70,7 +83,7 @@ target_compile_options(sagitta-service-tests PRIVATE -O0)  # they only wait for 
 add_dependencies(sagitta-service-tests sagitta sagitta-emulated)
 
 include(GoogleTest)
-foreach(suite sagitta-unit-tests sagitta-service-tests)
+foreach(suite sagitta-stage-tests sagitta-unit-tests sagitta-service-tests)
   gtest_discover_tests(${suite} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300 ENVIRONMENT "RC_PARAMS=seed=1")
 endforeach()
 add_test(NAME EmulatedGpu.CheckProgramAgrees COMMAND sagitta-gpu-check-emulated --scale 0.03 --seconds 0)
