@@ -1,4 +1,7 @@
-# Copies the compilation database FROM to the folder TO, with one entry for each of the project's own C++ files.
+# Writes a compilation database for clang-tidy into the folder TO, from the build's database FROM.
+#
+# Most of clang-tidy's time goes into the headers of libraries, once for each file. So it gets one unit for each
+# target, which includes that target's files. Two files of a target therefore cannot define the same private name.
 cmake_minimum_required(VERSION 3.25)
 file(READ ${FROM} database)
 cmake_path(ABSOLUTE_PATH FROM)
@@ -9,12 +12,18 @@ foreach(index RANGE ${last})
   string(JSON entry GET ${database} ${index})
   string(JSON file GET ${entry} file)
   cmake_path(IS_PREFIX build_folder ${file} is_generated)
-  if(file MATCHES "\\.cpp$" AND NOT is_generated AND NOT file IN_LIST files)
-    list(APPEND files ${file})
+  if(NOT file MATCHES "\\.cpp$" OR is_generated OR file IN_LIST files)
+    continue()
+  endif()
+  list(APPEND files ${file})
+  string(REGEX MATCH "CMakeFiles/([^/]+)\\.dir/" ignored "${entry}")
+  set(unit ${TO}/${CMAKE_MATCH_1}.cpp)
+  if(NOT unit IN_LIST units)
+    list(APPEND units ${unit})
+    string(REPLACE ${file} ${unit} entry "${entry}")
     string(APPEND entries "${separator}${entry}")
     set(separator ",\n")
   endif()
+  file(APPEND ${unit} "#include \"${file}\"  // NOLINT(bugprone-suspicious-include)\n")
 endforeach()
 file(WRITE ${TO}/compile_commands.json "[${entries}]")
-list(JOIN files "\n" lines)
-file(WRITE ${TO}/files "${lines}\n")

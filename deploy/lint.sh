@@ -40,5 +40,7 @@ may_include python "python/|library/|io/|$model|common/system/"
 database=$(mktemp -d)
 trap 'rm -rf "$database"' EXIT
 cmake -DFROM=build/release/compile_commands.json -DTO="$database" -P cmake/LintDatabase.cmake
-xargs -a "$database/files" -d '\n' -n 1 -P "$(nproc)" clang-tidy-19 -p "$database" --quiet \
-  --extra-arg=-Wno-error 2> >(grep -v 'warnings\? generated' >&2)
+# The units with most files go first, so that none is left to run alone at the end.
+find "$database" -name '*.cpp' -printf '%s %p\n' | sort -rn | cut -d ' ' -f 2- |
+  xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-19 -p "$database" --config-file=.clang-tidy --quiet \
+    --extra-arg=-Wno-error 2> >(grep -v 'warnings\? generated' >&2)

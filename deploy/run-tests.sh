@@ -2,6 +2,7 @@
 # Installs what is missing, builds, lints and tests.
 #
 #   deploy/run-tests.sh                   what CI runs
+#   deploy/run-tests.sh stages [FILTER]   only the tests of single tracking stages, which are quick after an edit
 #   deploy/run-tests.sh benchmark         every feature through every interface, in about five minutes
 #   deploy/run-tests.sh address|thread    the suites under the address and undefined-behaviour, or thread, sanitizers
 #   deploy/run-tests.sh fuzz [SECONDS]    libFuzzer on the parsers and the master's message handling
@@ -48,6 +49,12 @@ release)
   deploy/lint.sh
   run_suites release
   ;;
+stages)
+  install_packages "${test_packages[@]}"
+  configure release -DSAGITTA_TESTS=ON
+  cmake --build --preset release --target sagitta-stage-tests --parallel "$(nproc)"
+  build/release/sagitta-stage-tests --gtest_brief=1 --gtest_filter="*${2:-}*"
+  ;;
 benchmark)
   install_packages "${test_packages[@]}"
   build_with_python
@@ -84,7 +91,7 @@ slurm)
   tests/clients/try_slurm.sh build/release/sagitta
   ;;
 *)
-  sed -n '2,9s/^# \?//p' "$0"
+  sed -n '2,10s/^# \?//p' "$0"
   exit 2
   ;;
 esac
