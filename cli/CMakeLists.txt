@@ -20,3 +20,4 @@ target_compile_definitions(sagitta_cli PUBLIC SAGITTA_VERSION="${PROJECT_VERSION
 
 add_executable(sagitta main.cpp)
 target_link_libraries(sagitta PRIVATE sagitta_cli sagitta_gpus)
+sagitta_compile_in_groups(sagitta_cli)

@@ -11,9 +11,9 @@
 namespace sagitta::cli {
 namespace {
 
-void print_json(const proto::Status& status) { fmt::print("{}\n", master::status_json(status)); }
+void print_status_json(const proto::Status& status) { fmt::print("{}\n", master::status_json(status)); }
 
-void print_text(const proto::Status& status) {
+void print_status_text(const proto::Status& status) {
   fmt::print("{} for {:.0f} s: {} events done, {} failed, {} waiting, {} resent\n",
              status.draining() ? "draining, up" : "up", status.uptime_seconds(), status.events_done(),
              status.events_failed(), status.events_waiting(), status.events_resent());
@@ -45,7 +45,7 @@ void add_status(const Command& program) {
   command.on_run([=] {
     proto::Request request;
     request.mutable_status();
-    (*as_json ? print_json : print_text)(
+    (*as_json ? print_status_json : print_status_text)(
         client::ask(query->endpoint, query->keys.load(), request, seconds(query->timeout)).status());
     return kAllDone;
   });

@@ -104,6 +104,7 @@ Feeder::Feeder(FeederConfig config) : config_(std::move(config)) {
   poll_all(clock_.now());
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only a closed socket or context throws, and they are its own
 Feeder::~Feeder() {
   for (Service& service : services_) {
     if (!service.connection || service.credit.events == 0) continue;

@@ -22,6 +22,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 # Contraction is off so that every device rounds alike; tracking/simd/lanes.hpp fuses by rule.
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers;-ffp-contract=off;-fno-math-errno>")
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wunused-const-variable=1>)
 add_link_options(LINKER:--as-needed)
 set(SAGITTA_HOT_OPTIONS -O3)
 if(SAGITTA_SANITIZE)
@@ -56,4 +57,9 @@ endfunction()
 
 function(sagitta_hot_sources)
   set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS ${SAGITTA_HOT_OPTIONS})
+endfunction()
+
+# Most of these targets' compile time goes into the headers of libraries, so their files are compiled in groups.
+function(sagitta_compile_in_groups)
+  set_target_properties(${ARGN} PROPERTIES UNITY_BUILD ON)
 endfunction()

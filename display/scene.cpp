@@ -10,20 +10,20 @@ namespace sagitta::display {
 namespace {
 
 /// Floats print with their own few digits. NaN becomes null.
-using Json = nlohmann::basic_json<std::map, std::vector, std::string, bool, std::int64_t, std::uint64_t, float>;
+using FloatJson = nlohmann::basic_json<std::map, std::vector, std::string, bool, std::int64_t, std::uint64_t, float>;
 using Positions = std::unordered_map<std::int64_t, int>;
 
 constexpr std::array kVerdictNames{"found", "duplicate", "fake", "unjudged"};
 
-void add_fit(const Track& track, Json& drawn) {
+void add_fit(const Track& track, FloatJson& drawn) {
   drawn.update({{"chi2", track.chi2}, {"ndf", track.ndf}, {"vertex", track.vertex}});
   for (int parameter = 0; parameter < kParameters; ++parameter)
     drawn[kParameterNames[parameter]] = {track.parameters[parameter], sigma_of(track, parameter)};
 }
 
 /// Ids are text, since a JavaScript number cannot hold 64 bits.
-Json tracks_json(const Hits& event, const Positions& positions, const Result& result, const Truth* truth,
-                 const validation::Judgement& judgement) {
+FloatJson tracks_json(const Hits& event, const Positions& positions, const Result& result, const Truth* truth,
+                      const validation::Judgement& judgement) {
   std::map<std::int64_t, std::vector<int>> hits_of;
   for (const auto& [hit_id, track_id] : result.assignments) {
     const auto position = positions.find(hit_id);
@@ -32,9 +32,9 @@ Json tracks_json(const Hits& event, const Positions& positions, const Result& re
                                    event.id_text(hit_id)));
     hits_of[track_id].push_back(position->second);
   }
-  Json tracks = Json::array();
+  FloatJson tracks = FloatJson::array();
   for (const auto& [id, hits] : hits_of) {
-    Json& drawn = tracks.emplace_back(Json{{"id", std::to_string(id)}, {"kind", "track"}, {"hits", hits}});
+    FloatJson& drawn = tracks.emplace_back(FloatJson{{"id", std::to_string(id)}, {"kind", "track"}, {"hits", hits}});
     if (const auto fit = result.tracks.find(id); fit != result.tracks.end()) add_fit(fit->second, drawn);
     if (const auto verdict = judgement.tracks.find(id); verdict != judgement.tracks.end()) {
       const auto& [kind, particle, shared_hits] = verdict->second;
@@ -46,7 +46,8 @@ Json tracks_json(const Hits& event, const Positions& positions, const Result& re
   return tracks;
 }
 
-void add_missed(const Positions& positions, const Truth& truth, const validation::Judgement& judgement, Json& tracks) {
+void add_missed(const Positions& positions, const Truth& truth, const validation::Judgement& judgement,
+                FloatJson& tracks) {
   std::unordered_map<std::int64_t, std::vector<int>> hits_of;
   for (const TrueHit& hit : truth.hits) hits_of[hit.particle].push_back(positions.at(hit.hit_id));
   for (const Particle* particle : judgement.counted) {
@@ -70,9 +71,9 @@ std::string scene_json(const std::string& title, const Hits& hits, const Result&
   for (int hit = 0; hit < std::ssize(hits.id); ++hit) positions[hits.id[hit]] = hit;
   const validation::Judgement judgement =
       truth != nullptr ? validation::Score(cuts).judge(*truth, result.assignments) : validation::Judgement{};
-  Json scene{{"title", title},
-             {"tracks", tracks_json(hits, positions, result, truth, judgement)},
-             {"vertices", Json::array()}};
+  FloatJson scene{{"title", title},
+                  {"tracks", tracks_json(hits, positions, result, truth, judgement)},
+                  {"vertices", FloatJson::array()}};
   scene["x"] = hits.x;
   scene["y"] = hits.y;
   scene["z"] = hits.z;
@@ -85,7 +86,7 @@ std::string scene_json(const std::string& title, const Hits& hits, const Result&
                                  {"ndf", vertex.ndf},
                                  {"mass", vertex.mass}});
   }
-  return scene.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return scene.dump(-1, ' ', false, FloatJson::error_handler_t::replace);
 }
 
 }  // namespace sagitta::display

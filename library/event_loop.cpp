@@ -5,6 +5,8 @@ namespace {
 
 /// So much may be finished and wait behind one slow event before no more is started.
 constexpr Load kMostOvertaking{64, std::size_t{16} << 20};
+/// Skipped and unreadable events take no room. After so many, the caller gets its turn to collect and show progress.
+constexpr std::uint64_t kMostUnsubmitted = 64;
 
 }  // namespace
 
@@ -13,10 +15,15 @@ bool EventLoop::has_room() const {
 }
 
 bool EventLoop::pull(EventSource& source) {
-  while (has_room() && !review_.contradiction()) {
+  for (std::uint64_t taken = 0, first_id = next_id_; has_room() && !review_.contradiction();) {
+    if (taken >= next_id_ - first_id + kMostUnsubmitted) {
+      reconstructor_.wake();
+      break;
+    }
     if (submitting_) {
       submit_next();
     } else if (std::optional<InputEvent> event = source.next()) {
+      ++taken;
       push(*std::move(event));
     } else {
       break;

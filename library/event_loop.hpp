@@ -8,7 +8,7 @@
 #include <memory>
 #include <unordered_map>
 
-#include "common/event/credit.hpp"
+#include "common/event/flow_control.hpp"
 #include "common/event/reconstructor.hpp"
 #include "common/system/wakeup.hpp"
 #include "io/event_stream.hpp"

@@ -5,3 +5,4 @@ sagitta_library(sagitta_master
   PUBLIC sagitta_wire
   PRIVATE sagitta_io spdlog::spdlog)
 add_subdirectory(monitor)
+sagitta_compile_in_groups(sagitta_master)

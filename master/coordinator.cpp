@@ -17,7 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 using Cause = proto::Refusal;
 
-constexpr auto kHeartbeat = 500ms;
+constexpr auto kClientHeartbeat = 500ms;
 constexpr auto kUnreadResultsTimeout = 5s;  // when all else has drained
 /// A client expects `opened` first. Only for settings that take this long do heartbeats come before, lest it give up.
 constexpr auto kSilentOpening = 3s;
@@ -271,7 +271,7 @@ void Coordinator::take_losses(Clock::time_point now) {
 
 void Coordinator::send_to_clients(Clock::time_point now) {
   std::optional<proto::Reply> heartbeat;
-  if (now - last_heartbeat_ >= kHeartbeat) {
+  if (now - last_heartbeat_ >= kClientHeartbeat) {
     last_heartbeat_ = now;
     heartbeat = new_reply();
     heartbeat->mutable_heartbeat()->set_draining(totals_.draining());

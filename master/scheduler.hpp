@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "common/event/credit.hpp"
+#include "common/event/flow_control.hpp"
 
 namespace sagitta::master {
 

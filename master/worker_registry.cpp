@@ -6,14 +6,14 @@
 #include <algorithm>
 
 #include "common/wire/convert.hpp"
-#include "common/wire/order.hpp"
+#include "common/wire/work_order.hpp"
 
 namespace sagitta::master {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kHeartbeat = 500ms;
+constexpr auto kWorkerHeartbeat = 500ms;
 /// Twelve of a worker's heartbeats. Open MPI 4.1 never reports a death, and no version a stopped rank.
 constexpr auto kSilence = 3s;
 constexpr auto kStartUp = 60s;  // several GPUs take seconds each to open
@@ -102,7 +102,7 @@ void WorkerRegistry::send_orders(Clock::time_point now) {
     Member& member = members_[worker];
     const bool has_news = member.order.has_events() || member.order.closed_streams_size() > 0;
     // Messages to a dead rank would pile up in MPI for good.
-    if (member.status.lost() || (!has_news && now - member.last_sent < kHeartbeat)) continue;
+    if (member.status.lost() || (!has_news && now - member.last_sent < kWorkerHeartbeat)) continue;
     send(worker);
     member.last_sent = now;
   }

@@ -22,6 +22,7 @@ add_executable(sagitta-benchmark
 target_link_libraries(sagitta-benchmark PRIVATE
   sagitta_samples sagitta_interface sagitta_master sagitta_mpi spdlog::spdlog)
 set_source_files_properties(benchmark/plain_transform.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
+sagitta_compile_in_groups(sagitta-benchmark)
 
 if(NOT SAGITTA_TESTS)
   return()
@@ -81,6 +82,8 @@ target_compile_definitions(sagitta-service-tests PRIVATE
   SAGITTA_SANITIZED=${sanitized})
 target_compile_options(sagitta-service-tests PRIVATE -O0)  # they only wait for other programs, and build in half the time
 add_dependencies(sagitta-service-tests sagitta sagitta-emulated)
+
+sagitta_compile_in_groups(sagitta-stage-tests sagitta-unit-tests sagitta-service-tests)
 
 include(GoogleTest)
 foreach(suite sagitta-stage-tests sagitta-unit-tests sagitta-service-tests)

@@ -3,8 +3,8 @@ sagitta_library(sagitta_tracking
   SOURCES
     ambiguity/curlers.cpp
     backends/device.cpp backends/job_layout.cpp backends/self_test.cpp
-    data/run_control.cpp
-    finalization/finalize_event.cpp finalization/saturation.cpp
+    data/work_control.cpp
+    finalization/finalize_event.cpp finalization/dense_events.cpp
     geometry/frame.cpp geometry/layer_lookup.cpp geometry/layer_order.cpp geometry/surface_table.cpp
     planning/cylindrical_windows.cpp planning/field_grid.cpp planning/grid_shapes.cpp planning/hough_2d_rows.cpp
     planning/passes.cpp planning/plan.cpp planning/planar_windows.cpp

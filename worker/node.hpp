@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include "common/event/credit.hpp"
+#include "common/event/flow_control.hpp"
 #include "common/event/reconstructor.hpp"
 #include "common/system/wakeup.hpp"
 #include "tracking/backends/cpu/cpu_device.hpp"

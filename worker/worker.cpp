@@ -12,10 +12,10 @@
 #include "common/system/signals.hpp"
 #include "common/system/watchdog.hpp"
 #include "common/wire/convert.hpp"
-#include "common/wire/order.hpp"
+#include "common/wire/work_order.hpp"
 #include "worker/keep_filter.hpp"
 #include "worker/node.hpp"
-#include "worker/planner.hpp"
+#include "worker/plan_cache.hpp"
 #include "worker/track_histograms.hpp"
 
 namespace sagitta::worker {
@@ -64,7 +64,7 @@ class Worker {
         execute(order, batch);
       }
       if (link_.is_broken(0) || now - last_heard > kMasterSilence) return Ending::kMasterLost;
-      if (planner_.is_busy()) poll_plans();
+      if (plan_cache_.is_busy()) poll_plans();
       if (node_) poll_devices(*node_, now - before);
       if (report_.results_size() > 0 || link_.is_transferring()) last_traffic = now;
       if (report_.results_size() > 0 || now - last_sent >= kHeartbeat) {
@@ -72,14 +72,14 @@ class Worker {
         send_report();
         last_sent = now;
       }
-      const auto wait = streams_.size() > 1 || planner_.is_busy() ? kShortWait : kLongWait;
+      const auto wait = streams_.size() > 1 || plan_cache_.is_busy() ? kShortWait : kLongWait;
       link_.wakeup().wait(link_.needs_polling() ? poll_interval(now - last_traffic) : wait);
     }
   }
 
  private:
   struct Stream {
-    std::shared_ptr<const Planner::Request> plan;
+    std::shared_ptr<const PlanCache::Request> plan;
     int priority;
     std::vector<Task> unplanned;
   };
@@ -93,7 +93,8 @@ class Worker {
 
   void execute(const proto::Order& order, const EventBatch& batch) {
     for (const auto& [id, stream] : order.new_streams())
-      streams_.insert_or_assign(id, Stream{planner_.request(stream.settings()), static_cast<int>(stream.priority())});
+      streams_.insert_or_assign(id,
+                                Stream{plan_cache_.request(stream.settings()), static_cast<int>(stream.priority())});
     const proto::Events& events = order.events();
     std::vector<Task> tasks;
 
@@ -124,7 +125,7 @@ class Worker {
   }
 
   void poll_plans() {
-    planner_.advance();
+    plan_cache_.advance();
     std::vector<Task> tasks;
     for (auto& [id, stream] : streams_) {
       if (!stream.plan->outcome) continue;
@@ -180,7 +181,7 @@ class Worker {
   int retired_ = -1;
   proto::Report report_;
   std::size_t reported_tracks_ = 0;
-  Planner planner_;
+  PlanCache plan_cache_;
   std::unordered_map<std::uint64_t, Stream> streams_;
 };
 

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "common/event/arithmetic.hpp"
+#include "common/event/square.hpp"
 #include "common/event/units.hpp"
 
 namespace sagitta {

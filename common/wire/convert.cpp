@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t kLongestError = 1000;
 
 template <class Value, class Number>
-constexpr std::size_t kNumbersIn = sizeof(Value) / sizeof(Number);
+constexpr std::size_t kNumbersIn = sizeof(Value) / sizeof(Number);  // NOLINT(bugprone-sizeof-expression): may be 1
 
 template <class Value, class Number>
 void put_column(const Column<Value>& column, std::size_t rows, google::protobuf::RepeatedField<Number>& list) {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "common/event/credit.hpp"
+#include "common/event/flow_control.hpp"
 #include "common/event/reconstructor.hpp"
 #include "proto/sagitta.pb.h"
 

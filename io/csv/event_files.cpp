@@ -125,9 +125,9 @@ bool is_measurements(const fs::path& file) {
 }
 
 std::uint64_t event_number(std::string_view name) {
-  constexpr std::string_view kDigits = "0123456789";
-  name = name.substr(0, name.find_last_of(kDigits) + 1);
-  name.remove_prefix(name.find_last_not_of(kDigits) + 1);
+  constexpr std::string_view kNumerals = "0123456789";
+  name = name.substr(0, name.find_last_of(kNumerals) + 1);
+  name.remove_prefix(name.find_last_not_of(kNumerals) + 1);
   std::uint64_t number = 0;
   std::from_chars(name.data(), name.data() + name.size(), number);
   return number;

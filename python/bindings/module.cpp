@@ -137,7 +137,8 @@ class BoundFinder {
 };
 
 py::tuple read_columns(const py::bytes& path) {
-  const Hits hits = event_of(path);
+  Hits hits = event_of(path);
+  if (!hits.was_given_z) std::ranges::fill(hits.z, kAbsentZ);
   const auto array_of = [](const auto& column) { return py::array(std::ssize(column), column.data()); };
   return py::make_tuple(array_of(hits.id).view(hits.ids_are_unsigned ? "uint64" : "int64"), array_of(hits.x),
                         array_of(hits.y), array_of(hits.z));

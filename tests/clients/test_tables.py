@@ -71,3 +71,12 @@ def test_measurements_are_hits(files):
 def test_a_table_that_would_mislead_is_refused(hits, message):
     with pytest.raises(sagitta.EventError, match=message):
         sagitta.find(hits, detector="toy")
+
+
+def test_an_array_read_from_a_file_without_z_still_lacks_it(tmp_path):
+    file = tmp_path / "hits.csv"
+    file.write_text("x,y\n100,0\n")
+    hits = sagitta.read_hits(file)
+    assert hits["z"].tolist() == [0]
+    with pytest.raises(sagitta.EventError, match="column z is missing"):
+        sagitta.find(hits, detector="toy")

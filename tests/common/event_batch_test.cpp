@@ -3,7 +3,7 @@
 #include <numeric>
 #include <random>
 
-#include "common/wire/order.hpp"
+#include "common/wire/work_order.hpp"
 #include "tests/support/samples.hpp"
 #include "tracking/backends/cpu/cpu_device.hpp"
 

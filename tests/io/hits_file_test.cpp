@@ -7,16 +7,12 @@
 
 #include "io/csv/event_files.hpp"
 #include "io/csv/result_files.hpp"
+#include "tests/io/parse_hits.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/process.hpp"
 
 namespace sagitta::testing {
 namespace {
-
-Hits parse(std::string_view text) { return read_hits("f.csv", bytes_of(text)); }
-std::string error_in(const std::string& text) {
-  return message_of<EventError>([&] { parse(text); });
-}
 
 void expect_the_two_hits(const Hits& hits) {
   EXPECT_EQ(hits.id, (std::vector<std::int64_t>{1, 2}));

@@ -4,6 +4,7 @@
 #include "display/scene.hpp"
 #include "io/csv/hits_file.hpp"
 #include "io/result_rows.hpp"
+#include "tests/io/parse_hits.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/samples.hpp"
 #include "tracking/backends/cpu/cpu_device.hpp"
@@ -11,11 +12,6 @@
 
 namespace sagitta::testing {
 namespace {
-
-Hits parse(const std::string& text) { return read_hits("f.csv", bytes_of(text)); }
-std::string error_in(const std::string& text) {
-  return message_of<EventError>([&] { parse(text); });
-}
 
 std::string id_read_from(const std::string& id) {
   const Hits hits = parse("hit_id,x,y,z\n" + id + ",1,2,3\n");

@@ -80,6 +80,14 @@ TEST_F(Loop, SkipsWhatTheSinkDoesNotWant) {
   EXPECT_EQ(devices_.submitted, 1);
 }
 
+TEST_F(Loop, ReturnsFromALongRunOfSkippedEventsAndGoesOn) {
+  ends_.script = std::string(1000, '=');
+  ResultReview review({}, {}, ResultReview::Mode::kUnchecked);
+  EventLoop loop(devices_, review, ends_, {});
+  EXPECT_TRUE(loop.pull(ends_));
+  EXPECT_EQ(run(std::string(1000, '=') + "a", {}), "a");
+}
+
 TEST_F(Loop, RepeatsGiveOneResultWhichIsAnErrorIfAnyIs) {
   devices_.failing = 6;
   EXPECT_EQ(run("abc", {.repeat = 4, .keeps_order = true}), "a!c");

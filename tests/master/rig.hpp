@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "common/wire/convert.hpp"
-#include "common/wire/order.hpp"
+#include "common/wire/work_order.hpp"
 #include "master/coordinator.hpp"
 
 namespace sagitta::testing {

@@ -12,7 +12,7 @@
 namespace sagitta::testing {
 namespace {
 
-constexpr simulation::SimulationConfig kWide{.tracks = 300, .max_eta = 2.5};
+constexpr simulation::SimulationConfig kWideEvent{.tracks = 300, .max_eta = 2.5};
 
 Layer& layer_at(Detector& detector, float position) {
   return *std::ranges::find(detector.layers, position, &Layer::position);
@@ -110,16 +110,17 @@ class WrongSettings : public ::testing::Test {
 };
 
 TEST_F(WrongSettings, CoilAndUniformFieldAreToldApartBothWays) {
-  EXPECT_TRUE(has(complaint(coil_, simulated(uniform_, kWide)), "bend more"));
-  EXPECT_TRUE(has(complaint(coil_, simulated(uniform_, kWide)), "--field 2"));
-  EXPECT_TRUE(has(complaint(uniform_, simulated(coil_, kWide)), "bend less"));
+  EXPECT_TRUE(has(complaint(coil_, simulated(uniform_, kWideEvent)), "bend more"));
+  EXPECT_TRUE(has(complaint(coil_, simulated(uniform_, kWideEvent)), "--field 2"));
+  EXPECT_TRUE(has(complaint(uniform_, simulated(coil_, kWideEvent)), "bend less"));
 }
 
 TEST_F(WrongSettings, CoilShowsWithinTheBarrelsAndInOneEndcap) {
   EXPECT_TRUE(has(complaint(coil_, simulated(uniform_, {}, 8)), "field has the wrong shape"));
   EXPECT_TRUE(has(complaint(uniform_, simulated(coil_, {}, 8)), "field has the wrong shape"));
   const auto is_forward = [](Triple& at) { return at[2] > 0; };
-  EXPECT_TRUE(has(complaint(coil_, changed(simulated(uniform_, kWide, 8), is_forward)), "field has the wrong shape"));
+  EXPECT_TRUE(
+      has(complaint(coil_, changed(simulated(uniform_, kWideEvent, 8), is_forward)), "field has the wrong shape"));
 }
 
 TEST_F(WrongSettings, EvidenceAddsUpOverLoneTracksAndSufficesInOneLargeEvent) {
@@ -130,8 +131,8 @@ TEST_F(WrongSettings, EvidenceAddsUpOverLoneTracksAndSufficesInOneLargeEvent) {
 
 TEST_F(WrongSettings, FieldThatIsOnOrOffIsNamed) {
   const Detector none = with_field(coil_, Field(0));
-  EXPECT_TRUE(has(complaint(none, simulated(uniform_, kWide)), "field is given as 0"));
-  EXPECT_TRUE(has(complaint(uniform_, simulated(none, kWide)), "seems to be no field"));
+  EXPECT_TRUE(has(complaint(none, simulated(uniform_, kWideEvent)), "field is given as 0"));
+  EXPECT_TRUE(has(complaint(uniform_, simulated(none, kWideEvent)), "seems to be no field"));
   const Detector toy = detector_named("toy");
   EXPECT_TRUE(has(complaint(with_field(toy, Field(0)), simulated(toy, {})), "field is given as 0"));
 }
@@ -157,7 +158,7 @@ TEST_F(WrongSettings, WrongDipoleIsNamed) {
 }
 
 TEST_F(WrongSettings, MisplacedBarrelDiscOrPlaneIsNamedWithItsTruePlace) {
-  const Events events = simulated(coil_, kWide);
+  const Events events = simulated(coil_, kWideEvent);
   EXPECT_TRUE(has(complaint(moved(coil_, 660.4F, 30), events), "layer at r = 690.4"));
   EXPECT_TRUE(has(complaint(moved(coil_, 2950, -40), events), "layer at z = 2910"));
   EXPECT_TRUE(has(complaint(moved(coil_, -700, 12), events), "layer at z = -688"));
@@ -329,7 +330,7 @@ TEST_F(RightSettings, NoisyModuleIsNoLackOfTracks) {
 }
 
 TEST_F(RightSettings, LayersThatTheFileLeavesOutPassThoughTheyHaveAFifthOfTheHits) {
-  const Events events = simulated(coil_, kWide);
+  const Events events = simulated(coil_, kWideEvent);
   std::erase_if(coil_.layers, [](const Layer& layer) {
     return layer.position == 72.5F || layer.position == 360.7F || layer.position == 1020.3F || layer.position == 700;
   });

@@ -9,7 +9,7 @@
 #include "tests/support/samples.hpp"
 #include "tracking/vertexing/vertices.hpp"
 #include "worker/node.hpp"
-#include "worker/planner.hpp"
+#include "worker/plan_cache.hpp"
 
 namespace sagitta::testing {
 namespace {
@@ -246,7 +246,7 @@ TEST(GivingUp, EndsTheSearchForDisplacedVertices) {
   const auto plan = plan_for(toy, {.displaced = true});
   const Hits hits = simulation::simulate(toy, {.tracks = 10, .displaced_jets = 3}, 1).hits;
   const Reconstruction found = cpu::CpuDevice().reconstruct(plan, hits.columns());
-  tracking::RunControl control;
+  tracking::WorkControl control;
   for (const bool is_given_up : {false, true}) {
     Reconstruction tracks = found;
     for (Track& track : tracks.tracks) track.vertex = 0;
@@ -255,13 +255,13 @@ TEST(GivingUp, EndsTheSearchForDisplacedVertices) {
   }
 }
 
-TEST(Planner, EqualSettingsShareAPlanAndWrongOnesGiveAnError) {
+TEST(PlanCache, EqualSettingsShareAPlanAndWrongOnesGiveAnError) {
   const auto settings_of = [](const std::string& detector) {
     proto::Settings settings;
     settings.set_detector_name(detector);
     return settings.SerializeAsString();
   };
-  worker::Planner planner;
+  worker::PlanCache planner;
   const auto first = planner.request(settings_of("toy"));
   const auto wrong = planner.request(settings_of("tyo"));
   EXPECT_EQ(planner.request(settings_of("toy")), first);

@@ -7,7 +7,7 @@
 
 #include "common/detector/field_checks.hpp"
 #include "common/detector/material.hpp"
-#include "common/event/arithmetic.hpp"
+#include "common/event/square.hpp"
 #include "common/event/units.hpp"
 #include "tracking/ambiguity/config.hpp"
 #include "tracking/config.hpp"

@@ -8,8 +8,8 @@
 #include "common/detector/off_layer_hits.hpp"
 #include "common/event/limits.hpp"
 #include "tracking/backends/job_layout.hpp"
+#include "tracking/finalization/dense_events.hpp"
 #include "tracking/finalization/finalize_event.hpp"
-#include "tracking/finalization/saturation.hpp"
 
 namespace sagitta::tracking {
 namespace {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "common/event/event.hpp"
-#include "tracking/data/run_control.hpp"
+#include "tracking/data/work_control.hpp"
 #include "tracking/planning/plan.hpp"
 
 namespace sagitta::tracking {
@@ -78,7 +78,7 @@ class Device {
   FallbackCounts take_fallbacks() { return std::exchange(fallbacks_, {}); }
 
  protected:
-  [[nodiscard]] const RunControl& control() const { return control_; }
+  [[nodiscard]] const WorkControl& control() const { return control_; }
   [[nodiscard]] bool out_of_time() const { return control_.gives_up(); }
 
   [[nodiscard]] int threads() const { return control_.threads(); }
@@ -92,7 +92,7 @@ class Device {
                    const Deliver& deliver) = 0;
 
  private:
-  RunControl control_;
+  WorkControl control_;
   FallbackCounts fallbacks_;
 };
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "tracking/binning/bin_hits.hpp"
+#include "tracking/binning/double_sided_strips.hpp"
 #include "tracking/binning/mask_hits.hpp"
-#include "tracking/binning/strips.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
 

@@ -5,7 +5,7 @@
 
 #include "tracking/ambiguity/curlers.hpp"
 #include "tracking/data/radix_sort.hpp"
-#include "tracking/finalization/saturation.hpp"
+#include "tracking/finalization/dense_events.hpp"
 #include "tracking/trigger/trigger.hpp"
 #include "tracking/vertexing/vertices.hpp"
 
@@ -62,7 +62,7 @@ Reconstruction arrange(const Tables& tables, const RawTracks& raw) {
   return result;
 }
 
-void add_vertices(const Plan& plan, HitColumns hits, Reconstruction& found, const RunControl& control) {
+void add_vertices(const Plan& plan, HitColumns hits, Reconstruction& found, const WorkControl& control) {
   DisplacedVertices displaced{.vertex_of_track = std::vector<int>(found.tracks.size())};
   if (plan.search().displaced) displaced = find_displaced_vertices(plan, hits, found, control);
   found.saturated |= displaced.has_skipped_tracks;
@@ -77,7 +77,7 @@ void add_vertices(const Plan& plan, HitColumns hits, Reconstruction& found, cons
 
 }  // namespace
 
-Reconstruction finalize_event(const Plan& plan, HitColumns hits, const RawTracks& raw, const RunControl& control) {
+Reconstruction finalize_event(const Plan& plan, HitColumns hits, const RawTracks& raw, const WorkControl& control) {
   Reconstruction found = arrange(plan.tables(), raw);
   found.saturated = is_saturated(plan.tables(), raw.counters, hits.size(), found);
   drop_later_arcs(plan, found);

@@ -43,8 +43,8 @@ SAGITTA_INLINE TrackState start_at(const Job& job, Int hit, Int other, Direction
   state.slope = state.slope / arc_ratio(sine * sine);
 
   const Records near_surface(job.tables.surfaces, gather(work.layer, hit));
-  const Crossing near(job.tables, state, near_surface);
-  const Crossing far(job.tables, state, Records(job.tables.surfaces, gather(work.layer, other)));
+  const LayerCrossing near(job.tables, state, near_surface);
+  const LayerCrossing far(job.tables, state, Records(job.tables.surfaces, gather(work.layer, other)));
   const Real secant2 = state.slope * state.slope + 1.0F;
   const Real var_kink =
       scattering_variance(job.tables.particle, state.slope, square(q_over_pt), near_surface[&Surface::material]) *

@@ -19,7 +19,7 @@ class InwardFit {
     Mask present;
     Mask used;  ///< a hit, and no outlier
     const Point& point;
-    const Crossing& crossing;
+    const LayerCrossing& crossing;
   };
 
   /// The first `skipped` entries are left out.
@@ -95,7 +95,7 @@ class InwardFit {
         target.z = select(is_hit, to_hit.z, target.z);
         arrived = go_to(state, tables, target, present);
       }
-      const Crossing crossing(tables, state, surface);
+      const LayerCrossing crossing(tables, state, surface);
       const ResidualCovariance covariance(state, crossing);
       const Prediction prediction = Prediction::of(state, crossing, covariance);
       const Residual residual = prediction.residual(point);

@@ -1,7 +1,7 @@
 // The Kalman filter's update with a hit. Following and fitting use this one, on every device.
 #pragma once
 
-#include "tracking/geometry/crossing.hpp"
+#include "tracking/geometry/layer_crossing.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
@@ -18,7 +18,7 @@ struct ResidualCovariance {
   Real loc1_by_loc0;
 
   /// `depth2` is the mean square of the hits' depth, over which the error of the direction acts.
-  SAGITTA_INLINE ResidualCovariance(const TrackState& state, const Crossing& crossing, Real depth2 = 0.0F)
+  SAGITTA_INLINE ResidualCovariance(const TrackState& state, const LayerCrossing& crossing, Real depth2 = 0.0F)
       : var_loc0((crossing.var_loc0 + state.cov(kLoc0, kLoc0)) + depth2 * state.cov(kPhi, kPhi)),
         var_loc1((crossing.var_loc1 + state.cov(kLoc1, kLoc1)) + depth2 * state.cov(kSlope, kSlope)),
         weight_loc0(1.0F / max(var_loc0, 1e-10F)) {
@@ -36,7 +36,7 @@ struct Prediction {
   Real weight_loc0, weight_loc1, loc1_by_loc0;
   Int is_disc;
 
-  SAGITTA_INLINE static Prediction of(const TrackState& state, const Crossing& crossing,
+  SAGITTA_INLINE static Prediction of(const TrackState& state, const LayerCrossing& crossing,
                                       const ResidualCovariance& covariance) {
     return {state.at,
             state.cos_phi,

@@ -79,7 +79,7 @@ struct CollectOverlaps {
   SAGITTA_INLINE static void search(const Job& job, const TrackState& state, const InwardFit::Entry& entry,
                                     Overlaps& found) {
     const Records surface(job.tables.surfaces, entry.layer);
-    const Crossing& crossing = entry.crossing;
+    const LayerCrossing& crossing = entry.crossing;
     const Real thickness = surface[&Surface::half_thickness] * 2.0F;
     const Mask searching = entry.used & (thickness > 0.0F);
     if (none(searching)) return;

@@ -101,7 +101,7 @@ class Follower {
     if (place > 0) {
       valid_ = go_to(state, job_.tables, target_through(job_.tables, point, surface[&Surface::is_disc] != 0), valid_);
     }
-    const Crossing crossing(job_.tables, state, surface);
+    const LayerCrossing crossing(job_.tables, state, surface);
     const ResidualCovariance covariance(state, crossing);
     const Prediction prediction = Prediction::of(state, crossing, covariance);
     const Residual residual = prediction.residual(point);
@@ -123,8 +123,8 @@ class Follower {
     const Tables& tables = job_.tables;
     go_through_layers_between(state, tables, pass_, layer_, to, kDirection, valid_,
                               [&](Int layer, const Records<Surface>& surface, Mask crosses) SAGITTA_LAMBDA {
-                                cross_material(state, job_.tables.particle, Crossing(tables, state, surface), surface,
-                                               q_over_pt2(), kDirection, crosses);
+                                cross_material(state, job_.tables.particle, LayerCrossing(tables, state, surface),
+                                               surface, q_over_pt2(), kDirection, crosses);
                                 store(choose(crosses, hole_entries(layer), kNoEntry), path_[steps_++].of);
                               });
   }
@@ -135,7 +135,7 @@ class Follower {
     const auto [crosses, inset] = go_to_layer(state, job_.tables, surface, kDirection, here.margin, near);
     if (none(crosses)) return;
 
-    const Crossing crossing(job_.tables, state, surface);
+    const LayerCrossing crossing(job_.tables, state, surface);
     const Mask inside = crosses & (inset > 0.0F);
     Int hit = kNoEntry;
     // An empty layer says nothing against a track: it may have been left out of the file.
@@ -147,7 +147,7 @@ class Follower {
     store(choose(hit >= 0, hit, choose(inside, hole_entry(layer), kNoEntry)), path_[steps_++].of);
   }
 
-  SAGITTA_INLINE Int take_best_hit(int layer, const Crossing& crossing, Mask searching, Mask must_hit) {
+  SAGITTA_INLINE Int take_best_hit(int layer, const LayerCrossing& crossing, Mask searching, Mask must_hit) {
     const Surface& here = job_.tables.surfaces[layer];
     const ResidualCovariance covariance(state, crossing, square(crossing.obliquity * here.half_thickness) * (1.0F / 3));
     const Road road(job_, state, Records(job_.work.grids, layer), crossing, covariance, here.half_thickness,

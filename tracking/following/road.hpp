@@ -12,8 +12,8 @@ namespace sagitta::tracking::SAGITTA_LANES {
 class Road {
  public:
   /// Covers every hit with a chi2 below `max_chi2`, at any depth of the layer.
-  SAGITTA_INLINE Road(const Job& job, const TrackState& state, const Records<LayerGrid>& grid, const Crossing& crossing,
-                      const ResidualCovariance& covariance, Real depth, float max_chi2)
+  SAGITTA_INLINE Road(const Job& job, const TrackState& state, const Records<LayerGrid>& grid,
+                      const LayerCrossing& crossing, const ResidualCovariance& covariance, Real depth, float max_chi2)
       : grid_(grid) {
     const Real loc0 = sqrt(covariance.var_loc0 * max_chi2);
     const Real loc1 = sqrt(covariance.var_loc1 * max_chi2);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/event/limits.hpp"
-#include "tracking/geometry/intersection.hpp"
+#include "tracking/geometry/helix_intersection.hpp"
 #include "tracking/geometry/layer_grid.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {

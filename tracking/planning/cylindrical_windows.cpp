@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "common/detector/material.hpp"
-#include "common/event/arithmetic.hpp"
 #include "common/event/limits.hpp"
+#include "common/event/square.hpp"
 #include "common/event/units.hpp"
 #include "tracking/config.hpp"
 #include "tracking/geometry/layer_order.hpp"

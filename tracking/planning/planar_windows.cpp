@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "common/detector/material.hpp"
-#include "common/event/arithmetic.hpp"
+#include "common/event/square.hpp"
 #include "tracking/config.hpp"
 #include "tracking/planning/config.hpp"
 #include "tracking/planning/window_errors.hpp"

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/event/arithmetic.hpp"
+#include "common/event/square.hpp"
 #include "tracking/config.hpp"
 #include "tracking/data/tables.hpp"
 #include "tracking/seeding/config.hpp"

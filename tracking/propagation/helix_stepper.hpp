@@ -1,7 +1,7 @@
 // One step along a helix.
 #pragma once
 
-#include "tracking/geometry/intersection.hpp"
+#include "tracking/geometry/helix_intersection.hpp"
 #include "tracking/propagation/helix_jacobian.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {

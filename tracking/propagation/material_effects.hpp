@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/detector/material.hpp"
-#include "tracking/geometry/crossing.hpp"
+#include "tracking/geometry/layer_crossing.hpp"
 #include "tracking/propagation/config.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
@@ -19,7 +19,7 @@ SAGITTA_INLINE Real scattering_variance(const ParticleHypothesis& particle, Real
 }
 
 /// Scattering and mean energy loss in a layer.
-SAGITTA_INLINE void cross_material(TrackState& state, const ParticleHypothesis& particle, const Crossing& crossing,
+SAGITTA_INLINE void cross_material(TrackState& state, const ParticleHypothesis& particle, const LayerCrossing& crossing,
                                    const Records<Surface>& surface, Real q_over_pt2, Direction direction,
                                    Mask crosses) {
   const Real variance = select(

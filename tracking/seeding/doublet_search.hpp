@@ -1,44 +1,10 @@
-// Finds the hits that make doublets with a middle hit. Two thirds of those in a window's bins fail a quick cut, before
-// their errors are computed.
+// Finds the hits that make doublets with a middle hit.
 #pragma once
 
 #include "tracking/seeding/config.hpp"
-#include "tracking/seeding/doublets.hpp"
+#include "tracking/seeding/doublet_cuts.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
-
-/// A window's tolerances, for one middle hit.
-template <Method kMethod>
-class DoubletCuts {
- public:
-  DoubletCuts() = default;
-  SAGITTA_INLINE DoubletCuts(const Job& job, const MiddleHit& middle, const LayerPairWindow& window, float side) {
-    if constexpr (kMethod == Method::kDisplaced) {
-      cross_per_length_ = middle.radius * window.max_sine;
-    } else {
-      const DoubletTolerances& allowed = window.tolerances;
-      cross_per_length_ = allowed.half_curvature * middle.radius + allowed.kink;
-      cross_per_radius_ = allowed.radial * middle.radius;
-      cross_ = allowed.across * middle.radius;
-      const float slope = side * (middle.z - job.tables.beam.z) * middle.per_radius;
-      slope_ = slope;
-      const float fan = job.tables.z0_reach * middle.per_radius;
-      const float steepest = fabsf(slope) + fan;
-      rise_per_length_ = fan + allowed.slope + allowed.slope_share * steepest;
-      rise_ = allowed.z + allowed.z_per_slope * steepest;
-    }
-  }
-
-  [[nodiscard]] SAGITTA_INLINE Mask passes(const Chords& chords) const {
-    if constexpr (kMethod == Method::kDisplaced) return abs(chords.cross) < chords.length * cross_per_length_;
-    return (abs(chords.cross) < (chords.length * cross_per_length_ + cross_per_radius_) * chords.radius + cross_) &
-           (abs(chords.rise - chords.length * slope_) < chords.length * rise_per_length_ + rise_);
-  }
-
- private:
-  Real cross_per_length_ = 0.0F, cross_per_radius_ = 0.0F, cross_ = 0.0F;
-  Real slope_ = 0.0F, rise_per_length_ = 0.0F, rise_ = 0.0F;
-};
 
 /// Goes through the windows on one side of a middle hit, in batches of Doublets::kCapacity.
 template <Method kMethod>

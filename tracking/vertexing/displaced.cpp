@@ -48,7 +48,7 @@ bool is_in_material(const Frame& frame, const FittedVertex& vertex) {
 
 class VertexFinder {
  public:
-  VertexFinder(const Plan& plan, HitColumns hits, const Reconstruction& found, const RunControl& control)
+  VertexFinder(const Plan& plan, HitColumns hits, const Reconstruction& found, const WorkControl& control)
       : plan_(plan), detector_(plan.detector()), found_(found), control_(control) {
     result_.vertex_of_track.resize(found.tracks.size());
     auto first_hit = found.track_hits.begin();
@@ -255,14 +255,14 @@ class VertexFinder {
   const Detector& detector_;
   const Reconstruction& found_;
   DisplacedVertices result_;
-  const RunControl& control_;
+  const WorkControl& control_;
   std::vector<Member> tracks_;
 };
 
 }  // namespace
 
 DisplacedVertices find_displaced_vertices(const Plan& plan, HitColumns hits, const Reconstruction& found,
-                                          const RunControl& control) {
+                                          const WorkControl& control) {
   return VertexFinder(plan, hits, found, control).find();
 }
 

@@ -8,9 +8,11 @@
 namespace sagitta::tracking {
 namespace {
 
-using Row = std::array<double, kParameters>;
+using JacobianRow = std::array<double, kParameters>;
 
-double dot(const Row& a, const Row& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3] + a[4] * b[4]; }
+double dot(const JacobianRow& a, const JacobianRow& b) {
+  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3] + a[4] * b[4];
+}
 
 }  // namespace
 
@@ -104,20 +106,20 @@ Trajectory::Residual Trajectory::residual_of_helix(const Position& point) const 
   const double y = at_[1] + sine / k * sin_phi_ + k * lever * cos_phi_;
 
   const SAGITTA_LANES::HelixJacobian<double> jacobian(k, bend_, slope_, path, sine / k, lever);
-  const Row loc0_by{jacobian.loc0_by_loc0, jacobian.loc0_by_phi, jacobian.loc0_by_q, 0, 0};
-  Row loc1_by{jacobian.loc1_by_loc0, jacobian.loc1_by_phi, jacobian.loc1_by_q, 1, jacobian.loc1_by_slope};
-  const auto spread = [&](const Row& row) {
-    Row product{};
+  const JacobianRow loc0_by{jacobian.loc0_by_loc0, jacobian.loc0_by_phi, jacobian.loc0_by_q, 0, 0};
+  JacobianRow loc1_by{jacobian.loc1_by_loc0, jacobian.loc1_by_phi, jacobian.loc1_by_q, 1, jacobian.loc1_by_slope};
+  const auto spread = [&](const JacobianRow& row) {
+    JacobianRow product{};
     for (int i = 0; i < kParameters; ++i) {
       for (int j = 0; j < kParameters; ++j) product[i] += covariance_[packed(i, j)] * row[j];
     }
     return product;
   };
-  const Row with_loc0 = spread(loc0_by);
+  const JacobianRow with_loc0 = spread(loc0_by);
   const double var_loc0 = std::max(dot(loc0_by, with_loc0), 1e-8);
   const double loc1_by_loc0 = dot(loc1_by, with_loc0) / var_loc0;
   for (int i = 0; i < kParameters; ++i) loc1_by[i] -= loc1_by_loc0 * loc0_by[i];
-  const Row with_loc1 = spread(loc1_by);
+  const JacobianRow with_loc1 = spread(loc1_by);
   const double per_sigma0 = 1 / std::sqrt(var_loc0);
   const double per_sigma1 = 1 / std::sqrt(std::max(dot(loc1_by, with_loc1), 1e-8));
   const double loc0 = (point[1] - y) * heading_x - (point[0] - x) * heading_y;
@@ -127,7 +129,7 @@ Trajectory::Residual Trajectory::residual_of_helix(const Position& point) const 
                     {(loc1_by_loc0 * heading_y - slope_ * heading_x) * per_sigma1,
                      (-loc1_by_loc0 * heading_x - slope_ * heading_y) * per_sigma1, per_sigma1}}},
                   {}};
-  Row shift{};
+  JacobianRow shift{};
   for (int i = 0; i < kParameters; ++i)
     shift[i] = with_loc0[i] * per_sigma0 * result.pull[0] + with_loc1[i] * per_sigma1 * result.pull[1];
   const double turn =

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "common/event/event.hpp"
-#include "tracking/data/run_control.hpp"
+#include "tracking/data/work_control.hpp"
 #include "tracking/planning/plan.hpp"
 #include "tracking/vertexing/config.hpp"
 
@@ -42,7 +42,7 @@ struct DisplacedVertices {
 /// Decays away from the beam. They come first, since they may take tracks from the tails of primary vertices.
 /// It can take seconds, and leaves the list unfinished if the control gives up.
 DisplacedVertices find_displaced_vertices(const Plan& plan, HitColumns hits, const Reconstruction& found,
-                                          const RunControl& control);
+                                          const WorkControl& control);
 
 /// Adds the collisions along the beam, the hardest first, or the one in a target, and sets their tracks' `vertex`.
 /// It leaves out the tracks that have a displaced vertex.

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "common/detector/material.hpp"
-#include "common/event/arithmetic.hpp"
+#include "common/event/square.hpp"
 #include "common/event/units.hpp"
 
 namespace sagitta::checks {

@@ -10,7 +10,7 @@
 #include <numbers>
 
 #include "common/detector/material.hpp"
-#include "common/event/arithmetic.hpp"
+#include "common/event/square.hpp"
 #include "common/event/units.hpp"
 
 namespace sagitta::checks {
@@ -178,7 +178,7 @@ std::optional<Contradiction> FieldEvidence::wrong_shape() const {
   const bool may_radiate = radiating_.cases < kEnoughCentral || radiating_.value() > kFewRadiating;
 
   struct Finding {
-    Share share;
+    Proportion share;
     bool is_less;
     int first, last;
     const char* name;
@@ -187,9 +187,9 @@ std::optional<Contradiction> FieldEvidence::wrong_shape() const {
   // Each of the parts must show it.
   const auto consider = [&](std::initializer_list<Changes> parts, int first, int last, const char* name) {
     constexpr double kMostChanged = 0.62;  // twice what the right field gives
-    const auto excess = [](const Share& share) { return share.holds - kMostChanged * share.cases; };
+    const auto excess = [](const Proportion& share) { return share.holds - kMostChanged * share.cases; };
     for (const bool is_less : {true, false}) {
-      Share share;
+      Proportion share;
       bool is_in_all = true;
       for (const Changes& part : parts) {
         share += part.share(is_less, may_radiate);

@@ -5,7 +5,7 @@
 
 #include "validation/checks/bending.hpp"
 #include "validation/checks/contradiction.hpp"
-#include "validation/checks/share.hpp"
+#include "validation/checks/proportion.hpp"
 
 namespace sagitta::checks {
 
@@ -29,12 +29,12 @@ class FieldEvidence {
 
   /// The tracks of a band whose curvature changes by more than can be allowed.
   struct Changes {
-    Share less;
-    Share more;
-    Share more_than_electrons;
+    Proportion less;
+    Proportion more;
+    Proportion more_than_electrons;
 
     void add(const Bending::Change& change, double tolerance);
-    [[nodiscard]] const Share& share(bool is_less, bool may_radiate) const {
+    [[nodiscard]] const Proportion& share(bool is_less, bool may_radiate) const {
       return is_less ? less : may_radiate ? more_than_electrons : more;
     }
     Changes& operator+=(const Changes& other);
@@ -63,22 +63,22 @@ class FieldEvidence {
 
   /// Without a field, by the axis of the one that is looked for.
   struct Arcs {
-    Share circular;   ///< of the tracks that are not straight within their errors
-    Share clockwise;  ///< of the circular ones
+    Proportion circular;   ///< of the tracks that are not straight within their errors
+    Proportion clockwise;  ///< of the circular ones
   };
   std::array<Arcs, 3> arcs_;
 
   std::array<std::array<Band, kBands>, 2> bands_;  ///< backward and forward
-  Share radiating_;                                ///< of the central tracks
+  Proportion radiating_;                           ///< of the central tracks
 
-  Share straight_;       ///< the halves share no curvature
-  Share kinked_;         ///< they differ by more than resolution and scattering allow
-  Share smooth_;         ///< of the tracks that are kinked or zigzag, those whose kink is the larger
-  Share too_scattered_;  ///< of the best measured tracks, the same in the way that no loss of energy explains
-  Share too_smooth_;     ///< they differ by far less than scattering should make them
-  Share scattered_;      ///< of the same tracks, by more than the resolution
+  Proportion straight_;       ///< the halves share no curvature
+  Proportion kinked_;         ///< they differ by more than resolution and scattering allow
+  Proportion smooth_;         ///< of the tracks that are kinked or zigzag, those whose kink is the larger
+  Proportion too_scattered_;  ///< of the best measured tracks, the same in the way that no loss of energy explains
+  Proportion too_smooth_;     ///< they differ by far less than scattering should make them
+  Proportion scattered_;      ///< of the same tracks, by more than the resolution
   /// By layers and sector of azimuth, the kinked tracks that turn to the left.
-  std::map<std::pair<std::uint64_t, int>, Share> kinks_;
+  std::map<std::pair<std::uint64_t, int>, Proportion> kinks_;
 };
 
 }  // namespace sagitta::checks

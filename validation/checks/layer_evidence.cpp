@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "common/event/arithmetic.hpp"
+#include "common/event/square.hpp"
 
 namespace sagitta::checks {
 namespace {
@@ -40,7 +40,7 @@ void LayerEvidence::add(HitColumns hits, const Reconstruction& found, std::span<
     ++counts_[layer_of[hit]].hits;
     counts_[layer_of[hit]].offsets += static_cast<std::int64_t>(kMicrons * (point.across(layer) - layer.position));
   }
-  std::vector<Share> holes(counts_.size());
+  std::vector<Proportion> holes(counts_.size());
   for (const Crossing& crossing : crossings) holes[crossing.layer].add(crossing.kind == Crossing::Kind::kHole);
 
   constexpr int kOnTrack = LayerIndex::kNone - 1;
@@ -99,7 +99,7 @@ std::optional<Contradiction> LayerEvidence::layer_beside_its_hits() const {
   for (int layer = 0; layer < std::ssize(counts_); ++layer) {
     // A layer that few tracks reach has few hits too, and may stand beside one that the description leaves out.
     constexpr int kFewestHoles = 6;
-    const Share& holes = counts_[layer].holes;
+    const Proportion& holes = counts_[layer].holes;
     if (holes.holds < kFewestHoles || 3 * holes.holds < holes.cases) continue;
     const std::optional<HitCensus::Move> move = census_.move_of(layer);
     if (move && move->hits >= kFewestHits && (!likeliest || move->is_likelier_than(*likeliest))) likeliest = move;
@@ -177,7 +177,7 @@ std::optional<Contradiction> LayerEvidence::layer_off_the_tracks() const {
   if (off.empty()) return std::nullopt;
 
   const int worst = std::ranges::max(off, {}, [&](int layer) { return counts_[layer].holes.holds; });
-  const Share& holes = counts_[worst].holes;
+  const Proportion& holes = counts_[worst].holes;
   const std::string others =
       off.size() > 1 ? fmt::format(". It is one of {} such layers, so the field may be wrong instead", off.size()) : "";
   return Contradiction{

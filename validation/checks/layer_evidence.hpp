@@ -4,7 +4,7 @@
 
 #include "common/detector/off_layer_hits.hpp"
 #include "validation/checks/contradiction.hpp"
-#include "validation/checks/share.hpp"
+#include "validation/checks/proportion.hpp"
 #include "validation/checks/track_path.hpp"
 
 namespace sagitta::checks {
@@ -29,10 +29,10 @@ class LayerEvidence {
 
  private:
   struct Counts {
-    Share holes;  ///< of the crossings
+    Proportion holes;  ///< of the crossings
     /// Of some holes, those with a free hit nearby: at all, and further off than each grade of misalignment.
-    Share near_hit;
-    std::array<Share, 3> off_hit;
+    Proportion near_hit;
+    std::array<Proportion, 3> off_hit;
     std::int64_t hits = 0;
     std::int64_t offsets = 0;  ///< um; the sum of its hits' distances from its middle, with their signs
 

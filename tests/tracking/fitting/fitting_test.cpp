@@ -29,7 +29,7 @@ TEST(Fitting, AnUpdateIsTheTextbookKalmanUpdate) {
   Draw draw;
   for (int trial = 0; trial < 200; ++trial) {
     const TrackState before = random_state(draw);
-    const Crossing crossing(plan.tables(), before, Records(plan.tables().surfaces, 1));
+    const LayerCrossing crossing(plan.tables(), before, Records(plan.tables().surfaces, 1));
     const std::array r{draw(-0.2, 0.2), draw(-0.3, 0.3)};
     const auto c = [&](int row, int column) -> double { return before.cov(row, column).v; };
     // S = H C H' + V, K = C H' S^-1
@@ -68,7 +68,7 @@ TEST(Fitting, ALaneThatTakesNoHitKeepsItsState) {
   Draw draw;
   const TrackState before = random_state(draw);
   TrackState state = before;
-  update(state, {state, Crossing(plan.tables(), state, Records(plan.tables().surfaces, 1))}, {NAN, INFINITY, 0},
+  update(state, {state, LayerCrossing(plan.tables(), state, Records(plan.tables().surfaces, 1))}, {NAN, INFINITY, 0},
          ~kLane);
   using Numbers = std::array<float, sizeof(TrackState) / sizeof(float)>;
   EXPECT_EQ(std::bit_cast<Numbers>(state), std::bit_cast<Numbers>(before));

@@ -77,7 +77,7 @@ TEST(Following, AHitAtAnotherDepthOfALayerIsAddedAndOneInTheSameSensorIsNot) {
 TEST(Following, AHitsScoreIsItsLogLikelihoodRatio) {
   const Plan plan(barrels(4), {});
   const TrackState state = state_of({1, 0, 0, {100, 0, 0}});
-  const ResidualCovariance covariance(state, Crossing(plan.tables(), state, Records(plan.tables().surfaces, 1)));
+  const ResidualCovariance covariance(state, LayerCrossing(plan.tables(), state, Records(plan.tables().surfaces, 1)));
   const double density = std::exp(-3.0 / 2) / (2 * M_PI * 0.02 * 0.1);
   EXPECT_NEAR(hit_score(3, covariance, 0.01F).v, std::log(density / 0.01), 0.02);
 }

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/tracking/stage_rig.hpp"
-#include "tracking/geometry/crossing.hpp"
+#include "tracking/geometry/layer_crossing.hpp"
 
 namespace sagitta::tracking::single_lane {
 namespace {
@@ -34,7 +34,7 @@ TEST(Geometry, ATrackThatCurlsFirstHasNoArc) {
 TEST(Geometry, AHitsErrorAlongABarrelShrinksAcrossASlantedTrackAndShowsInZ) {
   const Plan plan(barrels(4), {});
   const double angle = 0.6;
-  const Crossing crossing(plan.tables(), state_of({1, angle, 2, {100, 0, 0}}), Records(plan.tables().surfaces, 1));
+  const LayerCrossing crossing(plan.tables(), state_of({1, angle, 2, {100, 0, 0}}), Records(plan.tables().surfaces, 1));
   EXPECT_NEAR(crossing.obliquity.v, 1 / std::cos(angle), 1e-5);
   EXPECT_NEAR(std::sqrt(crossing.var_loc0.v), 0.02 * std::cos(angle), 1e-6);
   EXPECT_NEAR(std::sqrt(crossing.var_loc1.v), std::hypot(0.1, 2 * 0.02 * std::sin(angle)), 1e-6);

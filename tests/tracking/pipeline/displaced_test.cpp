@@ -3,6 +3,7 @@
 
 #include "io/toml/menu_file.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/finding.hpp"
 #include "tests/support/samples.hpp"
 #include "tracking/backends/cpu/cpu_device.hpp"
 #include "tracking/trigger/trigger.hpp"
@@ -12,28 +13,21 @@ namespace {
 
 using simulation::make_particle;
 
-Reconstruction find(const Detector& detector, const Hits& hits, const Search& search = {.displaced = true}) {
-  return cpu::CpuDevice().reconstruct(plan_for(detector, search), hits.columns());
+Reconstruction find_displaced(const Detector& detector, const Hits& hits, const Search& search = {.displaced = true}) {
+  return find(detector, hits, search);
 }
 
-validation::Score score_of(const SimulatedEvent& event, const Reconstruction& found,
-                           const validation::ScoreCuts& cuts) {
-  validation::Score score(cuts);
-  score.add(event.truth, validation::assignments_of(event.hits, found));
-  return score;
-}
-
-TEST(Displaced, StraysAreFoundInEachDetectorAndPromptTracksStay) {
+TEST(Displaced, LoneTracksAreFoundInEachDetectorAndPromptTracksStay) {
   for (const auto& [name, least] : {std::pair("toy", 0.98), {"trackml", 0.95}, {"odd", 0.85}, {"toy-2d", 0.85}}) {
     const Detector detector = detector_named(name);
     const auto event = simulation::simulate(
         detector, {.tracks = detector.measures_z ? 1000 : 100, .lone_tracks = detector.measures_z ? 200 : 40}, 1);
-    const Reconstruction found = find(detector, event.hits);
+    const Reconstruction found = find_displaced(detector, event.hits);
     const auto lone_tracks = score_of(event, found, {.min_layers = 6, .min_radius = 5, .max_radius = 300});
     EXPECT_GE(lone_tracks.efficiency.value(), least) << name;
     EXPECT_LE(lone_tracks.fakes.value(), 0.02) << name;
     EXPECT_GE(score_of(event, found, {}).efficiency.part,
-              score_of(event, find(detector, event.hits, {}), {}).efficiency.part)
+              score_of(event, find_displaced(detector, event.hits, {}), {}).efficiency.part)
         << name;
   }
 }
@@ -41,8 +35,10 @@ TEST(Displaced, StraysAreFoundInEachDetectorAndPromptTracksStay) {
 TEST(Displaced, ReachIsASetting) {
   const Detector toy = detector_named("toy");
   const Hits hits = simulation::simulate_particles(toy, {make_particle(0.1, 0.6, 0.2, {320, 0, 600})}, 1).hits;
-  EXPECT_EQ(find(toy, hits).tracks.size(), 0);
-  EXPECT_EQ(find(toy, hits, {.displaced = true, .displaced_radius = 400, .displaced_impact = 200}).tracks.size(), 1);
+  EXPECT_EQ(find_displaced(toy, hits).tracks.size(), 0);
+  EXPECT_EQ(
+      find_displaced(toy, hits, {.displaced = true, .displaced_radius = 400, .displaced_impact = 200}).tracks.size(),
+      1);
 }
 
 TEST(Displaced, TrackKeepsTheHitsThatAPromptOneHasToo) {
@@ -58,7 +54,7 @@ TEST(Displaced, TrackKeepsTheHitsThatAPromptOneHasToo) {
     if (truth.particle != 2 || truth.layer != 5)
       merged.add(truth.hit_id, event.hits.x[hit], event.hits.y[hit], event.hits.z[hit]);
   }
-  const Reconstruction found = find(toy, merged);
+  const Reconstruction found = find_displaced(toy, merged);
   ASSERT_EQ(found.tracks.size(), 2);
   EXPECT_EQ(found.track_hits.size(), 19);
 }
@@ -68,7 +64,7 @@ TEST(Vertices, DisplacedOnesHaveRightErrorsAndTheirTracks) {
   std::vector<double> pulls;
   for (int seed = 0; seed < 100; ++seed) {
     const auto event = simulation::simulate(detector, {.tracks = 20, .collisions = 1, .displaced_jets = 1}, seed);
-    const Reconstruction found = find(detector, event.hits);
+    const Reconstruction found = find_displaced(detector, event.hits);
     if (found.vertices.empty() || found.vertices.back().kind != Vertex::Kind::kDisplaced) continue;
     const Vertex& vertex = found.vertices.back();
     EXPECT_EQ(std::ranges::count(found.tracks, std::ssize(found.vertices), &Track::vertex), vertex.tracks);
@@ -89,7 +85,7 @@ TEST(Vertices, ThoseInALayerAreMarked) {
     const auto event = simulation::simulate_particles(
         detector,
         {make_particle(0.3, 0.3, 0, at), make_particle(-0.3, -0.3, 0.3, at), make_particle(0.2, 0.1, 0.5, at)}, 1);
-    const Reconstruction found = find(detector, event.hits);
+    const Reconstruction found = find_displaced(detector, event.hits);
     ASSERT_EQ(found.vertices.size(), 1);
     EXPECT_EQ(found.vertices[0].in_material, in_material);
     EXPECT_NEAR(found.vertices[0].flight, radius, 0.5);
@@ -100,7 +96,7 @@ TEST(Vertices, ThousandTracksFromOnePointMakeOneVertex) {
   Detector moved = detector_named("trackml");
   moved.beam.x = 5;
   const Hits hits = simulation::simulate(moved, {.tracks = 1000, .collisions = 1}, 1).hits;
-  const Reconstruction found = find(detector_named("trackml"), hits);
+  const Reconstruction found = find_displaced(detector_named("trackml"), hits);
   ASSERT_FALSE(found.vertices.empty());
   EXPECT_GE(std::ranges::max(found.vertices, {}, &Vertex::tracks).tracks, 900);
 }
@@ -117,7 +113,7 @@ TEST(Vertices, CollisionsAreFoundOnAShiftedBeam) {
   Detector detector = detector_named("trackml");
   detector.beam.x = 2;
   const auto event = simulation::simulate(detector, {.tracks = 400, .collisions = 10, .max_eta = 3}, 3);
-  const Reconstruction found = find(detector, event.hits, {});
+  const Reconstruction found = find_displaced(detector, event.hits, {});
   EXPECT_NEAR(found.vertices.size(), 10, 1);
   for (const Particle& particle : event.truth.particles) {
     EXPECT_TRUE(std::ranges::any_of(
@@ -134,7 +130,7 @@ TEST(Trigger, DisplacedVertexLineTellsAJetFromNone) {
 TEST(Trigger, EachDefaultLineFiresOnItsSignature) {
   const Detector detector = detector_named("trackml");
   const Search search{.displaced = true, .menu = parse_menu("default", default_menu_text())};
-  const auto fired_by = [&](const SimulatedEvent& event) { return find(detector, event.hits, search).fired; };
+  const auto fired_by = [&](const SimulatedEvent& event) { return find_displaced(detector, event.hits, search).fired; };
   EXPECT_EQ(fired_by(simulation::simulate(detector, {.tracks = 20, .collisions = 1}, 1)) & 0b0111, 0);
   EXPECT_EQ(fired_by(simulation::simulate(detector, {.tracks = 0, .displaced_jets = 5}, 1)) & 0b0111, 0b0011);
   EXPECT_EQ(fired_by(simulation::simulate(detector, {.tracks = 150, .collisions = 1}, 1)) & 0b0111, 0b0100);

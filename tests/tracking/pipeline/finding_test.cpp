@@ -4,6 +4,7 @@
 
 #include "simulation/particle_transport.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/finding.hpp"
 #include "tests/support/samples.hpp"
 #include "tracking/backends/cpu/cpu_device.hpp"
 
@@ -12,10 +13,6 @@ namespace {
 
 using simulation::make_particle;
 using std::numbers::pi;
-
-Reconstruction find(const Detector& detector, const Hits& hits, const Search& search = {}) {
-  return cpu::CpuDevice().reconstruct(plan_for(detector, search), hits.columns());
-}
 
 validation::Score score_of(const Detector& detector, const SimulatedEvent& event, const Search& search = {},
                            int min_layers = 7) {

@@ -8,6 +8,7 @@
 
 #include "io/toml/detector_file.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/finding.hpp"
 #include "tests/support/samples.hpp"
 #include "tracking/backends/cpu/cpu_device.hpp"
 
@@ -27,17 +28,6 @@ Detector barrels(std::string_view radii, std::string_view more = "") {
 
 constexpr std::string_view kFive = "30, 55, 130, 250, 400";
 constexpr std::string_view kNine = "30, 65, 110, 170, 250, 340, 450, 580, 720";
-
-Reconstruction find(const Detector& detector, const SimulatedEvent& event, const Search& search = {}) {
-  return cpu::CpuDevice().reconstruct(plan_for(detector, search), event.hits.columns());
-}
-
-Score score_of(const SimulatedEvent& event, const Reconstruction& found,
-               validation::ScoreCuts cuts = {.min_layers = 4}) {
-  Score score(cuts);
-  score.add(event.truth, validation::assignments_of(event.hits, found));
-  return score;
-}
 
 TEST(DeadRegions, AnyFourOfNineLayersMakeATrack) {
   const Detector detector = barrels(kNine);

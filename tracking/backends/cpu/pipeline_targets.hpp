@@ -4,13 +4,13 @@
 #include <span>
 
 #include "tracking/backends/cpu/stage_profile.hpp"
-#include "tracking/data/run_control.hpp"
+#include "tracking/data/work_control.hpp"
 #include "tracking/data/workspace.hpp"
 
 namespace sagitta::cpu {
 
 struct RunOptions {
-  const tracking::RunControl* control;
+  const tracking::WorkControl* control;
   StageProfile* profile;  ///< may be null
 };
 

@@ -66,7 +66,7 @@ class LoopRunner {
   [[gnu::noinline]] void run_range(const Job& given, Step step, int begin, int end) const {
     // A private copy tells the compiler that the stage's stores cannot change it.
     const Job job = given;
-    const tracking::RunControl& control = *control_;
+    const tracking::WorkControl& control = *control_;
     for (int first = begin; first < end && !control.gives_up(); first += Stage::kItems) {
       const int last = std::min(first + Stage::kItems, end);
       if constexpr (requires { typename Stage::Scratch; }) {
@@ -79,7 +79,7 @@ class LoopRunner {
   }
 
   Job job_, alone_;
-  const tracking::RunControl* control_;
+  const tracking::WorkControl* control_;
   StageProfile* profile_;
 };
 

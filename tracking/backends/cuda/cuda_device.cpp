@@ -6,27 +6,13 @@
 #include <exception>
 
 #include "tracking/backends/cuda/batch_slot.hpp"
+#include "tracking/backends/cuda/config.hpp"
 #include "tracking/backends/cuda/gpus.hpp"
 
 namespace sagitta::cuda {
 namespace {
 
 using tracking::Plan;
-
-/// A batch is cut into up to so many parts. The host works on some while others are in the kernels or on the bus, and
-/// the short lists of one stage do not leave the card idle.
-constexpr std::size_t kSlots = 6;
-constexpr std::size_t kMostEventsPerLaunch = 4096;  // a grid has at most 65,535 rows
-/// Enough to outweigh the cost of launching some seventy kernels.
-constexpr std::size_t kLeastHitsPerLaunch = 400'000;
-constexpr std::size_t kMostHitsPerLaunch = 2'000'000;
-/// An event's lists have a least capacity, which takes the memory of so many hits.
-constexpr std::size_t kHitsPerEvent = 1000;
-/// No event waits much longer than this for the others of its batch.
-constexpr std::chrono::duration<double> kLatencyBudget = std::chrono::milliseconds(20);
-
-/// After so long, whatever took the memory may have gone.
-constexpr std::chrono::minutes kShortage{5};
 
 /// Does `work(index)` for each index, in rising order on so many threads, and throws what the first to fail threw.
 void for_each_index(std::size_t count, int threads, const std::function<void(std::size_t)>& work) {
@@ -54,7 +40,7 @@ class CudaDevice : public tracking::Device {
   void run(const std::shared_ptr<const Plan>& plan, std::span<const HitColumns> events, int growth,
            const Deliver& deliver) override {
     if (plan != plan_) upload(plan);
-    if (std::chrono::steady_clock::now() - last_shortage_ > kShortage) restore_limits();
+    if (std::chrono::steady_clock::now() - last_shortage_ > CudaConfig::kShortage) restore_limits();
     // Allocation is not timed: buffers soon stop growing, and until then it would make the card seem slow.
     std::chrono::duration<double> elapsed{};
     for (std::size_t first = 0; first < events.size();) {
@@ -83,12 +69,12 @@ class CudaDevice : public tracking::Device {
   }
 
   static std::size_t weight_of(std::span<const HitColumns> events) {
-    return hits_in(events) + events.size() * kHitsPerEvent;
+    return hits_in(events) + events.size() * CudaConfig::kHitsPerEvent;
   }
 
   /// Places as many of the first events as the slots can take at once; none if memory ran out.
   std::vector<Placement> reserve(std::span<const HitColumns> events, int growth) {
-    const std::size_t even_part = std::max(weight_of(events) / kSlots + 1, kLeastHitsPerLaunch);
+    const std::size_t even_part = std::max(weight_of(events) / CudaConfig::kSlots + 1, CudaConfig::kLeastHitsPerLaunch);
     std::vector<Placement> placements;
     for (BatchSlot& slot : std::span(slots_).first(usable_slots_)) {
       if (placements.size() == events.size()) break;
@@ -127,16 +113,16 @@ class CudaDevice : public tracking::Device {
 
   [[nodiscard]] std::span<const HitColumns> next_part(std::span<const HitColumns> events, std::size_t enough) const {
     std::size_t count = 1;
-    for (std::size_t hits = events[0].size() + kHitsPerEvent;
-         hits < enough && count < std::min(events.size(), kMostEventsPerLaunch); ++count) {
-      if (hits += events[count].size() + kHitsPerEvent; hits > launch_hits_) break;
+    for (std::size_t hits = events[0].size() + CudaConfig::kHitsPerEvent;
+         hits < enough && count < std::min(events.size(), CudaConfig::kMostEventsPerLaunch); ++count) {
+      if (hits += events[count].size() + CudaConfig::kHitsPerEvent; hits > launch_hits_) break;
     }
     return events.first(count);
   }
 
   void restore_limits() {
-    launch_hits_ = kMostHitsPerLaunch;
-    usable_slots_ = kSlots;
+    launch_hits_ = CudaConfig::kMostHitsPerLaunch;
+    usable_slots_ = CudaConfig::kSlots;
   }
 
   /// Smaller parts first, and then fewer at once. Throws std::bad_alloc if one event alone is too much.
@@ -157,8 +143,8 @@ class CudaDevice : public tracking::Device {
 
   /// A batch that was small for lack of events, and quick, says nothing of how large one may be.
   void adapt_batch(std::size_t hits, std::chrono::duration<double> elapsed) {
-    if (elapsed < kLatencyBudget && 2 * hits < batch_hits_) return;
-    const double affordable = static_cast<double>(hits) * (kLatencyBudget / elapsed);
+    if (elapsed < CudaConfig::kLatencyBudget && 2 * hits < batch_hits_) return;
+    const double affordable = static_cast<double>(hits) * (CudaConfig::kLatencyBudget / elapsed);
     const auto now = static_cast<double>(batch_hits_);
     batch_hits_ = static_cast<std::size_t>(
         std::clamp(std::clamp(affordable, now / 4, now * 2), 1e3, double{tracking::kMostBatchHits}));
@@ -171,11 +157,11 @@ class CudaDevice : public tracking::Device {
   Stream tables_stream_;
   Buffer<Memory::kDevice> device_tables_;
   /// With equal priorities all would finish at once, and leave the host idle until then.
-  std::array<BatchSlot, kSlots> slots_{BatchSlot(5), BatchSlot(4), BatchSlot(3),
-                                       BatchSlot(2), BatchSlot(1), BatchSlot(0)};
+  std::array<BatchSlot, CudaConfig::kSlots> slots_{BatchSlot(5), BatchSlot(4), BatchSlot(3),
+                                                   BatchSlot(2), BatchSlot(1), BatchSlot(0)};
   std::chrono::steady_clock::time_point last_shortage_;
-  std::size_t usable_slots_ = kSlots;
-  std::size_t launch_hits_ = kMostHitsPerLaunch;
+  std::size_t usable_slots_ = CudaConfig::kSlots;
+  std::size_t launch_hits_ = CudaConfig::kMostHitsPerLaunch;
   std::atomic<std::size_t> batch_hits_ = 250'000;
 };
 

@@ -1,4 +1,4 @@
-#include "worker/planner.hpp"
+#include "worker/plan_cache.hpp"
 
 #include <algorithm>
 
@@ -10,7 +10,7 @@
 namespace sagitta::worker {
 namespace {
 
-Planner::PlanOrError make_plan(const std::string& serialised) try {
+PlanCache::PlanOrError make_plan(const std::string& serialised) try {
   auto [detector, search] = resolve(parse_settings(serialised));
   return std::make_shared<const tracking::Plan>(std::move(detector), search);
 } catch (const SettingsError& error) {
@@ -21,13 +21,13 @@ Planner::PlanOrError make_plan(const std::string& serialised) try {
 
 }  // namespace
 
-std::shared_ptr<const Planner::Request> Planner::request(const std::string& settings) {
+std::shared_ptr<const PlanCache::Request> PlanCache::request(const std::string& settings) {
   const auto known = std::ranges::find(requests_, settings, &Request::settings);
   latest_ = known != requests_.end() ? *known : requests_.emplace_back(std::make_shared<Request>(Request{settings}));
   return latest_;
 }
 
-void Planner::advance() {
+void PlanCache::advance() {
   std::size_t running = 0;
   for (const auto& request : requests_) {
     if (request->running.valid() && has_finished(request->running)) request->outcome = request->running.get();
@@ -42,7 +42,7 @@ void Planner::advance() {
   }
 }
 
-bool Planner::is_busy() const {
+bool PlanCache::is_busy() const {
   return std::ranges::any_of(requests_, [](const auto& request) { return !request->outcome; });
 }
 

@@ -1,13 +1,13 @@
-#include "tracking/data/run_control.hpp"
+#include "tracking/data/work_control.hpp"
 
 namespace sagitta::tracking {
 
-void RunControl::set(int flag, bool is_on) {
+void WorkControl::set(int flag, bool is_on) {
   const int before = is_on ? flags_.fetch_or(flag) : flags_.fetch_and(~flag);
   if (before == kPaused) flags_.notify_all();
 }
 
-bool RunControl::wait_while_paused() const {
+bool WorkControl::wait_while_paused() const {
   flags_.wait(kPaused);
   return (flags_ & kGivenUp) != 0;
 }

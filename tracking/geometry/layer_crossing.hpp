@@ -6,10 +6,10 @@
 namespace sagitta::tracking::SAGITTA_LANES {
 
 /// How a track meets a layer, and the covariance of a hit there in the track's frame.
-struct Crossing : Incidence {
+struct LayerCrossing : Incidence {
   Real var_loc0, cov_loc0_loc1, var_loc1;
 
-  SAGITTA_INLINE Crossing(const Tables& tables, const TrackState& state, const Records<Surface>& surface) {
+  SAGITTA_INLINE LayerCrossing(const Tables& tables, const TrackState& state, const Records<Surface>& surface) {
     is_disc = surface[&Surface::is_disc] != 0;
     const Real y = with_kind(tables, [&](auto kind) SAGITTA_LAMBDA { return kind.outward_y(state.at); });
     per_radius = 1.0F / sqrt(max(state.at.x * state.at.x + y * y, 1e-6F));

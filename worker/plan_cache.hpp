@@ -15,7 +15,7 @@ namespace sagitta::worker {
 /// Makes the plans of a worker's streams, each on a thread of its own, since one can take seconds. No call waits.
 ///
 /// Streams with the same settings get the same plan, so that a GPU need not load another between their batches.
-class Planner {
+class PlanCache {
  public:
   using PlanOrError = std::variant<std::shared_ptr<const tracking::Plan>, EventError>;
 

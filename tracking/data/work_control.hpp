@@ -5,7 +5,7 @@
 namespace sagitta::tracking {
 
 /// How other threads steer the events that a device is working on. Any thread may call any function.
-class RunControl {
+class WorkControl {
  public:
   void set_given_up(bool is_given_up) { set(kGivenUp, is_given_up); }
   void set_paused(bool is_paused) { set(kPaused, is_paused); }

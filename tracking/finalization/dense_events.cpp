@@ -1,4 +1,4 @@
-#include "tracking/finalization/saturation.hpp"
+#include "tracking/finalization/dense_events.hpp"
 
 #include <fmt/core.h>
 

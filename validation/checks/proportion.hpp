@@ -3,12 +3,12 @@
 namespace sagitta::checks {
 
 /// In how many of some cases something holds.
-struct Share {
+struct Proportion {
   int cases = 0;
   int holds = 0;
 
   void add(bool does_hold) { ++cases, holds += does_hold ? 1 : 0; }
-  Share& operator+=(const Share& other) {
+  Proportion& operator+=(const Proportion& other) {
     cases += other.cases, holds += other.holds;
     return *this;
   }
