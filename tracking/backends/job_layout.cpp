@@ -111,7 +111,7 @@ void JobLayout::write_input(HitColumns hits, std::byte* input) const {
   // An absent column becomes zeros.
   const auto write = [&]<class T>(std::span<const T> values, std::size_t count) {
     const std::span written(reinterpret_cast<T*>(input), count);
-    std::ranges::copy(values, written.begin());
+    if (!values.empty()) std::memcpy(input, values.data(), values.size_bytes());
     std::memset(input + values.size_bytes(), 0, bytes_for<T>(count) - values.size_bytes());
     input += bytes_for<T>(count);
     return written;
