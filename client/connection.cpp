@@ -115,7 +115,8 @@ proto::Reply ask(const std::string& endpoint, const std::optional<Credentials>& 
   for (auto deadline = Clock::now() + timeout; Clock::now() < deadline;) {
     while (auto reply = connection.receive()) {
       if (reply->has_refusal())
-        throw SettingsError(fmt::format("{} refuses: {}", endpoint, printable(reply->refusal().message(), 1000)));
+        throw SettingsError(
+            fmt::format("{} refuses: {}", endpoint, printable(reply->refusal().message(), kLongestServiceMessage)));
       if (!reply->has_heartbeat()) return *std::move(reply);
       deadline = Clock::now() + std::max<Clock::duration>(timeout, std::chrono::seconds(2));
     }

@@ -240,7 +240,7 @@ void Feeder::take_reply(Service& service, const std::shared_ptr<const proto::Rep
 }
 
 void Feeder::take_refusal(Service& service, const proto::Refusal& refusal, Clock::time_point now) {
-  const std::string message = printable(refusal.message(), 1000);
+  const std::string message = printable(refusal.message(), kLongestServiceMessage);
   if (refusal.cause() < proto::Refusal::NO_STREAM)
     throw SettingsError(fmt::format("{} refuses the stream: {}", service.endpoint, message));
   give_up_on(service, message, &refusal, now);

@@ -22,7 +22,8 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 # Contraction is off so that every device rounds alike; tracking/simd/lanes.hpp fuses by rule.
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers;-ffp-contract=off;-fno-math-errno>")
-add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wunused-const-variable=1>)
+# Level 2 also looks into included files, as those of a group are.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wunused-const-variable=2>)
 add_link_options(LINKER:--as-needed)
 set(SAGITTA_HOT_OPTIONS -O3)
 if(SAGITTA_SANITIZE)

@@ -11,7 +11,7 @@ build_packages=(
 )
 # shellcheck disable=SC2034
 test_packages=(
-  libgtest-dev librapidcheck-dev libboost-context-dev iproute2 zstd
+  libgtest-dev librapidcheck-dev libboost-context-dev ccache iproute2 zstd
   chromium chromium-driver python3-selenium prometheus systemd
 )
 # The tests want only programs from these. Each also has a daemon of its name, which Debian would start.

@@ -6,6 +6,9 @@
 
 namespace sagitta {
 
+/// In bytes, of an error or a refusal that a service sends.
+inline constexpr std::size_t kLongestServiceMessage = 1000;
+
 /// Text from a file or a peer, cut short and with control characters replaced, to be shown in a message.
 inline std::string printable(std::string_view text, std::size_t longest = 60) {
   std::string shown(text.substr(0, longest));

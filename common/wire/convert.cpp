@@ -8,9 +8,6 @@
 namespace sagitta {
 namespace {
 
-/// The longest error that is taken from a service, in bytes.
-constexpr std::size_t kLongestError = 1000;
-
 template <class Value, class Number>
 constexpr std::size_t kNumbersIn = sizeof(Value) / sizeof(Number);  // NOLINT(bugprone-sizeof-expression): may be 1
 
@@ -73,7 +70,7 @@ void put(const Answer& answer, proto::Result& result) {
 }
 
 EventResult result_of(const proto::Result& result, std::shared_ptr<const void> owner, std::size_t hit_count) {
-  if (!result.has_tracks()) return EventResult(EventError(printable(result.error(), kLongestError)));
+  if (!result.has_tracks()) return EventResult(EventError(printable(result.error(), kLongestServiceMessage)));
   const proto::Tracks& tracks = result.tracks();
   ResultColumns found;
   found.track_count = tracks.chi2_size();

@@ -99,9 +99,8 @@ inline constexpr float kAbsentZ = -0.0F;
 /// Takes sagitta._hits.Columns. Throws EventError.
 inline Hits hits_of(const py::tuple& columns) {
   Hits hits{.x = coordinates_of(columns[1], "x"), .y = coordinates_of(columns[2], "y")};
-  if (!columns[3].is_none()) hits.z = coordinates_of(columns[3], "z");
+  hits.z = columns[3].is_none() ? std::vector<float>(hits.x.size(), kAbsentZ) : coordinates_of(columns[3], "z");
   hits.was_given_z = !std::ranges::all_of(hits.z, [](float z) { return z == 0 && std::signbit(z); });
-  if (!hits.was_given_z) hits.z.assign(columns[3].is_none() ? hits.x.size() : hits.z.size(), 0);
   if (columns[0].is_none()) {
     hits.id.resize(hits.x.size());
     std::iota(hits.id.begin(), hits.id.end(), 1);

@@ -27,7 +27,7 @@ TEST(Displaced, LoneTracksAreFoundInEachDetectorAndPromptTracksStay) {
     EXPECT_GE(lone_tracks.efficiency.value(), least) << name;
     EXPECT_LE(lone_tracks.fakes.value(), 0.02) << name;
     EXPECT_GE(score_of(event, found, {}).efficiency.part,
-              score_of(event, find_displaced(detector, event.hits, {}), {}).efficiency.part)
+              score_of(event, find(detector, event.hits), {}).efficiency.part)
         << name;
   }
 }
@@ -113,7 +113,7 @@ TEST(Vertices, CollisionsAreFoundOnAShiftedBeam) {
   Detector detector = detector_named("trackml");
   detector.beam.x = 2;
   const auto event = simulation::simulate(detector, {.tracks = 400, .collisions = 10, .max_eta = 3}, 3);
-  const Reconstruction found = find_displaced(detector, event.hits, {});
+  const Reconstruction found = find(detector, event.hits);
   EXPECT_NEAR(found.vertices.size(), 10, 1);
   for (const Particle& particle : event.truth.particles) {
     EXPECT_TRUE(std::ranges::any_of(
