@@ -1,6 +1,6 @@
 # A result records a digest of the sources that decide it, so that --resume keeps none of another version.
 file(GLOB_RECURSE result_sources CONFIGURE_DEPENDS
-  ../common/detector/*.?pp ../common/event/*.?pp ../common/wire/convert.cpp ../common/wire/settings_message.cpp
+  ../common/detector/*.?pp ../common/event/*.?pp ../common/wire/*_message.cpp
   ../io/*.?pp ../io/*.toml ../tracking/*.?pp ../tracking/*.cu)
 add_custom_command(OUTPUT source_digest.cpp
   COMMAND ${CMAKE_COMMAND} "-DSOURCES=${result_sources}" -P ${PROJECT_SOURCE_DIR}/cmake/SourceDigest.cmake

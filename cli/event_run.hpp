@@ -17,6 +17,7 @@ struct RunOptions {
   std::vector<std::string> inputs;
   std::string out;
   StreamOptions stream;
+  std::string part;
   int repeat = 1;
   bool force = false;
   bool resume = false;
@@ -30,6 +31,6 @@ using ReconstructorMaker = std::function<std::unique_ptr<Reconstructor>(
     const LoadedSettings&, std::shared_ptr<const tracking::Plan>, std::span<const EventFile>, RunReport&)>;
 
 /// Returns the exit status. Throws SettingsError.
-int run_events(const RunOptions& options, const ReconstructorMaker& make_reconstructor);
+int run_events(RunOptions options, const ReconstructorMaker& make_reconstructor);
 
 }  // namespace sagitta::cli

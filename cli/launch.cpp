@@ -1,6 +1,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <charconv>
 #include <csignal>
 #include <thread>
 
@@ -9,7 +10,9 @@
 #include "cli/serve_options.hpp"
 #include "cli/supervision.hpp"
 #include "common/system/awake_clock.hpp"
+#include "common/system/printable.hpp"
 #include "common/system/signals.hpp"
+#include "master/endpoints.hpp"
 #include "master/monitor/http_server.hpp"
 
 namespace sagitta::cli {
@@ -24,6 +27,7 @@ constexpr Clock::duration kShortestStartUp = 10s;
 struct Launch : ServeOptions {
   int workers = 0;
   std::string hostfile;
+  std::string masters = "1";
 };
 
 enum class Fate : std::uint8_t { kStopped, kInterrupted, kCannotStart, kNeverServed, kFell };
@@ -77,14 +81,32 @@ std::vector<std::string> usable_hosts(const std::vector<std::string>& all) {
   return usable;
 }
 
-int launch(const Launch& options, std::vector<std::string> serve_arguments) {
+JobShape shape_of(const Launch& options, std::vector<std::string> serve_arguments) {
   if (options.workers > 0 && !options.hostfile.empty())
     throw SettingsError("give --workers for this host or --hostfile for several, not both");
+  JobShape shape{.serve_arguments = std::move(serve_arguments)};
+  if (!options.hostfile.empty()) shape.hosts = read_hostfile(options.hostfile);
+  const std::string& masters = options.masters;
+  const bool is_per_host = masters == "per-host";
+  if (is_per_host) {
+    shape.masters = std::max(static_cast<int>(shape.hosts.size()), 1);
+  } else if (const auto [end, error] = std::from_chars(masters.data(), masters.data() + masters.size(), shape.masters);
+             error != std::errc{} || end != masters.data() + masters.size() || shape.masters < 1 ||
+             shape.masters > kMostRanks) {
+    throw SettingsError(
+        fmt::format("--masters is '{}'; give a number from 1 to {}, or per-host", printable(masters), kMostRanks));
+  }
+  if (shape.hosts.empty()) shape.local_workers = options.workers > 0 ? options.workers : shape.masters;
+  if (const auto workers = shape.local_workers + std::ssize(shape.hosts); workers < shape.masters)
+    throw SettingsError(fmt::format("each of {} masters needs a worker, and there are {}", shape.masters, workers));
+  // Feeders on this host could not reach a master at another's loopback.
+  shape.spreads_masters = !shape.hosts.empty() && (is_per_host || !master::is_local(options.listen));
+  return shape;
+}
+
+int launch(const Launch& options, JobShape shape) {
   options.listener_config().check();
   if (!options.http.empty()) master::HttpAddress::parse(options.http);
-  JobShape shape{options.hostfile.empty() ? std::max(options.workers, 1) : 0,
-                 options.hostfile.empty() ? std::vector<std::string>{} : read_hostfile(options.hostfile),
-                 std::move(serve_arguments)};
   const std::vector<std::string> all_hosts = shape.hosts;
   catch_stop_signals(false);
   // A job that has never worked is set up wrongly. One that has is started again for as long as it takes.
@@ -113,15 +135,20 @@ void add_launch(const Command& program) {
   const Command command =
       program.subcommand("launch", "Start the service under mpirun and keep it alive", "sagitta launch --workers 2");
   const auto options = std::make_shared<Launch>();
-  command.option("--workers", "N", options->workers, "workers on this host, which divide its cores (default: 1)")
-      .within(1, 4096);
+  command
+      .option("--workers", "N", options->workers,
+              "workers on this host, which divide its cores (default: one for each master)")
+      .within(1, kMostRanks);
   command.option("--hostfile", "FILE", options->hostfile,
-                 "hosts, one a line, that each get a worker; the master stays here");
+                 "hosts, one a line, that each get a worker; the first master stays here");
+  command.option("--masters", "N|per-host", options->masters,
+                 "masters behind the one endpoint, which divide the workers");
   options->add_to(command);
   command.on_run([=] {
     options->settle(command);
     // The file's values go on as options, since other hosts may not have the file.
-    return launch(*options, command.given_except({"--workers", "--hostfile", "--config"}));
+    return launch(*options,
+                  shape_of(*options, command.given_except({"--workers", "--hostfile", "--masters", "--config"})));
   });
 }
 

@@ -5,7 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "common/system/memory.hpp"
-#include "common/wire/mpi_link.hpp"
+#include "common/wire/mpi_world.hpp"
 #include "tracking/backends/cpu/pipeline_targets.hpp"
 #include "tracking/backends/cuda/gpus.hpp"
 
@@ -23,7 +23,7 @@ __attribute__((no_sanitize("address", "thread", "undefined"))) void note_mask(in
 std::string version() {
   return fmt::format("sagitta {} (vectors: {}, CUDA: {}, MPI: {})", SAGITTA_VERSION,
                      sagitta::cpu::vector_targets().front().name, sagitta::cuda::toolkit_version(),
-                     sagitta::MpiLink::library_name());
+                     sagitta::MpiWorld::library_name());
 }
 
 }  // namespace

@@ -19,7 +19,8 @@
 #include "common/event/errors.hpp"
 #include "common/system/awake_clock.hpp"
 #include "common/system/signals.hpp"
-#include "common/wire/mpi_link.hpp"
+#include "common/wire/mpi_world.hpp"
+#include "common/wire/rank_layout.hpp"
 
 namespace sagitta::cli {
 namespace {
@@ -35,7 +36,7 @@ Words command_line(const JobShape& shape, const fs::path& scratch) {
   const auto add = [&](const Words& more) { words.insert(words.end(), more.begin(), more.end()); };
   if (geteuid() == 0) add({"--allow-run-as-root"});
   // Without these one dead rank, or one lost host, ends all the others.
-  if (MpiLink::library_major() >= 5) {
+  if (MpiWorld::library_major() >= 5) {
     add({"--with-ft", "ulfm"});
   } else {
     add({"--enable-recovery", "--mca", "plm_rsh_no_tree_spawn", "1", "--mca", "routed", "direct"});
@@ -47,15 +48,23 @@ Words command_line(const JobShape& shape, const fs::path& scratch) {
   // On one host, looking for network hardware only slows the start.
   if (shape.hosts.empty() && secure_getenv("OMPI_MCA_pml") == nullptr) add({"--mca", "pml", "ob1"});
 
+  const int workers = shape.local_workers + static_cast<int>(shape.hosts.size());
+  const RankLayout layout{std::min(shape.masters, workers), workers};
   const auto add_ranks = [&](const Words& placement) {
     add(placement);
     // Over ssh it would be lost, and workers would take every card. Slurm sets it on each host itself.
     if (secure_getenv("CUDA_VISIBLE_DEVICES") != nullptr && secure_getenv("SLURM_JOB_ID") == nullptr)
       add({"-x", "CUDA_VISIBLE_DEVICES"});
-    add({this_program(), "serve"});
+    add({this_program(), "serve", "--masters", std::to_string(layout.masters)});
     add(shape.serve_arguments);
   };
-  add_ranks({"-np", std::to_string(1 + shape.local_workers), "--host", "localhost"});
+  const int masters_here = shape.spreads_masters ? 1 : layout.masters;
+  add_ranks({"-np", std::to_string(masters_here + shape.local_workers), "--host", "localhost"});
+  for (int master = masters_here; master < layout.masters; ++master) {
+    const std::string& host = shape.hosts[layout.first_worker_of(master)];
+    add_ranks({":", "-np", "1", "--host", host});
+    add({"--host=" + host});
+  }
   for (const std::string& host : shape.hosts) add_ranks({":", "-np", "1", "--host", host});
   return words;
 }

@@ -13,12 +13,14 @@ struct JobShape {
   int local_workers = 0;
   std::vector<std::string> hosts;  ///< one worker on each
   std::vector<std::string> serve_arguments;
+  int masters = 1;               ///< at most; each needs a worker
+  bool spreads_masters = false;  ///< each but the first is then on the host of its first worker
 };
 
 /// The first word of each line, as in Open MPI's host files. Throws SettingsError.
 std::vector<std::string> read_hostfile(const std::filesystem::path& path);
 
-/// mpirun and all that it starts. The master is always on this host.
+/// mpirun and all that it starts. The first master is always on this host.
 class MpiJob {
  public:
   /// MPI keeps its files in `scratch`, since a job that is killed cannot remove them. Throws SettingsError.

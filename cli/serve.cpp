@@ -7,9 +7,12 @@
 #include "cli/supervision.hpp"
 #include "common/system/signals.hpp"
 #include "common/system/watchdog.hpp"
-#include "common/wire/mpi_link.hpp"
+#include "common/wire/mpi_world.hpp"
+#include "common/wire/rank_layout.hpp"
 #include "display/page.hpp"
 #include "display/scene.hpp"
+#include "master/endpoints.hpp"
+#include "master/first_master.hpp"
 #include "master/master.hpp"
 #include "master/monitor/monitor.hpp"
 #include "master/peer_user.hpp"
@@ -20,7 +23,9 @@ namespace sagitta::cli {
 namespace {
 
 struct Serve : ServeOptions {
+  int masters = 1;
   std::string supervisor;
+  std::string host;
 };
 
 worker::WorkerConfig worker_config(const Serve& options, WorkerShare cores, WorkerShare gpus) {
@@ -40,13 +45,17 @@ std::unique_ptr<master::Monitor> start_monitor(const master::HttpAddress& addres
   return monitor;
 }
 
+master::MasterConfig master_config(const Serve& options) {
+  return {.shares_memory = !options.no_shared_memory, .takes_samples = !options.http.empty()};
+}
+
 struct Exit {
   int status;
   bool all_alive;
 };
 
 /// With `embedded`, the worker is a thread of this process.
-Exit be_master(const Serve& options, Link& link, Link* embedded) {
+Exit be_first_master(const Serve& options, const master::MasterConfig& role, Link& link, Link* embedded) {
   SupervisionLine line = options.supervisor.empty() ? SupervisionLine() : SupervisionLine::connect(options.supervisor);
   std::optional<master::Listener> listener;
   std::unique_ptr<master::Monitor> monitor;
@@ -73,15 +82,15 @@ Exit be_master(const Serve& options, Link& link, Link* embedded) {
     line.say(health.is_ready ? Word::kServing : Word::kStarting);
     is_told_to_end = !line.receive().empty() || line.has_hung_up() || is_told_to_end;
     // Only a new job brings dead workers back, and `launch` starts one after a drain that nobody asked for.
-    return is_told_to_end || stop_requested() || (health.has_lost_most && line.exists());
+    return is_told_to_end || stop_requested() || (health.needs_new_start && line.exists());
   };
   std::function<void(master::Overview)> publish;
   if (monitor) publish = [&](master::Overview overview) { monitor->publish(std::move(overview)); };
-  const auto [why, all_alive, was_told_to_stop] = master::run_master(*listener, link, wants_drain, publish);
+  const auto [why, all_alive, was_told_to_stop] = master::run_master(*listener, link, role, wants_drain, publish);
   listener.reset();  // its last replies leave before anyone is told to end this process
   Exit exit{kSomeFailed, false};
   if (why == master::Ending::kNoWorkers) {
-    spdlog::error("the last worker is lost");
+    spdlog::error("the {}last worker is lost", role.masters != nullptr ? "first master's " : "");
     if (was_told_to_stop) line.say(Word::kDrained);
   } else {
     const bool is_drained = why == master::Ending::kDrained;
@@ -95,29 +104,63 @@ Exit be_master(const Serve& options, Link& link, Link* embedded) {
   return exit;
 }
 
+Exit be_other_master(const Serve& options, master::MasterConfig role, const master::MasterPlace& place, Link& link) {
+  std::optional<master::Listener> listener;
+  try {
+    master::ListenerConfig config = options.listener_config();
+    config.endpoint = master::endpoint_at(place, config.endpoint);
+    role.announced = master::announcement_of(place, listener.emplace(config).endpoint());
+  } catch (const SettingsError& error) {
+    spdlog::error("master {}: {}", role.rank, error.what());
+    master::FirstMaster::say_cannot_start(*role.masters);
+    return {kWrongCall, false};
+  }
+  const master::MasterEnding ending =
+      master::run_master(*listener, link, role, [](master::Health) { return stop_requested(); });
+  if (ending.why == master::Ending::kNoWorkers) spdlog::error("master {} has lost its last worker and ends", role.rank);
+  return {ending.why == master::Ending::kDrained ? kAllDone : kSomeFailed, ending.all_alive};
+}
+
 int serve_alone(const Serve& options) {
   LocalLinks links;
-  return be_master(options, links.master(), &links.worker()).status;
+  return be_first_master(options, master_config(options), links.master(), &links.worker()).status;
+}
+
+Exit take_part(const Serve& options, MpiWorld& world) {
+  const RankLayout layout{options.masters, world.size() - options.masters};
+  const int rank = world.rank();
+  const WorkerShare cores = world.share_of(worker::Cores::describe_mask(), layout.masters);
+  const WorkerShare gpus = world.share_of(worker::describe_gpus(), layout.masters);
+  const int hub = rank < layout.masters ? rank : layout.master_of(rank - layout.masters);
+  const auto link =
+      world.link(hub, layout.masters + layout.first_worker_of(hub), layout.masters + layout.first_worker_of(hub + 1));
+  if (rank != hub) {
+    const worker::Ending ending = worker::run_worker(*link, worker_config(options, cores, gpus));
+    if (ending == worker::Ending::kMasterLost) spdlog::error("worker {} has lost its master and ends", rank);
+    return {ending == worker::Ending::kMasterLost ? kSomeFailed : kAllDone, ending == worker::Ending::kAllAlive};
+  }
+  const auto masters = layout.masters > 1 ? world.link(0, 1, layout.masters) : nullptr;
+  master::MasterConfig role = master_config(options);
+  role.rank = rank, role.masters = masters.get(), role.service = world.job_id();
+  if (rank == 0) return be_first_master(options, role, *link, nullptr);
+  master::MasterPlace place{rank, 0, world.is_on_host_of(0), options.host};
+  for (int earlier = 0; earlier < rank; ++earlier) place.index_on_host += world.is_on_host_of(earlier) ? 1 : 0;
+  return be_other_master(options, role, place, *link);
 }
 
 int serve(const Serve& options) {
   catch_stop_signals();
-  if (!MpiLink::is_under_launcher()) return serve_alone(options);
-  MpiLink link;
-  Exit exit{kAllDone, true};
-  const WorkerShare cores = link.share_of(worker::Cores::describe_mask());
-  const WorkerShare gpus = link.share_of(worker::describe_gpus());
-  if (link.workers() == 0) {
-    exit.status = serve_alone(options);
-  } else if (link.rank() == 0) {
-    exit = be_master(options, link, nullptr);
-  } else {
-    const worker::Ending ending = worker::run_worker(link, worker_config(options, cores, gpus));
-    if (ending == worker::Ending::kMasterLost) spdlog::error("worker {} has lost its master and ends", link.rank());
-    exit = {ending == worker::Ending::kMasterLost ? kSomeFailed : kAllDone, ending == worker::Ending::kAllAlive};
-  }
+  std::optional<MpiWorld> world;
+  if (MpiWorld::is_under_launcher()) world.emplace();
+  const int ranks = world ? world->size() : 1;
+  if (options.masters > 1 && ranks < 2 * options.masters)
+    throw SettingsError(fmt::format(
+        "each master needs a worker, so --masters {} needs mpirun with {} ranks or more; 'sagitta launch' starts them",
+        options.masters, 2 * options.masters));
+  if (!world) return serve_alone(options);
+  const Exit exit = ranks == 1 ? Exit{serve_alone(options), true} : take_part(options, *world);
   const Watchdog bound(std::chrono::seconds(3), "", exit.status);
-  link.finish(exit.all_alive);
+  world->finish(exit.all_alive);
   return exit.status;
 }
 
@@ -129,6 +172,11 @@ void add_serve(const Command& program) {
                          "mpirun -np 3 --bind-to none sagitta serve");
   const auto options = std::make_shared<Serve>();
   options->add_to(command);
+  command
+      .option("--masters", "N", options->masters,
+              "under mpirun, so many of the first ranks are masters and divide the workers")
+      .within(1, kMostRanks);
+  command.option("--host", "NAME", options->host, "").hidden();
   command.option("--supervisor", "PATH", options->supervisor, "").hidden();
   command.on_run([=] {
     options->settle(command);

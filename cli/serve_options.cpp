@@ -14,6 +14,8 @@ void ServeOptions::add_to(const Command& command) {
   command.option("--users", "NAME,...", users,
                  "other users of this host who may feed without keys, ask for the status and see the monitor");
   command.flag("--insecure", insecure, "let anyone who can reach the service do so, on this host or another");
+  command.flag("--no-shared-memory", no_shared_memory,
+               "take the events of feeders on this host through their sockets too");
   command
       .option("--http", "[HOST:]PORT", http,
               "if given, serve metrics, health checks and a live page; without HOST on loopback")

@@ -5,6 +5,8 @@
 
 namespace sagitta::cli {
 
+inline constexpr int kMostRanks = 4096;  ///< of each kind
+
 /// The options of `serve`, which `launch` takes too and passes on.
 struct ServeOptions {
   std::string config;
@@ -13,6 +15,7 @@ struct ServeOptions {
   std::string key, clients, operators;
   std::string users;
   bool insecure = false;
+  bool no_shared_memory = false;
   std::string http;
   std::string log_format = "text";
   bool verbose = false;

@@ -30,17 +30,6 @@ Descriptor socket_at(const std::filesystem::path& path, Attach attach) {
 
 }  // namespace
 
-Descriptor::Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-
-Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
-  std::swap(number_, other.number_);
-  return *this;
-}
-
-Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
-}
-
 SupervisionLine SupervisionLine::connect(const std::filesystem::path& path) {
   return SupervisionLine(socket_at(path, ::connect));
 }

@@ -5,24 +5,11 @@
 #include <filesystem>
 #include <string>
 
+#include "common/system/descriptor.hpp"
+
 namespace sagitta::cli {
 
 enum class Word : char { kStarting = 's', kServing = 'r', kDrained = 'd', kCannotStart = 'x', kPleaseDrain = 'p' };
-
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  Descriptor(Descriptor&& other) noexcept;
-  Descriptor& operator=(Descriptor&& other) noexcept;
-  ~Descriptor();
-
-  [[nodiscard]] int number() const { return number_; }
-
- private:
-  int number_;
-};
 
 /// No call waits.
 class SupervisionLine {

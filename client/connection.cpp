@@ -62,9 +62,9 @@ Connection::Connection(zmq::context_t& context, std::string endpoint, const std:
 
 Connection::~Connection() { zmq_socket_monitor(socket_.handle(), nullptr, 0); }
 
-void Connection::send(proto::Request& request) {
+void Connection::send(proto::Request& request, const Payload& payload) {
   request.set_version(proto::VERSION_CURRENT);
-  try_send(socket_, frame_of(request));
+  send_message(socket_, request, payload);
 }
 
 void Connection::linger() { socket_.set(zmq::sockopt::linger, 200); }
@@ -93,17 +93,18 @@ void Connection::read_events() {
   }
 }
 
-std::optional<proto::Reply> Connection::receive() {
+std::optional<Received> Connection::receive() {
   zmq::message_t frame;
   if (!try_receive(socket_, frame)) {
     read_events();
     // A last reply may have come just before the drop.
     if (!has_dropped_ || !try_receive(socket_, frame)) return std::nullopt;
   }
-  proto::Reply reply;
-  if (frame.more() || !reply.ParseFromArray(frame.data(), static_cast<int>(frame.size())))
+  Received received{.payload = receive_payload(socket_, frame)};
+  if (!received.reply.ParseFromArray(frame.data(), static_cast<int>(frame.size())) ||
+      (frame.more() && !received.reply.has_results()))
     throw SettingsError(endpoint_ + " is not a Sagitta service");
-  return reply;
+  return received;
 }
 
 proto::Reply ask(const std::string& endpoint, const std::optional<Credentials>& credentials, proto::Request request,
@@ -113,11 +114,12 @@ proto::Reply ask(const std::string& endpoint, const std::optional<Credentials>& 
   connection.send(request);
   const Wakeup never;
   for (auto deadline = Clock::now() + timeout; Clock::now() < deadline;) {
-    while (auto reply = connection.receive()) {
-      if (reply->has_refusal())
+    while (const auto received = connection.receive()) {
+      const proto::Reply& reply = received->reply;
+      if (reply.has_refusal())
         throw SettingsError(
-            fmt::format("{} refuses: {}", endpoint, printable(reply->refusal().message(), kLongestServiceMessage)));
-      if (!reply->has_heartbeat()) return *std::move(reply);
+            fmt::format("{} refuses: {}", endpoint, printable(reply.refusal().message(), kLongestServiceMessage)));
+      if (!reply.has_heartbeat()) return reply;
       deadline = Clock::now() + std::max<Clock::duration>(timeout, std::chrono::seconds(2));
     }
     if (connection.has_dropped())

@@ -7,9 +7,15 @@
 
 #include "client/credentials.hpp"
 #include "common/system/wakeup.hpp"
+#include "common/wire/payload.hpp"
 #include "proto/sagitta.pb.h"
 
 namespace sagitta::client {
+
+struct Received {
+  proto::Reply reply;
+  Payload payload;
+};
 
 /// One connection to a service. No call waits.
 class Connection {
@@ -23,9 +29,9 @@ class Connection {
   ~Connection();
 
   /// Sets the version. Credits bound what is sent, so the queue has no limit of its own.
-  void send(proto::Request& request);
+  void send(proto::Request& request, const Payload& payload = {});
   /// Throws SettingsError if the service does not admit this client.
-  std::optional<proto::Reply> receive();
+  std::optional<Received> receive();
   /// Whether the service had answered the handshake and has gone since. What was sent may be lost.
   [[nodiscard]] bool has_shaken_hands() const { return has_shaken_hands_; }
   [[nodiscard]] bool has_dropped() const { return has_dropped_; }

@@ -9,11 +9,13 @@
 #include <utility>
 
 #include "client/connection.hpp"
+#include "client/submission.hpp"
 #include "common/event/limits.hpp"
 #include "common/system/awake_clock.hpp"
 #include "common/system/host.hpp"
 #include "common/system/printable.hpp"
-#include "common/wire/convert.hpp"
+#include "common/wire/event_message.hpp"
+#include "common/wire/result_message.hpp"
 #include "common/wire/settings_message.hpp"
 
 namespace sagitta::client {
@@ -25,7 +27,7 @@ constexpr auto kPing = 1s;
 constexpr auto kLongestSilence = 40s;
 constexpr auto kRetry = 100ms;
 constexpr auto kRetryAfterFault = 5s;
-constexpr std::size_t kLargestBatch = std::size_t{256} << 10;
+constexpr auto kRetryOfAnnounced = 1s;
 /// After two losses an event goes alone and is marked, so that no other suspect runs beside it.
 constexpr int kLossesToSuspect = 2;
 constexpr int kLossesToFail = 5;
@@ -48,14 +50,19 @@ class Feeder : public Reconstructor {
   struct Event {
     std::uint64_t id;
     SharedHits hits;
-    int losses = 0;  ///< services that fell while they had it
+    int losses = 0;                          ///< services that fell while they had it
+    std::shared_ptr<SlotPool::Lease> lease;  ///< while it is sent by shared memory
 
     [[nodiscard]] std::size_t weight() const { return weight_of(hits); }
   };
 
+  /// One master.
   struct Service {
     std::string endpoint;
-    zmq::context_t context;  ///< its own, since a context's one thread waits while it looks up a host's name
+    /// Its own, since a context's thread waits while it looks up a host's name. Announced masters share one.
+    std::shared_ptr<zmq::context_t> context;
+    const Service* announcer = nullptr;  ///< null for an endpoint that the user gave
+    std::uint64_t id = 0;                ///< of the service that it was announced for
     std::optional<Connection> connection;
     std::string fault;  ///< why it is left out
     Clock::time_point last_heard, last_sent, retry_at;
@@ -64,28 +71,33 @@ class Feeder : public Reconstructor {
     bool was_reported = false;
     bool takes_events = false;
     bool has_suspect = false;
+    bool is_refilled = false;  ///< in this round of sending
     Load credit, load;
     std::unordered_map<std::uint64_t, Event> sent;
-    EventBatch batch;
-    proto::Request request;  ///< has the ids of the batch
+    std::shared_ptr<SlotPool> slots;  ///< may be null
+    Submission submission;
   };
 
   void exchange();
   void poll_all(Clock::time_point now);
   void poll(Service& service, Clock::time_point now);
   void leave_out(Service& service, const std::string& fault, Clock::time_point now);
-  void take_reply(Service& service, const std::shared_ptr<const proto::Reply>& shared, Clock::time_point now);
+  void take_reply(Service& service, Received& received, Clock::time_point now);
+  void take_opened(Service& service, const proto::Opened& opened);
+  void follow_announcement(const Service& first, const proto::Opened& opened);
+  void take_result(Service& service, const proto::Result& result, Payload& payload);
   void take_refusal(Service& service, const proto::Refusal& refusal, Clock::time_point now);
   void give_up_on(Service& service, const std::string& why, const proto::Refusal* notice, Clock::time_point now);
   /// Takes its events back, and ends the connection.
   void disconnect(Service& service, const proto::Refusal* notice);
   Service* service_for(const Event& event);
   void send_waiting(Clock::time_point now);
-  static void send_batch(Service& service, Clock::time_point now);
+  void send_batch(Service& service, Clock::time_point now);
 
   FeederConfig config_;
   proto::Open stream_;
   Wakeup wakeup_;
+  CopyThreads copy_threads_;
   AwakeClock clock_;
   std::list<Service> services_;
   std::deque<Event> waiting_;
@@ -100,7 +112,11 @@ Feeder::Feeder(FeederConfig config) : config_(std::move(config)) {
   put(std::exchange(config_.settings, {}), *stream_.mutable_settings());
   stream_.set_name(config_.name.empty() ? fmt::format("{}:{}", host_name(), getpid()) : config_.name);
   stream_.set_priority(config_.priority);
-  for (const std::string& endpoint : config_.endpoints) services_.emplace_back().endpoint = endpoint;
+  stream_.set_packed(true);
+  stream_.set_host(host_identity());
+  stream_.set_feeder(random_id());
+  for (const std::string& endpoint : config_.endpoints)
+    services_.emplace_back(endpoint, std::make_shared<zmq::context_t>());
   poll_all(clock_.now());
 }
 
@@ -178,9 +194,9 @@ void Feeder::leave_out(Service& service, const std::string& fault, Clock::time_p
   last_error_ = fault;
   std::vector<std::string> faults;
   for (const Service& each : services_) {
-    if (!each.fault.empty()) faults.push_back(each.fault);
+    if (!each.fault.empty() && each.announcer == nullptr) faults.push_back(each.fault);
   }
-  if (faults.size() == services_.size()) throw SettingsError(fmt::format("{}", fmt::join(faults, "; ")));
+  if (faults.size() == config_.endpoints.size()) throw SettingsError(fmt::format("{}", fmt::join(faults, "; ")));
   if (is_news) config_.notify(fault + "; going on with the other endpoints");
 }
 
@@ -188,16 +204,16 @@ void Feeder::poll(Service& service, Clock::time_point now) {
   proto::Request request;
   if (!service.connection) {
     if (now < service.retry_at) return;
-    *request.mutable_open() = stream_;
-    service.connection.emplace(service.context, service.endpoint, config_.credentials).send(request);
+    (*request.mutable_open() = stream_).set_service(service.id);
+    service.connection.emplace(*service.context, service.endpoint, config_.credentials).send(request);
     if (service.has_ever_opened) service.connection->trust_keys();
     service.last_heard = service.last_sent = now;
   }
   while (service.connection) {
-    auto reply = service.connection->receive();
-    if (!reply) break;
+    auto received = service.connection->receive();
+    if (!received) break;
     service.last_heard = now;
-    take_reply(service, std::make_shared<const proto::Reply>(*std::move(reply)), now);
+    take_reply(service, *received, now);
   }
   if (!service.connection) return;
   if (service.connection->has_dropped() || now - service.last_heard > service.silence) {
@@ -214,28 +230,63 @@ void Feeder::poll(Service& service, Clock::time_point now) {
   }
 }
 
-void Feeder::take_reply(Service& service, const std::shared_ptr<const proto::Reply>& shared, Clock::time_point now) {
-  const proto::Reply& reply = *shared;
+void Feeder::take_reply(Service& service, Received& received, Clock::time_point now) {
+  const proto::Reply& reply = received.reply;
   if (reply.has_refusal()) take_refusal(service, reply.refusal(), now);
   if (reply.heartbeat().draining()) service.takes_events = false;
-  if (reply.has_opened()) {
-    service.credit = load_of(reply.opened());
-    service.takes_events = service.has_ever_opened = true;
-    service.fault.clear();
+  if (reply.has_opened()) take_opened(service, reply.opened());
+  for (const proto::Result& result : reply.results().results()) take_result(service, result, received.payload);
+}
+
+void Feeder::take_opened(Service& service, const proto::Opened& opened) {
+  if (opened.service() == 0) throw SettingsError(service.endpoint + " is an older Sagitta than this one; upgrade it");
+  service.credit = load_of(opened);
+  service.takes_events = service.has_ever_opened = true;
+  service.fault.clear();
+  if (const auto memory = opened.has_memory() ? SharedMemory::fetch(opened.memory()) : nullptr)
+    service.slots = std::make_shared<SlotPool>(memory->bytes({0, memory->size()}));
+  if (service.announcer == nullptr) follow_announcement(service, opened);
+}
+
+void Feeder::follow_announcement(const Service& first, const proto::Opened& opened) {
+  std::shared_ptr<zmq::context_t> context;
+  for (auto next = services_.begin(); next != services_.end();) {
+    const auto service = next++;
+    if (service->announcer != &first) continue;
+    context = service->context;
+    if (service->id == opened.service()) continue;
+    disconnect(*service, nullptr);
+    services_.erase(service);
   }
-  for (const proto::Result& result : reply.results().results()) {
-    auto entry = service.sent.extract(result.id());
-    if (entry.empty()) continue;
-    Event& event = entry.mapped();
-    service.load.remove(event.weight());
-    service.has_suspect = false;
-    if (result.has_not_taken()) {
-      service.takes_events = false;
-      waiting_.push_front(std::move(event));
-    } else {
-      unanswered_.remove(event.weight());
-      answers_.push_back({event.id, result_of(result, shared, event.hits.size())});
-    }
+  constexpr std::string_view kSameHost = "tcp://*";
+  for (std::string endpoint : opened.masters()) {
+    if (endpoint.starts_with(kSameHost))
+      endpoint.replace(0, kSameHost.size(), first.endpoint, 0, first.endpoint.rfind(':'));
+    if (std::ranges::count(services_, endpoint, &Service::endpoint) > 0) continue;
+    if (!context) context = std::make_shared<zmq::context_t>(socket_threads());
+    services_.emplace_back(endpoint, context, &first, opened.service());
+  }
+}
+
+void Feeder::take_result(Service& service, const proto::Result& result, Payload& payload) {
+  const std::size_t size = packed_size(result);
+  SharedBytes lists = payload.take(result.in_slot() ? 0 : size).value_or(SharedBytes{});
+  auto entry = service.sent.extract(result.id());
+  if (entry.empty()) return;
+  Event& event = entry.mapped();
+  service.load.remove(event.weight());
+  service.has_suspect = false;
+  if (const auto lease = std::exchange(event.lease, nullptr)) {
+    if (result.slot_spent()) lease->spend();
+    const SharedBytes slot{{lease->data(), lease->slot().size}, lease};
+    if (result.in_slot()) lists = slot.part(shape_of(event.hits).bytes(), size);
+  }
+  if (result.has_not_taken()) {
+    service.takes_events = false;
+    waiting_.push_front(std::move(event));
+  } else {
+    unanswered_.remove(event.weight());
+    answers_.push_back({event.id, result_of(result, std::move(lists), event.hits.size())});
   }
 }
 
@@ -252,7 +303,7 @@ void Feeder::give_up_on(Service& service, const std::string& why, const proto::R
     config_.notify(
         fmt::format("lost {} ({}); {} events will be sent again", service.endpoint, why, service.sent.size()));
   disconnect(service, notice);
-  service.retry_at = now + kRetry;
+  service.retry_at = now + (service.announcer != nullptr ? kRetryOfAnnounced : kRetry);
 }
 
 void Feeder::disconnect(Service& service, const proto::Refusal* notice) {
@@ -261,6 +312,7 @@ void Feeder::disconnect(Service& service, const proto::Refusal* notice) {
   for (auto& [id, event] : service.sent) events.push_back(std::move(event));
   std::ranges::sort(events, std::greater{}, &Event::id);
   for (Event& event : events) {
+    event.lease.reset();
     // A master that had time for a last word has named the events that may be to blame.
     if (notice == nullptr || std::ranges::count(notice->blamed_ids(), event.id) > 0) ++event.losses;
     if (event.losses < kLossesToFail) {
@@ -275,6 +327,7 @@ void Feeder::disconnect(Service& service, const proto::Refusal* notice) {
   // A new connection has a new name at the master, so nothing meant for the old stream can reach it.
   service.connection.reset();
   service.sent.clear();
+  service.slots.reset();
   service.credit = service.load = {};
   service.takes_events = service.has_suspect = false;
 }
@@ -285,8 +338,9 @@ Feeder::Service* Feeder::service_for(const Event& event) {
   };
   Service* best = nullptr;
   for (Service& service : services_) {
-    const bool has_room =
-        event.losses >= kLossesToSuspect ? service.sent.empty() : service.load.is_within(service.credit);
+    const bool has_room = event.losses >= kLossesToSuspect
+                              ? service.sent.empty()
+                              : service.is_refilled && service.load.is_within(service.credit);
     if (service.takes_events && !service.has_suspect && has_room && (best == nullptr || use(service) < use(*best)))
       best = &service;
   }
@@ -294,26 +348,27 @@ Feeder::Service* Feeder::service_for(const Event& event) {
 }
 
 void Feeder::send_waiting(Clock::time_point now) {
+  // Workers hold half of the credit. So a quarter can be free before any is used again, which spares most messages.
+  for (Service& service : services_) {
+    const auto [events, bytes] = service.credit;
+    service.is_refilled = service.load.is_within({events - events / 4, bytes - bytes / 4});
+  }
   for (Service* service = nullptr; !waiting_.empty() && (service = service_for(waiting_.front())) != nullptr;
        waiting_.pop_front()) {
     Event& event = waiting_.front();
-    proto::Events& events = *service->request.mutable_submit();
-    events.add_ids(event.id);
-    service->batch.add(event.hits);
-    events.set_suspect(service->has_suspect = event.losses >= kLossesToSuspect);
+    if (service->slots) event.lease = service->slots->lease(shape_of(event.hits).bytes());
+    service->has_suspect = event.losses >= kLossesToSuspect;
+    service->submission.add(event.id, event.hits, event.lease.get(), service->has_suspect);
     service->load.add(event.weight());
     service->sent.emplace(event.id, std::move(event));
-    if (service->batch.bytes() >= kLargestBatch) send_batch(*service, now);
+    if (service->submission.is_full()) send_batch(*service, now);
   }
   for (Service& service : services_) send_batch(service, now);
 }
 
 void Feeder::send_batch(Service& service, Clock::time_point now) {
-  if (service.batch.size() == 0 || !service.connection) return;
-  proto::Events& events = *service.request.mutable_submit();
-  events.set_hits(put(std::exchange(service.batch, {}), events));
-  service.connection->send(service.request);
-  service.request.Clear();
+  if (service.submission.is_empty() || !service.connection) return;
+  service.submission.send(*service.connection, copy_threads_);
   service.last_sent = now;
 }
 

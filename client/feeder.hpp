@@ -28,6 +28,7 @@ struct FeederConfig {
 /// Streams events to one or more services. It keeps each event until its answer comes, and sends it again, to any
 /// of them, when a service is lost. Results are deterministic, so doing an event twice is harmless.
 ///
+/// It also connects to the other masters that a service names, and uses shared memory with those of its own host.
 /// An endpoint that is wrong or refuses the stream is left out. That is a SettingsError only when it is so of all.
 std::unique_ptr<Reconstructor> open_feeder(FeederConfig config);
 

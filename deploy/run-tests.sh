@@ -37,7 +37,11 @@ fuzz() {
     { printf '\1' && cat "$detector"; } >"$corpus/${detector##*/}"
   done
   printf '\2r,z,br,bz\n0,0,0,2\n9,0,0,2\n0,9,0,2\n9,9,0,2\n' >"$corpus/field"
-  printf '\3\x26\x08\x01\x1a\x0f\x0a\x08AAAAAAAA\x12\x04\0\0\0\0' >"$corpus/requests"
+  local one_hit='\x0a\x08AAAAAAAA\x12\x04\x01\x00\x00\x00'
+  printf '%b' '\x03\x00\x44\x08\x01\x1a\x1e' "$one_hit" '\x1a\x0cxxxxyyyyzzzz' >"$corpus/inline"
+  printf '%b' '\x03\x05\x28\x08\x01\x1a\x10' "$one_hit" '\x18xxxxyyyyzzzz' >"$corpus/frames"
+  printf '%b' '\x03\x01\x50\x08\x01\x1a\x24' "$one_hit" '\x32\x08\x40\x00\x00\x00\x00\x00\x00\x00\x3a\x08\x40\x00\x00\x00\x00\x00\x00\x00' >"$corpus/slots"
+  { printf '\4\x0c\x12\x04\x7a\x02\x08\x01' && head -c 96 /dev/zero; } >"$corpus/result"
   { printf '\5' && cat io/toml/default_menu.toml; } >"$corpus/menu"
   build/fuzz/sagitta-fuzz "$corpus" -max_total_time="$1" -timeout=20 -artifact_prefix=build/fuzz/
 }

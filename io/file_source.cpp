@@ -10,7 +10,7 @@ namespace {
 
 /// What a file's events point into.
 struct FileContents {
-  EventBatch batch;
+  SharedBytes columns;
   std::vector<std::int64_t> ids;
 };
 
@@ -22,9 +22,9 @@ FileSource::Events FileSource::read(const EventFile& file) const {
     Hits hits = read_hits(file.path);
     event.digest = digest_of(hits);
     const auto contents = std::make_shared<FileContents>();
-    contents->batch.add(hits.columns());
+    contents->columns = packed({hits.columns()});
     contents->ids = std::move(hits.id);
-    event.hits = {contents->batch[0], contents};
+    event.hits = unpacked(shape_of(hits.columns()), {contents->columns.view, contents});
     event.ids = {contents->ids, hits.ids_are_unsigned};
     event.has_result = has_result_(event);
   } catch (const EventError& error) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "common/wire/payload.hpp"
 #include "proto/sagitta.pb.h"
 
 namespace sagitta::master {
@@ -14,7 +15,7 @@ using Peer = std::string;
 struct Incoming {
   Peer peer;
   std::string_view bytes;
-  bool has_extra_frames = false;
+  Payload payload;
   bool may_stop = false;
 };
 
@@ -30,7 +31,8 @@ class ClientPort {
   ClientPort& operator=(ClientPort&&) = delete;
   virtual ~ClientPort() = default;
 
-  virtual Delivery send(const Peer& peer, const proto::Reply& reply) = 0;
+  virtual Delivery send(const Peer& peer, const proto::Reply& reply, const Payload& payload) = 0;
+  Delivery send(const Peer& peer, const proto::Reply& reply) { return send(peer, reply, {}); }
 };
 
 inline proto::Reply new_reply() {

@@ -25,15 +25,21 @@ Connections::Connections(zmq::context_t& context, zmq::socket_t& router, LocalUs
 
 Connections::~Connections() { zmq_socket_monitor(router_.handle(), nullptr, 0); }
 
-std::uint64_t Connections::count_accepted() {
+std::uint64_t Connections::count_events() {
   read_events();
-  return accepted_;
+  return events_;
 }
 
-std::optional<uid_t> Connections::sender_of(const zmq::message_t& frame, std::uint64_t accepted) const {
-  // A message can outlive its connection. One that has taken the descriptor since was accepted after that handshake.
-  const auto entry = sockets_.find(zmq_msg_get(frame.handle(), ZMQ_SRCFD));
-  return entry != sockets_.end() && entry->second.number <= accepted ? entry->second.user : std::nullopt;
+std::optional<uid_t> Connections::sender_of(const zmq::message_t& frame, std::uint64_t handshake) {
+  // A message can outlive its connection, so the descriptor's holder counts only if it held it at that handshake.
+  const int descriptor = zmq_msg_get(frame.handle(), ZMQ_SRCFD);
+  if (const Socket& socket = sockets_[descriptor];
+      socket.accepted <= handshake && (socket.is_open || socket.ended > handshake))
+    return socket.user;
+  // With several threads the acceptance may be reported after the handshake. An end is reported before the close.
+  const std::optional<uid_t> user = user_connected_to(descriptor);
+  read_events();
+  return sockets_[descriptor].ended <= handshake ? user : std::nullopt;
 }
 
 void Connections::note_request(const Peer& peer, const zmq::message_t& frame) {
@@ -52,17 +58,20 @@ void Connections::read_events() {
     std::memcpy(&kind, frame.data(), sizeof kind);
     std::memcpy(&descriptor, frame.data<char>() + sizeof kind, sizeof descriptor);
     try_receive(monitor_, frame);
+    Socket& socket = sockets_[descriptor];
     if (kind == ZMQ_EVENT_ACCEPTED) {
-      // If the descriptor is another's by now, this connection has ended before its handshake and sent nothing.
-      sockets_[descriptor] = {++accepted_, user_connected_to(descriptor), true};
+      // If the descriptor is another's by now, this connection has ended, and no later handshake is its own.
+      socket = {++events_, socket.ended, user_connected_to(descriptor), !socket.has_ended_early};
     } else {
-      sockets_[descriptor].is_open = false;
+      socket.ended = ++events_;
+      socket.has_ended_early = !std::exchange(socket.is_open, false);
+      if (socket.has_ended_early) socket.user.reset();
     }
   }
 }
 
 bool Connections::has_expired(const Socket& socket, Clock::time_point now) const {
-  return socket.is_open &&
+  return socket.is_open && !socket.is_hung_up &&
          now - socket.last_used.value_or(now) > (users_.admits(socket.user) ? kExpiry : kTimeForRefusal);
 }
 
@@ -74,7 +83,7 @@ void Connections::hang_up(int descriptor, Clock::time_point now) {
   if (Socket& socket = sockets_[descriptor]; has_expired(socket, now)) {
     // Without a descriptor to spare, which is when this matters most, the moment's risk is taken.
     shutdown(copy >= 0 ? copy : descriptor, SHUT_RDWR);
-    socket.is_open = false;
+    socket.is_hung_up = true;
   }
   if (copy >= 0) close(copy);
 }

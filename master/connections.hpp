@@ -27,10 +27,10 @@ class Connections {
   Connections& operator=(Connections&&) = delete;
   ~Connections();
 
-  /// How many have been accepted so far. Call it before letting any handshake finish.
-  std::uint64_t count_accepted();
+  /// How many times one has been accepted or has ended. Call it before letting any handshake finish.
+  std::uint64_t count_events();
   /// Who sent a frame, given that count as of its connection's handshake. Nothing if that is not known.
-  [[nodiscard]] std::optional<uid_t> sender_of(const zmq::message_t& frame, std::uint64_t accepted) const;
+  std::optional<uid_t> sender_of(const zmq::message_t& frame, std::uint64_t handshake);
 
   void note_request(const Peer& peer, const zmq::message_t& frame);
   void note_reply(const Peer& peer);
@@ -45,9 +45,13 @@ class Connections {
   };
 
   struct Socket {
-    std::uint64_t number = 0;  ///< in the order of acceptance, from 1
+    /// The count of events at the descriptor's latest acceptance and latest end.
+    std::uint64_t accepted = 0, ended = 0;
     std::optional<uid_t> user;
     bool is_open = false;
+    bool is_hung_up = false;
+    /// One of ZeroMQ's threads has reported a connection's end before another has reported its acceptance.
+    bool has_ended_early = false;
     std::optional<Clock::time_point> last_used;
   };
 
@@ -58,7 +62,7 @@ class Connections {
   zmq::socket_t& router_;
   zmq::socket_t monitor_;
   LocalUsers users_;
-  std::uint64_t accepted_ = 0;
+  std::uint64_t events_ = 0;
   std::unordered_map<int, Socket> sockets_;  ///< the latest that had each descriptor
   std::unordered_map<Peer, PeerActivity> activities_;
 };

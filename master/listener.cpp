@@ -13,27 +13,13 @@
 #include "common/event/errors.hpp"
 #include "common/event/limits.hpp"
 #include "common/wire/frames.hpp"
-#include "master/loopback.hpp"
+#include "master/endpoints.hpp"
 
 namespace sagitta::master {
 namespace {
 
 constexpr std::string_view kOperator = "operator";
 constexpr std::string_view kIpc = "ipc://";
-
-/// ZeroMQ binds to addresses, not to host names.
-std::string bindable(const std::string& endpoint) {
-  constexpr std::string_view kLocalhost = "tcp://localhost:";
-  return endpoint.starts_with(kLocalhost) ? "tcp://127.0.0.1:" + endpoint.substr(kLocalhost.size()) : endpoint;
-}
-
-bool is_local(const std::string& endpoint) {
-  if (endpoint.starts_with("ipc://")) return true;
-  if (!endpoint.starts_with("tcp://")) return false;
-  std::string host = endpoint.substr(6, endpoint.rfind(':') - 6);
-  std::erase_if(host, [](char letter) { return letter == '[' || letter == ']'; });
-  return is_loopback(host);
-}
 
 /// ZeroMQ would remove whatever has an ipc endpoint's name.
 void check_vacant(const std::string& endpoint) {
@@ -69,7 +55,7 @@ void ListenerConfig::check() const {
   if (keys && !has_lists)
     throw SettingsError("--key needs the public keys that may connect, in --clients or --operators");
   if (!keys && has_lists) throw SettingsError("--clients and --operators need the service's own --key");
-  if (!keys && !users.everyone && !is_local(bindable(endpoint))) {
+  if (!keys && !users.everyone && !is_local(endpoint)) {
     throw SettingsError(
         fmt::format("other hosts can reach {}, so it needs --key and --clients (see 'sagitta keygen'). "
                     "On a network where everyone is trusted, --insecure does without",
@@ -77,7 +63,7 @@ void ListenerConfig::check() const {
   }
 }
 
-Listener::Listener(ListenerConfig config) : config_(std::move(config)) {
+Listener::Listener(ListenerConfig config) : config_(std::move(config)), context_(config_.io_threads) {
   config_.check();
   check_vacant(config_.endpoint);
   admissions_.set(zmq::sockopt::linger, 0);
@@ -111,8 +97,7 @@ std::optional<std::string> Listener::label_for(const std::vector<std::string>& r
   const std::string& address = request.at(3);
   // The request does not name its socket, so the user is looked up for each message. For a peer that has no address
   // libzmq does not record the descriptor, and would pass on one that the peer claims.
-  if (!config_.keys)
-    return address.empty() ? std::nullopt : std::optional(std::to_string(connections_.count_accepted()));
+  if (!config_.keys) return address.empty() ? std::nullopt : std::optional(std::to_string(connections_.count_events()));
   std::array<char, 41> key{};
   if (request.size() != 7 || request[6].size() != 32) return std::nullopt;
   zmq_z85_encode(key.data(), reinterpret_cast<const std::uint8_t*>(request[6].data()), request[6].size());
@@ -142,16 +127,15 @@ bool Listener::has_input() {
 std::optional<Incoming> Listener::receive() {
   zmq::message_t frame;
   if (!try_receive(router_, frame) || !try_receive(router_, body_)) return std::nullopt;
-  Incoming incoming{frame.to_string(), body_.to_string_view(), body_.more()};
-  for (bool more = body_.more(); more;) more = try_receive(router_, frame) && frame.more();
+  Incoming incoming{frame.to_string(), body_.to_string_view(), receive_payload(router_, body_)};
   const char* property = zmq_msg_gets(body_.handle(), "User-Id");
   const std::string_view label = property != nullptr ? property : "";
   if (config_.keys) {
     incoming.may_stop = label == kOperator;
   } else {
-    std::uint64_t accepted = 0;
-    std::from_chars(label.begin(), label.end(), accepted);
-    const std::optional<uid_t> user = connections_.sender_of(body_, accepted);
+    std::uint64_t handshake = 0;
+    std::from_chars(label.begin(), label.end(), handshake);
+    const std::optional<uid_t> user = connections_.sender_of(body_, handshake);
     if (!config_.users.admits(user)) {
       refuse(incoming.peer, user);
       return std::nullopt;
@@ -170,10 +154,10 @@ void Listener::refuse(const Peer& peer, std::optional<uid_t> user) {
   send(peer, reply);
 }
 
-Delivery Listener::send(const Peer& peer, const proto::Reply& reply) {
+Delivery Listener::send(const Peer& peer, const proto::Reply& reply, const Payload& payload) {
   try {
     if (!try_send(router_, zmq::message_t(peer), true)) return Delivery::kFull;
-    try_send(router_, frame_of(reply));
+    send_message(router_, reply, payload);
     connections_.note_reply(peer);
     return Delivery::kSent;
   } catch (const zmq::error_t& error) {

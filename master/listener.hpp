@@ -21,7 +21,8 @@ class Listener : public ClientPort {
   [[nodiscard]] std::string endpoint() const { return router_.get(zmq::sockopt::last_endpoint); }
   /// The message's bytes last until the next call. That of a user who is not admitted is refused here.
   std::optional<Incoming> receive();
-  Delivery send(const Peer& peer, const proto::Reply& reply) override;
+  using ClientPort::send;
+  Delivery send(const Peer& peer, const proto::Reply& reply, const Payload& payload) override;
   void close_idle_connections(Clock::time_point now) { connections_.close_expired(now); }
 
   /// If this is false, the descriptors tell when it may have changed.

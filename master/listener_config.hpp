@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "common/system/host.hpp"
 #include "common/wire/keys.hpp"
 #include "master/local_users.hpp"
 
@@ -15,6 +16,7 @@ struct ListenerConfig {
   std::vector<std::string> clients;    ///< public keys that may feed and ask for the status
   std::vector<std::string> operators;  ///< and those that may stop the service too
   LocalUsers users;  ///< who may feed and ask for the status without keys; `everyone` allows any endpoint
+  int io_threads = socket_threads();
 
   /// Throws SettingsError if strangers could reach the service without the operator's say.
   void check() const;

@@ -7,19 +7,14 @@
 
 namespace sagitta::master {
 
-struct MasterEnding {
-  Ending why;
-  bool all_alive;
-  bool was_told_to_stop;  ///< by a client
-};
-
 struct Health {
-  bool is_ready;       ///< all workers have reported
-  bool has_lost_most;  ///< most have been lost for a long time
+  bool is_ready;         ///< all workers have reported
+  bool needs_new_start;  ///< a master, or most workers, have been lost for a long time
 };
 
 /// Serves the listener's clients with the link's workers, until drained or out of workers.
-MasterEnding run_master(Listener& listener, Link& link, const std::function<bool(Health)>& wants_drain,
+MasterEnding run_master(Listener& listener, Link& link, const MasterConfig& config,
+                        const std::function<bool(Health)>& wants_drain,
                         const std::function<void(Overview)>& publish = nullptr);
 
 }  // namespace sagitta::master

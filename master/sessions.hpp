@@ -8,6 +8,7 @@
 
 #include "common/event/menu.hpp"
 #include "common/system/wakeup.hpp"
+#include "common/wire/shared_memory.hpp"
 #include "master/client_port.hpp"
 #include "master/scheduler.hpp"
 #include "proto/cluster.pb.h"
@@ -17,6 +18,7 @@ namespace sagitta::master {
 /// Results that go in one message, and the credit that their events hold.
 struct Parcel {
   proto::Reply reply = new_reply();
+  Payload payload;
   Load load;
 };
 
@@ -26,6 +28,9 @@ struct Session {
   Peer peer;
   proto::Stream for_workers;
   proto::StreamStatus status;
+  std::uint64_t feeder = 0;
+  bool is_packed = false;
+  std::shared_ptr<SharedMemory> memory;  ///< may be null
   Menu menu;
   Load credit;
   Load load;  ///< submitted, and not yet answered into the socket
@@ -34,21 +39,15 @@ struct Session {
   Clock::time_point silent_until;  ///< it gets no heartbeat before
 
   /// The event's credit comes back only when the socket takes the result, so a client that does not read stops itself.
-  proto::Result& add_result(std::uint64_t event_id, std::size_t weight) {
-    // Results are about as large as their events, and a Protobuf message has a largest size.
-    constexpr std::size_t kFullParcel = std::size_t{4} << 20;
-    if (outbox.empty() || outbox.back().load.bytes >= kFullParcel) outbox.emplace_back();
-    outbox.back().load.add(weight);
-    proto::Result& result = *outbox.back().reply.mutable_results()->add_results();
-    result.set_id(event_id);
-    return result;
-  }
+  /// The lists are those that are not in the event's slot.
+  void add_result(proto::Result result, SharedBytes lists, std::size_t weight);
 };
 
 /// The open streams, and the sending of what they are owed.
 class Sessions {
  public:
-  explicit Sessions(ClientPort& port) : port_(port) {}
+  /// Streams are numbered in these steps from `first_id`, so that no two masters give the same number.
+  Sessions(ClientPort& port, StreamId first_id, StreamId step) : port_(port), next_id_(first_id), step_(step) {}
 
   Session& open(const Peer& peer, Clock::time_point now);
   void close(StreamId stream);
@@ -64,7 +63,7 @@ class Sessions {
   ClientPort& port_;
   std::unordered_map<StreamId, Session> sessions_;
   std::unordered_map<Peer, StreamId> streams_;
-  StreamId next_id_ = 1;
+  StreamId next_id_, step_;
 };
 
 }  // namespace sagitta::master

@@ -5,26 +5,23 @@
 
 #include <algorithm>
 
-#include "common/wire/convert.hpp"
-#include "common/wire/work_order.hpp"
+#include "master/heartbeats.hpp"
 
 namespace sagitta::master {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kWorkerHeartbeat = 500ms;
-/// Twelve of a worker's heartbeats. Open MPI 4.1 never reports a death, and no version a stopped rank.
-constexpr auto kSilence = 3s;
 constexpr auto kStartUp = 60s;  // several GPUs take seconds each to open
 /// Beyond this a message gains nothing by growing, and its first event waits for its last.
 constexpr std::size_t kLargestOrder = std::size_t{256} << 10;
 
 }  // namespace
 
-WorkerRegistry::WorkerRegistry(Link& link, Clock::time_point now) : link_(link), members_(link.workers()) {
+WorkerRegistry::WorkerRegistry(Link& link, Clock::time_point now) : link_(link), members_(link.members()) {
   for (int worker = 0; worker < size(); ++worker) {
-    members_[worker].status.set_rank(worker + 1);
+    members_[worker].status.set_rank(link.job_rank(worker + 1));
+    members_[worker].status.set_master(link.job_rank(0));
     members_[worker].last_heard = members_[worker].last_sent = now;
   }
 }
@@ -37,7 +34,15 @@ std::optional<Load> WorkerRegistry::note_report(int worker, const proto::Report&
   status.set_lost(false);
   status.set_result_messages(status.result_messages() + (report.results_size() > 0 ? 1 : 0));
   if (was_lost) spdlog::info("worker {} is back", status.rank());
-  if (report.devices_size() > 0) member.work.assign(report.devices().begin(), report.devices().end());
+  for (const StreamId stream : report.mapped_streams()) {
+    if (member.known_streams.contains(stream)) member.mapped_streams.insert(stream);
+  }
+  if (report.devices_size() > 0) {
+    *member.node.mutable_devices() = report.devices();
+    double busy = 0;
+    for (const proto::DeviceWork& work : report.devices()) busy += work.busy_seconds();
+    member.time.note_report(report.uptime_seconds(), busy, report.devices_size());
+  }
   if (report.has_node()) {
     member.has_reported = true;
     member.credit = load_of(report.credit());
@@ -49,14 +54,13 @@ std::optional<Load> WorkerRegistry::note_report(int worker, const proto::Report&
 }
 
 std::vector<int> WorkerRegistry::take_lost(Clock::time_point now) {
-  // Those that are ready must not wait for a straggler longer than feeders do. It can still join later.
-  const auto start_up = std::ranges::any_of(members_, &Member::has_reported) ? kStartUp / 6 : kStartUp;
+  const auto start_up = std::ranges::any_of(members_, &Member::has_reported) ? kStragglerWait : kStartUp;
   std::vector<int> lost;
   for (int worker = 0; worker < size(); ++worker) {
     Member& member = members_[worker];
-    const bool is_silent = now - member.last_heard > (member.has_reported ? kSilence : start_up);
+    const bool is_silent = now - member.last_heard > (member.has_reported ? kRankSilence : start_up);
     if (member.status.lost() || (!is_silent && !link_.is_broken(worker + 1))) continue;
-    spdlog::warn("worker {} on {} is lost", worker + 1, member.status.host());
+    spdlog::warn("worker {} on {} is lost", member.status.rank(), member.status.host());
     member.status.set_lost(true);
     lost.push_back(worker);
   }
@@ -72,29 +76,46 @@ int WorkerRegistry::alive() const {
   return static_cast<int>(std::ranges::count_if(members_, [](const Member& member) { return !member.status.lost(); }));
 }
 
-void WorkerRegistry::describe(proto::Status& status) const {
-  for (const Member& member : members_) *status.add_workers() = member.status;
+void WorkerRegistry::note_turn(const Turn& turn, const Scheduler& scheduler) {
+  for (int worker = 0; worker < size(); ++worker) {
+    Member& member = members_[worker];
+    member.time.note_turn(turn, member.status.devices_size(), static_cast<int>(scheduler.events_held(worker)));
+  }
 }
 
-void WorkerRegistry::add_event(int worker, Ticket ticket, const HitColumns& hits, StreamId stream,
-                               const proto::Stream& details) {
-  proto::Order& order = members_[worker].order;
-  if (members_[worker].known_streams.insert(stream).second) (*order.mutable_new_streams())[stream] = details;
-  order.add_streams(stream);
-  order.mutable_events()->add_ids(ticket);
-  members_[worker].batch.add(hits);
-  if (members_[worker].batch.bytes() > kLargestOrder) send(worker);
+void WorkerRegistry::describe(const Scheduler& scheduler, proto::Figures& figures) const {
+  for (int worker = 0; worker < size(); ++worker) {
+    const Member& member = members_[worker];
+    member.time.describe(*figures.mutable_status()->add_workers() = member.status);
+    (*figures.add_nodes() = member.node).set_events_held(scheduler.events_held(worker));
+    figures.set_events_queued(figures.events_queued() - scheduler.events_held(worker));
+  }
+}
+
+void WorkerRegistry::add_event(int worker, WireEvent event, const Session& session) {
+  Member& member = members_[worker];
+  if (member.known_streams.insert(session.id).second)
+    (*member.order.mutable_new_streams())[session.id] = session.for_workers;
+  if (!member.mapped_streams.contains(session.id))
+    event = {event.id, event.shape, {}, event.hits_in(session.memory.get())};
+  member.order.add_streams(session.id);
+  member.payload_bytes += event.bytes.view.size();
+  put(std::move(event), *member.order.mutable_events(), member.payload);
+  if (member.payload_bytes > kLargestOrder) send(worker);
 }
 
 void WorkerRegistry::forget(StreamId stream) {
   for (Member& member : members_) {
+    member.mapped_streams.erase(stream);
     if (member.known_streams.erase(stream) > 0) member.order.add_closed_streams(stream);
   }
 }
 
 void WorkerRegistry::send(int worker) {
-  link_.send(worker + 1, seal_order(std::exchange(members_[worker].batch, {}), members_[worker].order));
-  members_[worker].order.Clear();
+  Member& member = members_[worker];
+  link_.send(worker + 1, member.order.SerializeAsString(), std::exchange(member.payload, {}));
+  member.order.Clear();
+  member.payload_bytes = 0;
 }
 
 void WorkerRegistry::send_orders(Clock::time_point now) {
@@ -102,16 +123,16 @@ void WorkerRegistry::send_orders(Clock::time_point now) {
     Member& member = members_[worker];
     const bool has_news = member.order.has_events() || member.order.closed_streams_size() > 0;
     // Messages to a dead rank would pile up in MPI for good.
-    if (member.status.lost() || (!has_news && now - member.last_sent < kWorkerHeartbeat)) continue;
+    if (member.status.lost() || (!has_news && now - member.last_sent < kRankHeartbeat)) continue;
     send(worker);
     member.last_sent = now;
   }
 }
 
-void WorkerRegistry::send_quit() {
+void WorkerRegistry::send_quit(bool all_alive) {
   for (int worker = 0; worker < size(); ++worker) {
     members_[worker].order.set_quit(true);
-    members_[worker].order.set_all_alive(alive() == size());
+    members_[worker].order.set_all_alive(all_alive);
     send(worker);
   }
 }

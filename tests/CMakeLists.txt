@@ -1,5 +1,5 @@
 sagitta_library(sagitta_samples
-  SOURCES benchmark/plain_transform.cpp support/process.cpp support/samples.cpp
+  SOURCES benchmark/plain_transform.cpp support/network.cpp support/process.cpp support/samples.cpp
   PUBLIC sagitta_cpu sagitta_simulation sagitta_validation)
 
 if(SAGITTA_HAS_CUDA)
@@ -17,10 +17,11 @@ if(SAGITTA_HAS_CUDA)
 endif()
 
 add_executable(sagitta-benchmark
-  benchmark/cluster.cpp benchmark/main.cpp benchmark/reconstruction.cpp benchmark/service.cpp
+  benchmark/cluster.cpp benchmark/links.cpp benchmark/main.cpp benchmark/reconstruction.cpp benchmark/service.cpp
   benchmark/steps.cpp benchmark/trigger.cpp)
 target_link_libraries(sagitta-benchmark PRIVATE
-  sagitta_samples sagitta_interface sagitta_master sagitta_mpi spdlog::spdlog)
+  sagitta_samples sagitta_interface sagitta_master sagitta_mpi nlohmann_json::nlohmann_json spdlog::spdlog)
+add_dependencies(sagitta-benchmark sagitta)
 set_source_files_properties(benchmark/plain_transform.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
 sagitta_compile_in_groups(sagitta-benchmark)
 
@@ -46,10 +47,11 @@ target_link_libraries(sagitta-gpu-check-emulated PRIVATE sagitta_samples sagitta
 
 add_executable(sagitta-unit-tests
   calibration/infer_test.cpp
-  common/event_batch_test.cpp
+  common/event_batch_test.cpp common/shared_memory_test.cpp
   library/event_loop_test.cpp
   io/detector_file_test.cpp io/field_map_test.cpp io/hits_file_test.cpp io/user_files_test.cpp
-  master/coordinator_test.cpp master/listener_test.cpp master/local_users_test.cpp master/scheduler_test.cpp
+  master/coordinator_test.cpp master/device_time_test.cpp master/endpoints_test.cpp
+  master/listener_test.cpp master/local_users_test.cpp master/scheduler_test.cpp
   tracking/backends/devices_test.cpp tracking/backends/gpus_test.cpp
   tracking/pipeline/displaced_test.cpp tracking/pipeline/finding_test.cpp tracking/pipeline/fit_test.cpp
   tracking/pipeline/imperfections_test.cpp tracking/pipeline/planes_test.cpp tracking/pipeline/reference_fit.cpp
@@ -74,7 +76,8 @@ string(COMPARE NOTEQUAL "${SAGITTA_SANITIZE}" "" sanitized)
 add_executable(sagitta-service-tests
   service/results_test.cpp
   service/commands_test.cpp service/faults_test.cpp service/hosts_test.cpp service/soak_test.cpp service/strangers_test.cpp)
-target_sources(sagitta-service-tests PRIVATE service/neighbours_test.cpp service/users_test.cpp)
+target_sources(sagitta-service-tests PRIVATE
+  service/masters_test.cpp service/memory_test.cpp service/neighbours_test.cpp service/users_test.cpp)
 target_link_libraries(sagitta-service-tests PRIVATE sagitta_samples sagitta_client nlohmann_json::nlohmann_json GTest::gtest_main)
 target_compile_definitions(sagitta-service-tests PRIVATE
   SAGITTA_PROGRAM="$<TARGET_FILE:sagitta>"

@@ -291,8 +291,10 @@ void Node::finish(Runner& runner, std::vector<Outcome> outcomes, const tracking:
     }
     slot.work.events += outcomes.size();
     if (!slot.is_cpu()) stream->hits_per_turn = static_cast<std::size_t>(hits * (kGpuTurn / (now - runner.began)));
-    // Once as many are done as are waiting, the sender needs its credit back to keep the devices fed.
-    if (answers_.size() >= stream->tasks.size() || now - first_answer_ > kLongestHold) answers_are_due_ = true;
+    // Once as many are done as are waiting, the sender needs its credit back to keep the devices fed. After a long
+    // event the next answer is not worth waiting for.
+    if (answers_.size() >= stream->tasks.size() || now - std::min(first_answer_, runner.began) > kLongestHold)
+      answers_are_due_ = true;
   }
   if (was_paused) {
     if (stream != nullptr) std::erase(stream->paused, runner.number);
@@ -336,7 +338,7 @@ Outcome Node::reconstruct_alone(Runner& runner, const Task& task, tracking::Fall
 
 std::vector<Outcome> Node::reconstruct(Runner& runner, const std::vector<Slot*>& helpers,
                                        tracking::FallbackCounts& fallbacks) {
-  if (!helpers.empty()) {
+  if (!helpers.empty() && std::exchange(runner.bound_helpers, helpers) != helpers) {
     // OpenMP's threads inherit this one's core, so they are moved to the borrowed ones.
 #pragma omp parallel num_threads(1 + static_cast<int>(helpers.size()))
     if (omp_get_thread_num() > 0) cores_.bind(helpers[omp_get_thread_num() - 1]->cores);

@@ -68,6 +68,7 @@ class Node {
     Slot* slot = nullptr;     ///< that it runs on, or last ran on
     std::vector<Task> batch;  ///< of one stream; empty while it is idle
     std::vector<Slot*> helpers;
+    std::vector<Slot*> bound_helpers;  ///< on whose cores its OpenMP threads are; only its own thread uses this
     std::condition_variable has_work;
     Clock::duration time_spent{};
     Clock::time_point began, counted_until;

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdlib>
 #include <optional>
 #include <unordered_map>
@@ -11,11 +12,11 @@
 #include "common/system/host.hpp"
 #include "common/system/signals.hpp"
 #include "common/system/watchdog.hpp"
-#include "common/wire/convert.hpp"
-#include "common/wire/work_order.hpp"
+#include "common/wire/event_message.hpp"
 #include "worker/keep_filter.hpp"
 #include "worker/node.hpp"
 #include "worker/plan_cache.hpp"
+#include "worker/result_packer.hpp"
 #include "worker/track_histograms.hpp"
 
 namespace sagitta::worker {
@@ -28,10 +29,7 @@ constexpr auto kMasterSilence = 10s;
 /// A device that ignores its budget by this much cannot be stopped, except with the process.
 constexpr auto kHungDevice = 10s;
 
-/// About 2 MB. A GPU's whole batch in one message would fit no cache, and its pages would be fresh each time.
-constexpr std::size_t kTracksPerReport = 15'000;
-
-/// How often streams may take turns on a core, and new plans are looked for.
+/// How often streams may take turns on a core, and new plans and held answers are looked for.
 constexpr auto kShortWait = 2ms;
 constexpr auto kLongWait = 20ms;
 
@@ -57,23 +55,26 @@ class Worker {
     for (auto now = clock.now(), last_heard = now, last_sent = now - kHeartbeat, last_traffic = now;; watchdog.feed()) {
       const auto before = std::exchange(now, clock.now());
       while (auto packet = link_.receive()) {
-        const auto [order, batch] = open_order(std::move(packet->bytes));
+        proto::Order order;
+        if (!order.ParseFromString(packet->header)) throw std::logic_error("the master's order is malformed");
         if (order.quit()) return order.all_alive() ? Ending::kAllAlive : Ending::kSomeLost;
         last_heard = now;
         if (order.has_events()) last_traffic = now;
-        execute(order, batch);
+        execute(order, std::move(packet->payload));
       }
       if (link_.is_broken(0) || now - last_heard > kMasterSilence) return Ending::kMasterLost;
       if (plan_cache_.is_busy()) poll_plans();
       if (node_) poll_devices(*node_, now - before);
       if (report_.results_size() > 0 || link_.is_transferring()) last_traffic = now;
-      if (report_.results_size() > 0 || now - last_sent >= kHeartbeat) {
-        if (is_monitored_ && now >= next_statistics_) add_statistics(now);
+      if (report_.results_size() + report_.mapped_streams_size() > 0 || now - last_sent >= kHeartbeat) {
+        if (now >= next_statistics_) add_statistics(now);
         send_report();
         last_sent = now;
       }
-      const auto wait = streams_.size() > 1 || plan_cache_.is_busy() ? kShortWait : kLongWait;
-      link_.wakeup().wait(link_.needs_polling() ? poll_interval(now - last_traffic) : wait);
+      const bool may_hold_answers = now - last_traffic < 3 * kShortWait;
+      const auto wait = streams_.size() > 1 || plan_cache_.is_busy() || may_hold_answers ? kShortWait : kLongWait;
+      link_.wakeup().wait(link_.needs_polling() ? poll_interval(now - last_traffic) : wait,
+                          std::array{link_.descriptor()});
     }
   }
 
@@ -81,31 +82,37 @@ class Worker {
   struct Stream {
     std::shared_ptr<const PlanCache::Request> plan;
     int priority;
+    std::shared_ptr<SharedMemory> memory;  ///< may be null
     std::vector<Task> unplanned;
   };
 
   void send_report() {
     report_.set_wants_drain(stop_requested());
-    link_.send(0, report_.SerializeAsString());
+    link_.send(0, report_.SerializeAsString(), std::exchange(payload_, {}));
     report_.Clear();
-    reported_tracks_ = 0;
   }
 
-  void execute(const proto::Order& order, const EventBatch& batch) {
-    for (const auto& [id, stream] : order.new_streams())
-      streams_.insert_or_assign(id,
-                                Stream{plan_cache_.request(stream.settings()), static_cast<int>(stream.priority())});
-    const proto::Events& events = order.events();
+  void execute(const proto::Order& order, Payload payload) {
+    for (const auto& [id, stream] : order.new_streams()) {
+      auto memory = stream.has_memory() ? SharedMemory::fetch(stream.memory()) : nullptr;
+      if (memory) report_.add_mapped_streams(id);
+      streams_.insert_or_assign(
+          id, Stream{plan_cache_.request(stream.settings()), static_cast<int>(stream.priority()), std::move(memory)});
+    }
+    const auto events = events_of(order.events(), std::move(payload));
+    if (!events) throw std::logic_error("the master's order lacks hits");
     std::vector<Task> tasks;
-
-    for (int event = 0; event < events.ids_size(); ++event) {
-      Stream& stream = streams_.at(order.streams(event));
-      take({events.ids(event), nullptr, batch[event], order.streams(event), stream.priority}, stream, tasks);
+    for (auto id = order.streams().begin(); const WireEvent& event : *events) {
+      Stream& stream = streams_.at(*id);
+      if (event.slot.size > 0) packer_.set_room(event.id, *id, stream.memory->bytes(event.room()));
+      take({event.id, nullptr, unpacked(event.shape, event.hits_in(stream.memory.get())), *id++, stream.priority},
+           stream, tasks);
     }
     if (node_) node_->submit(std::move(tasks));
     for (const std::uint64_t id : order.closed_streams()) {
       streams_.erase(id);
       keep_filter_.close(id);
+      packer_.close(id);
       if (node_) node_->cancel(id);
     }
     if (order.closed_streams_size() > 0) poll_plans();
@@ -116,7 +123,9 @@ class Worker {
     if (!stream.plan->outcome) {
       stream.unplanned.push_back(std::move(task));
     } else if (const auto* error = std::get_if<EventError>(&*stream.plan->outcome)) {
-      put(Answer{task.id, EventResult(*error)}, *report_.add_results());
+      std::vector<Answer> failed;
+      failed.push_back({task.id, EventResult(*error)});
+      packer_.add(failed, report_, payload_);
     } else {
       task.plan = std::get<0>(*stream.plan->outcome);
       keep_filter_.expect(task.id, task.hits.size(), task.stream, task.plan->search());
@@ -139,13 +148,12 @@ class Worker {
       spdlog::critical("a device does not return; this worker ends");
       std::_Exit(EXIT_FAILURE);
     }
-    for (Answer& answer : node.gather()) {
+    std::vector<Answer> answers = node.gather();
+    for (Answer& answer : answers) {
       keep_filter_.apply(answer);
-      if (reported_tracks_ > kTracksPerReport) send_report();
-      put(answer, *report_.add_results());
-      reported_tracks_ += answer.result.columns().track_count;
       if (is_monitored_) histograms_.add(answer.result.columns());
     }
+    packer_.add(answers, report_, payload_);
     if (const int retired = node.devices_retired(); retired != std::exchange(retired_, retired)) {
       proto::WorkerStatus& status = *report_.mutable_node();
       status.set_host(host_name());
@@ -158,8 +166,10 @@ class Worker {
 
   void add_statistics(Clock::time_point now) {
     next_statistics_ = now + kHeartbeat;
-    histograms_.move_to(report_);
+    if (is_monitored_) histograms_.move_to(report_);
     if (!node_) return;
+    if (!started_) started_ = now;
+    report_.set_uptime_seconds(std::chrono::duration<double>(now - *started_).count());
     for (const auto& [events, busy, fallbacks] : node_->device_work()) {
       proto::DeviceWork& work = *report_.add_devices();
       work.set_events(events);
@@ -177,10 +187,12 @@ class Worker {
   TrackHistograms histograms_;
   KeepFilter keep_filter_;
   Clock::time_point next_statistics_;
+  std::optional<Clock::time_point> started_;
   std::optional<Node> node_;
   int retired_ = -1;
   proto::Report report_;
-  std::size_t reported_tracks_ = 0;
+  Payload payload_;  ///< of the report
+  ResultPacker packer_;
   PlanCache plan_cache_;
   std::unordered_map<std::uint64_t, Stream> streams_;
 };

@@ -8,12 +8,9 @@
 
 #include <memory>
 #include <optional>
-#include <span>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "common/event/hit_columns.hpp"
+#include "common/event/shared_bytes.hpp"
 
 namespace sagitta {
 
@@ -22,38 +19,23 @@ struct SharedHits : HitColumns {
   std::shared_ptr<const void> owner;
 };
 
-ColumnSet columns_of(const HitColumns& hits);
-std::size_t bytes_of(const HitColumns& hits);
+/// All that is needed to find an event's columns in its run of bytes.
+struct EventShape {
+  std::uint32_t hits = 0;
+  ColumnSet columns = kPositionColumns;
 
-class EventBatch {
- public:
-  EventBatch() = default;
-  /// Over the first bytes of a buffer that has arrived. `column_sets` is as that function gives it. Nothing if the
-  /// lists do not describe exactly `size` bytes.
-  static std::optional<EventBatch> of_bytes(std::string buffer, std::size_t size,
-                                            std::span<const std::uint32_t> hit_counts,
-                                            std::span<const ColumnSet> column_sets);
-
-  /// Copies the event in. No event of the batch may be in use meanwhile.
-  void add(const HitColumns& hits);
-
-  [[nodiscard]] std::size_t size() const { return hit_counts_.size(); }
-  [[nodiscard]] std::size_t bytes() const { return offsets_.back(); }
-  [[nodiscard]] SharedHits operator[](std::size_t event) const;
-
-  [[nodiscard]] std::span<const std::uint32_t> hit_counts() const { return hit_counts_; }
-  /// One for each event, or none if all have just x, y and z.
-  [[nodiscard]] std::span<const ColumnSet> column_sets() const;
-  /// Hands the buffer over, to be sent. No event of the batch may be in use.
-  [[nodiscard]] std::string take_bytes() &&;
-
- private:
-  void note_event(std::uint32_t hits, ColumnSet columns);
-
-  std::shared_ptr<std::string> buffer_;
-  std::vector<std::uint32_t> hit_counts_;
-  std::vector<ColumnSet> column_sets_;
-  std::vector<std::size_t> offsets_{0};  ///< of each event, and of the end
+  [[nodiscard]] bool is_valid() const {
+    return (columns & kRequiredColumns) == kRequiredColumns && columns <= kAllColumns;
+  }
+  [[nodiscard]] std::size_t bytes() const;
 };
+
+EventShape shape_of(const HitColumns& hits);
+/// Writes the event as one run of bytes.
+void pack(const HitColumns& hits, char* bytes);
+/// The event as one run of bytes. It is copied unless it is one already, and has an owner.
+SharedBytes packed(const SharedHits& hits);
+/// A view of such a run, which must be aligned.
+SharedHits unpacked(EventShape shape, SharedBytes bytes);
 
 }  // namespace sagitta

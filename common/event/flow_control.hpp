@@ -12,7 +12,8 @@ namespace sagitta {
 inline constexpr std::size_t kBytesPerHit = 3 * sizeof(float);
 
 /// An event costs something however few its hits.
-inline std::size_t weight_of(const HitColumns& hits) { return std::max<std::size_t>(bytes_of(hits), 1024); }
+inline std::size_t weight_of(EventShape shape) { return std::max<std::size_t>(shape.bytes(), 1024); }
+inline std::size_t weight_of(const HitColumns& hits) { return weight_of(shape_of(hits)); }
 
 /// An amount of events: the credit that a hop grants, or what is on its way against that credit.
 struct Load {

@@ -4,6 +4,8 @@
 
 #include <zmq.hpp>
 
+#include "common/wire/payload.hpp"
+
 namespace sagitta {
 
 /// Serialises straight into the frame that ZeroMQ will send.
@@ -37,6 +39,34 @@ inline bool try_receive(zmq::socket_t& socket, zmq::message_t& frame) {
 inline bool try_send(zmq::socket_t& socket, zmq::message_t frame, bool more = false) {
   const auto flags = zmq::send_flags::dontwait | (more ? zmq::send_flags::sndmore : zmq::send_flags::none);
   return despite_signals([&] { return socket.send(frame, flags); }).has_value();
+}
+
+/// ZeroMQ keeps the bytes alive until it has sent them, and lets go of them on a thread of its own.
+inline zmq::message_t frame_of(SharedBytes bytes) {
+  using Owner = std::shared_ptr<const void>;
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): it only reads them
+  return {const_cast<char*>(bytes.view.data()), bytes.view.size(),
+          [](void* /*data*/, void* owner) { delete static_cast<Owner*>(owner); }, new Owner(std::move(bytes.owner))};
+}
+
+/// A socket that has taken a message's first frame takes the others too.
+inline void send_message(zmq::socket_t& socket, const google::protobuf::MessageLite& header, const Payload& payload) {
+  std::vector<SharedBytes> frames = payload.frames();
+  try_send(socket, frame_of(header), !frames.empty());
+  for (SharedBytes& frame : frames) try_send(socket, frame_of(std::move(frame)), &frame != &frames.back());
+}
+
+/// The frames that follow a header.
+inline Payload receive_payload(zmq::socket_t& socket, const zmq::message_t& header) {
+  Payload payload;
+  for (bool more = header.more(); more;) {
+    const auto frame = std::make_shared<zmq::message_t>();
+    more = try_receive(socket, *frame) && frame->more();
+    // A small frame lies wherever it came in ZeroMQ's buffer.
+    const bool is_aligned = reinterpret_cast<std::uintptr_t>(frame->data()) % sizeof(float) == 0;
+    payload.append(is_aligned ? SharedBytes{frame->to_string_view(), frame} : copy_of(frame->to_string_view()));
+  }
+  return payload;
 }
 
 }  // namespace sagitta

@@ -6,15 +6,18 @@
 #include <string>
 
 #include "common/system/wakeup.hpp"
+#include "common/wire/payload.hpp"
 
 namespace sagitta {
 
-/// Messages between the master, rank 0, and its workers. Those from one rank arrive in order, and no call waits.
+/// Messages between rank 0 and the ranks from 1 on: a master and its workers, or the first master and the others.
+/// Those from one rank arrive in order, and no call waits.
 class Link {
  public:
   struct Packet {
     int rank;
-    std::string bytes;
+    std::string header;
+    Payload payload;
   };
 
   Link() = default;
@@ -24,13 +27,17 @@ class Link {
   Link& operator=(Link&&) = delete;
   virtual ~Link() = default;
 
-  [[nodiscard]] virtual int workers() const = 0;
-  virtual void send(int rank, std::string bytes) = 0;
+  /// How many ranks there are beside rank 0.
+  [[nodiscard]] virtual int members() const = 0;
+  /// The rank's number in the whole job, by which users know it.
+  [[nodiscard]] virtual int job_rank(int rank) const { return rank; }
+  virtual void send(int rank, std::string header, Payload payload) = 0;
   virtual std::optional<Packet> receive() = 0;
   /// Whether the transport knows that the rank is dead. Often it does not.
   [[nodiscard]] virtual bool is_broken(int /*rank*/) const { return false; }
-  /// Whether `receive` must be tried from time to time, since nothing rings the wakeup when a packet comes.
-  [[nodiscard]] virtual bool needs_polling() const = 0;
+  /// Whether `receive` must be tried from time to time. Otherwise a packet rings the wakeup or the descriptor.
+  [[nodiscard]] virtual bool needs_polling() const { return false; }
+  [[nodiscard]] virtual int descriptor() const { return -1; }
   /// Whether a large message is on its way, which moves only while both ends poll.
   [[nodiscard]] virtual bool is_transferring() const { return false; }
 
@@ -51,13 +58,12 @@ class LocalLinks {
    public:
     End(int rank, End& other) : rank_(rank), other_(other) {}
 
-    [[nodiscard]] int workers() const override { return 1; }
-    [[nodiscard]] bool needs_polling() const override { return false; }
+    [[nodiscard]] int members() const override { return 1; }
 
-    void send(int /*rank*/, std::string bytes) override {
+    void send(int /*rank*/, std::string header, Payload payload) override {
       {
         const std::scoped_lock lock(other_.mutex_);
-        other_.inbox_.push_back({rank_, std::move(bytes)});
+        other_.inbox_.push_back({rank_, std::move(header), std::move(payload)});
       }
       other_.wakeup().ring();
     }

@@ -4,6 +4,10 @@ const OVERVIEW_MS = 1000;
 const SAMPLE_MS = 5000;
 const RATE_OVERVIEWS = 5;
 const HISTORY_SECONDS = 120;
+const ACTIVITIES = {
+  busy: 'work', no_stream: 'have no stream', feeder: 'wait for a feeder', results: 'wait for results to be read',
+  master: 'wait for a master', link: 'wait for the link',
+};
 
 function table(title, header, rows) {
   const row = (tag) => (cells) => html('tr', {}, cells.map((cell) => html(tag, {}, cell)));
@@ -48,8 +52,14 @@ class Interval {
 function tables(interval) {
   const {now} = interval;
   const rate = (totalIn) => rounded(interval.rate(totalIn));
+  const stateOf = ({state}) => html('span', {class: state === 'lost' ? 'trouble' : ''}, state);
+  const masters = now.masters.map((master, index) => [
+    master.rank, master.host, stateOf(master), rate((all) => all.masters[index]?.events_done),
+    counted(master.events_done),
+  ]);
+  const waits = Object.entries(ACTIVITIES).map(([name, words]) => [words, rounded(100 * now.device_shares[name], 2)]);
   const nodes = now.workers.map((worker, index) => [
-    worker.rank, worker.host, html('span', {class: worker.state === 'lost' ? 'trouble' : ''}, worker.state),
+    worker.rank, worker.host, stateOf(worker),
     rate((all) => all.workers[index]?.events_done), counted(worker.events_done), worker.events_held,
     worker.devices_retired,
   ]);
@@ -66,6 +76,8 @@ function tables(interval) {
   const lines = Object.entries(now.lines_fired).map(([name, count]) =>
     [name, rate((all) => all.lines_fired[name]), counted(count), rounded(100 * count / now.events_done)]);
   return html('div', {class: 'tables'},
+    table('Time', ['devices', '%'], waits),
+    table('Masters', ['rank', 'host', 'state', 'events/s', 'done'], masters),
     table('Nodes', ['rank', 'host', 'state', 'events/s', 'done', 'holds', 'GPUs retired'], nodes),
     table('Devices', ['rank', 'device', 'events/s', 'busy %'], devices),
     table('Streams', ['name', 'detector', 'priority', 'events/s', 'done', 'waiting'], streams),

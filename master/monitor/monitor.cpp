@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "common/wire/convert.hpp"
+#include "common/wire/result_message.hpp"
 #include "master/monitor/metrics.hpp"
 #include "master/monitor/overview_json.hpp"
 
@@ -53,15 +53,15 @@ bool Monitor::is_alive() const {
 /// A sample is decoded once, however many ask for it.
 std::shared_ptr<const std::string> Monitor::sample_json() {
   const std::scoped_lock lock(sample_mutex_);
-  const auto sample = latest()->statistics.sample;
-  if (sample == drawn_.lock()) return sample_json_;
-  const HitColumns& given = sample->hits;
+  const auto sample = latest()->sample;
+  if (!sample || sample == drawn_.lock()) return sample_json_;
+  const SharedHits given = unpacked({sample->hit_count(), sample->columns()}, {sample->hits(), sample});
   Hits hits;
   for (std::size_t hit = 0; hit < given.size(); ++hit)
     hits.add(static_cast<std::int64_t>(hit + 1), given.x[hit], given.y[hit], given.z_of(hit));
   sample_json_ = std::make_shared<const std::string>(
-      page_.event_json(fmt::format("event {} of stream '{}'", sample->result.id(), sample->stream), hits,
-                       result_of(sample->result, sample, hits.size()).columns().rows()));
+      page_.event_json(fmt::format("event {} of stream '{}'", sample->result().id(), sample->stream()), hits,
+                       result_of(sample->result(), {sample->lists(), sample}, hits.size()).columns().rows()));
   drawn_ = sample;
   return sample_json_;
 }

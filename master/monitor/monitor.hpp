@@ -41,7 +41,7 @@ class Monitor {
   std::shared_ptr<const Overview> latest_ = std::make_shared<const Overview>();
   Clock::time_point published_ = Clock::now();
   std::mutex sample_mutex_;
-  std::weak_ptr<const SampledEvent> drawn_;
+  std::weak_ptr<const proto::Sample> drawn_;
   std::shared_ptr<const std::string> sample_json_ = std::make_shared<const std::string>("null");
   HttpServer server_;  ///< last, since its threads use the rest
 };

@@ -6,7 +6,11 @@
 
 namespace sagitta::master {
 
-inline const char* state_of(const proto::WorkerStatus& worker) { return worker.lost() ? "lost" : "ready"; }
+/// Of a master or a worker.
+template <class Rank>
+const char* state_of(const Rank& rank) {
+  return rank.lost() ? "lost" : "ready";
+}
 
 /// What `status --json` prints.
 std::string status_json(const proto::Status& status);

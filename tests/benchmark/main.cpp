@@ -15,6 +15,8 @@ int run_benchmark(int argc, char** argv) {
   app.add_subcommand("sizes", "time and memory from 100 to 50,000 tracks")->callback(time_sizes);
   app.add_subcommand("trigger", "the displaced-vertex line's acceptance, and the K0S mass")->callback(measure_trigger);
   app.add_subcommand("service", "the master's rate and latency with empty work")->callback(time_service);
+  app.add_subcommand("links", "one master and three, on hosts with slow links; it needs root")
+      ->callback(time_shaped_links);
   app.add_subcommand("cluster", "the scheduler in a simulation of up to 64 nodes")->callback(simulate_clusters);
 
   std::vector<std::filesystem::path> inputs;
@@ -36,16 +38,18 @@ int run_benchmark(int argc, char** argv) {
   library->add_flag("--displaced", settings.displaced);
   library->add_option("--repeat", repeat)->check(CLI::PositiveNumber);
 
-  std::string endpoint;
+  std::vector<std::string> words;
   int status = 0;
   app.add_subcommand("rank")
       ->group("")
-      ->callback([&] { status = serve_empty_work(endpoint); })
-      ->add_option("ENDPOINT", endpoint);
+      ->callback([&] { status = serve_empty_work(words[0], words[1]); })
+      ->add_option("WORDS", words)
+      ->expected(2)
+      ->required();
   CLI11_PARSE(app, argc, argv);
   if (app.get_subcommands().empty()) {
     for (const auto section : {time_sizes, time_samples, time_stages, time_targets, time_steps, measure_trigger,
-                               time_service, simulate_clusters})
+                               time_service, time_shaped_links, simulate_clusters})
       section();
   }
   return status;

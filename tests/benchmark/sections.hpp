@@ -18,9 +18,10 @@ void time_library(const std::filesystem::path& input, const Settings& settings, 
 void time_sizes();
 void measure_trigger();
 void time_service();
+void time_shaped_links();
 void simulate_clusters();
 
 /// One rank of the service that `time_service` measures: the real one, with devices that do nothing.
-int serve_empty_work(const std::string& endpoint);
+int serve_empty_work(const std::string& endpoint, const std::string& transport);
 
 }  // namespace sagitta::testing

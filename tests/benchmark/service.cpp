@@ -2,11 +2,12 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <fstream>
 #include <thread>
 
 #include "client/connection.hpp"
 #include "client/feeder.hpp"
-#include "common/wire/mpi_link.hpp"
+#include "common/wire/mpi_world.hpp"
 #include "master/master.hpp"
 #include "tests/benchmark/sections.hpp"
 #include "tests/support/process.hpp"
@@ -29,33 +30,46 @@ class EmptyDevice : public tracking::Device {
   }
 };
 
-std::shared_ptr<const Hits> event_of(std::size_t hits) {
+/// As a file's reader leaves it.
+SharedHits event_of(std::size_t hits) {
   const std::vector<float> ones(hits, 1);
-  return std::make_shared<const Hits>(Hits{std::vector<std::int64_t>(hits), ones, ones, ones});
+  const HitColumns columns{ones, ones, ones};
+  return unpacked(shape_of(columns), packed({columns}));
 }
 
 double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
-double events_per_second(Reconstructor& feeder, std::size_t hits) {
-  const auto event = event_of(hits);
+/// Returns how many it has done in three seconds and a little.
+double feed_for_a_while(Reconstructor& feeder, const std::vector<SharedHits>& events) {
   const auto start = Clock::now();
   std::uint64_t submitted = 0;
   for (std::uint64_t answered = 0; seconds_since(start) < 3 || answered < submitted;
        answered += feeder.collect(100ms).size()) {
-    for (const bool goes_on = seconds_since(start) < 3; goes_on && feeder.has_room();)
-      feeder.submit(submitted++, {event->columns(), event});
+    for (const bool goes_on = seconds_since(start) < 3; goes_on && feeder.has_room(); ++submitted)
+      feeder.submit(submitted, events[submitted % events.size()]);
   }
-  return static_cast<double>(submitted) / seconds_since(start);
+  return static_cast<double>(submitted);
 }
 
-/// Between events the ranks fall back to their slowest polling.
+/// The CPU seconds of a process's main thread, and of its others.
+std::array<double, 2> cpu_seconds_of(pid_t pid) {
+  std::array<double, 2> seconds{};
+  for (const auto& task : std::filesystem::directory_iterator(fmt::format("/proc/{}/task", pid))) {
+    double nanoseconds = 0;
+    std::ifstream(task.path() / "schedstat") >> nanoseconds;
+    seconds[task.path().filename() == std::to_string(pid) ? 0 : 1] += nanoseconds / 1e9;
+  }
+  return seconds;
+}
+
+/// Between events every process falls asleep.
 std::vector<double> idle_latencies_ms(Reconstructor& feeder) {
   const auto event = event_of(100);
   std::vector<double> latencies;
   for (int id = 0; id < 200; ++id) {
     std::this_thread::sleep_for(15ms + id * 37us);
     const auto start = Clock::now();
-    feeder.submit(id, {event->columns(), event});
+    feeder.submit(id, event);
     while (feeder.collect(100ms).empty()) {
     }
     latencies.push_back(1e3 * seconds_since(start));
@@ -64,48 +78,73 @@ std::vector<double> idle_latencies_ms(Reconstructor& feeder) {
   return latencies;
 }
 
+void time_size(Reconstructor& feeder, std::size_t hits, const proto::Status& status) {
+  // More than a cache holds, as when each event comes from its own file.
+  std::vector<SharedHits> events((std::size_t{64} << 20) / (hits * kBytesPerHit));
+  for (SharedHits& event : events) event = event_of(hits);
+  const auto cpu_seconds = [&] {
+    const auto own = cpu_seconds_of(getpid());
+    const auto master = cpu_seconds_of(status.pid());
+    return std::array{own[0] + own[1], master[0], master[1], cpu_seconds_of(status.workers(0).pid())[0]};
+  };
+  const auto before = cpu_seconds();
+  const auto start = Clock::now();
+  const double done = feed_for_a_while(feeder, events);
+  const double rate = done / seconds_since(start);
+  fmt::print("{:>7}{:>10.0f}{:>7.2f}", hits, rate, rate * static_cast<double>(hits * kBytesPerHit) / 1e9);
+  for (std::size_t index = 0; const double after : cpu_seconds())
+    fmt::print("{:>9.1f}", 1e6 * (after - before[index++]) / done);
+  fmt::print("\n");
+}
+
+void time_transport(const std::string& transport) {
+  const std::string endpoint = free_endpoint();
+  Process service({"mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--mca", "pml", "ob1",
+                   "--mca", "mpi_yield_when_idle", "0", "-np", "2", std::filesystem::read_symlink("/proc/self/exe"),
+                   "rank", endpoint, transport});
+  proto::Request request;
+  request.mutable_status();
+  const proto::Status status = client::ask(endpoint, {}, request, 30s).status();
+  {
+    client::FeederConfig config{.endpoints = {endpoint}};
+    config.settings.detector_name = "toy";
+    const auto feeder = client::open_feeder(config);
+    const auto latencies = idle_latencies_ms(*feeder);
+    fmt::print("over {}: idle latency {:.3f} ms median, {:.3f} ms at 95%\n", transport, latencies[latencies.size() / 2],
+               latencies[latencies.size() * 95 / 100]);
+    fmt::print("{:>7}{:>10}{:>7}{:>9}{:>9}{:>9}{:>9}\n", "hits", "events/s", "GB/s", "feeder", "master", "sockets",
+               "worker");
+    for (const std::size_t hits : {100, 5000, 50'000, 125'000}) time_size(*feeder, hits, status);
+  }
+  request.mutable_stop();
+  client::ask(endpoint, {}, request, 10s);
+  service.wait();
+}
+
 }  // namespace
 
-int serve_empty_work(const std::string& endpoint) {
+int serve_empty_work(const std::string& endpoint, const std::string& transport) {
   spdlog::set_level(spdlog::level::warn);
-  MpiLink link;
-  if (link.rank() == 0) {
+  MpiWorld world;
+  const auto link = world.link(0, 1, world.size());
+  if (world.rank() == 0) {
     master::Listener listener({.endpoint = endpoint});
-    master::run_master(listener, link, [](master::Health) { return false; });
+    master::run_master(listener, *link, {.shares_memory = transport != "TCP"}, [](master::Health) { return false; });
   } else {
-    worker::run_worker(link, {{}, [](int cores) {
-                                return worker::DeviceChoice{std::vector<worker::DeviceOpener>(
-                                    cores, {[] { return std::make_unique<EmptyDevice>(); }})};
-                              }});
+    worker::run_worker(*link, {{}, [](int cores) {
+                                 return worker::DeviceChoice{std::vector<worker::DeviceOpener>(
+                                     cores, {[] { return std::make_unique<EmptyDevice>(); }})};
+                               }});
   }
-  link.finish(true);
+  world.finish(true);
   return 0;
 }
 
 void time_service() {
-  const std::string endpoint = free_endpoint();
-  Process service({"mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--mca",
-                   "mpi_yield_when_idle", "0", "-np", "2", std::filesystem::read_symlink("/proc/self/exe"), "rank",
-                   endpoint});
-  {
-    client::FeederConfig config{.endpoints = {endpoint}};
-    config.settings.detector_name = "toy";
-    const auto connected = client::open_feeder(config);
-    Reconstructor& feeder = *connected;
-    const auto latencies = idle_latencies_ms(feeder);
-    fmt::print("\nThe service with empty work: a feeder, the master and one worker on this machine\n");
-    fmt::print("idle latency {:.3f} ms median, {:.3f} ms at 95%\n", latencies[latencies.size() / 2],
-               latencies[latencies.size() * 95 / 100]);
-    for (const std::size_t hits : {100, 5000, 50'000, 125'000}) {
-      const double rate = events_per_second(feeder, hits);
-      fmt::print("{:>7} hits{:>10.0f} events/s{:>8.2f} GB/s\n", hits, rate,
-                 rate * static_cast<double>(hits * kBytesPerHit) / 1e9);
-    }
-  }
-  proto::Request stop;
-  stop.mutable_stop();
-  client::ask(endpoint, {}, stop, 10s);
-  service.wait();
+  fmt::print(
+      "\nThe service with empty work: a feeder, the master and one worker on this machine. The last columns are\n"
+      "CPU microseconds an event, of the feeder, the master's main and socket threads, and the worker's main one.\n");
+  for (const char* transport : {"shared memory", "TCP"}) time_transport(transport);
 }
 
 }  // namespace sagitta::testing

@@ -65,6 +65,29 @@ expect_exit 0 "$(nodes=2 submit --detector toy --out both)"
 diff --recursive --exclude summary.json --exclude '.*' expected both
 grep -q "on node2 has $(sed -n 's/.*on node1 has //p' job.log)$" job.log
 
+echo "So do two masters on the first node."
+expect_exit 0 "$(nodes=2 SAGITTA_OPTIONS="--masters 2" submit --detector toy --out shared)"
+diff --recursive --exclude summary.json --exclude '.*' expected shared
+grep -q "^master 1 on node1 .* is ready: [1-9]" job.log
+
+expect_parts() {
+  rm -rf joined && mkdir joined && cp "$1"/part-[12]/*.csv joined
+  diff --recursive --exclude summary.json --exclude '.*' expected joined
+}
+
+echo "With a feeder on each node, each has its own master and half of the files."
+expect_exit 0 "$(nodes=2 SAGITTA_FEEDERS=per-host submit --detector toy --out halves)"
+expect_parts halves
+grep -q "^master 1 on node2 .* is ready: 20 events" job.log
+
+echo "Those feeders end early when warned, too."
+job=$(nodes=2 SAGITTA_FEEDERS=per-host submit --detector toy --out early --repeat 2000)
+until [[ $(compgen -G 'early/part-?/event00000000[01]-trigger.csv' | wc -l) == 2 ]]; do sleep 0.2; done
+scancel --batch --signal=USR1 "$job"
+expect_exit 1 "$job"
+expect_exit 0 "$(nodes=2 SAGITTA_FEEDERS=per-host submit --detector toy --out early --resume)"
+expect_parts early
+
 echo "Wrong settings, of the stream or of the service, fail the job."
 expect_exit 2 "$(submit --detector unknown --out none)"
 expect_exit 2 "$(SAGITTA_OPTIONS="--device unknown" submit --detector toy --out none)"

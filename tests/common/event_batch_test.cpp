@@ -3,7 +3,8 @@
 #include <numeric>
 #include <random>
 
-#include "common/wire/work_order.hpp"
+#include "common/wire/event_message.hpp"
+#include "common/wire/result_message.hpp"
 #include "tests/support/samples.hpp"
 #include "tracking/backends/cpu/cpu_device.hpp"
 
@@ -27,24 +28,30 @@ HitColumns event_over(const std::vector<float>& values, std::size_t size, Column
   return hits;
 }
 
-EventBatch through_the_wire(EventBatch batch) {
-  proto::Order order;
-  for (std::size_t event = 0; event < batch.size(); ++event) order.mutable_events()->add_ids(event);
-  return open_order(seal_order(std::move(batch), order)).batch;
+std::vector<SharedHits> through_the_wire(const std::vector<HitColumns>& events) {
+  proto::Events header;
+  Payload sent;
+  for (const HitColumns& hits : events) put({0, shape_of(hits), {}, packed({hits})}, header, sent);
+  Payload received;
+  for (const SharedBytes& frame : sent.frames()) received.append(copy_of(frame.view));
+  std::vector<SharedHits> arrived;
+  for (const auto all = events_of(header, std::move(received));
+       const WireEvent& event : all.value_or(std::vector<WireEvent>{}))
+    arrived.push_back(unpacked(event.shape, event.bytes));
+  return arrived;
 }
 
 TEST(EventBatch, EventsWithAnyColumnsCrossTheWireUnchanged) {
-  std::vector<float> values(1000);
+  std::vector<float> values(5000);
   std::iota(values.begin(), values.end(), 0.0F);
   std::mt19937 random(1);
   for (int trial = 0; trial < 200; ++trial) {
     std::vector<HitColumns> events(random() % 6);
-    EventBatch sent;
     for (HitColumns& event : events) {
-      const std::size_t size = random() % 4 * 17;
-      sent.add(event = event_over(values, size, (random() & kAllColumns) | kRequiredColumns));
+      const std::size_t size = random() % 4 * (random() % 2 == 0 ? 17 : 1017);
+      event = event_over(values, size, (random() & kAllColumns) | kRequiredColumns);
     }
-    const EventBatch received = through_the_wire(std::move(sent));
+    const std::vector<SharedHits> received = through_the_wire(events);
     ASSERT_EQ(received.size(), events.size());
     for (std::size_t event = 0; event < events.size(); ++event)
       ASSERT_EQ(contents_of(received[event]), contents_of(events[event]));
@@ -53,17 +60,43 @@ TEST(EventBatch, EventsWithAnyColumnsCrossTheWireUnchanged) {
 
 TEST(EventBatch, PositionsAloneAreTheBytesOfTheFirstProtocol) {
   const std::vector<float> values{1, 2, 3, 4, 5, 6};
-  EventBatch batch;
-  batch.add({std::span(values).first(2), std::span(values).subspan(2, 2), std::span(values).last(2)});
-  proto::Events message;
-  EXPECT_EQ(put(std::move(batch), message), std::string(reinterpret_cast<const char*>(values.data()), 24));
-  EXPECT_EQ(message.columns_size(), 0);
+  const HitColumns hits{std::span(values).first(2), std::span(values).subspan(2, 2), std::span(values).last(2)};
+  EXPECT_EQ(packed({hits}).view, std::string_view(reinterpret_cast<const char*>(values.data()), 24));
+}
+
+TEST(EventBatch, AnEventThatIsOneRunTravelsWithoutACopy) {
+  const std::vector<float> column(10'000, 1);
+  const HitColumns apart{column, column, column};
+  const SharedHits hits = unpacked(shape_of(apart), packed({apart}));
+  proto::Events header;
+  Payload payload;
+  put({0, shape_of(hits), {}, packed(hits)}, header, payload);
+  EXPECT_EQ(static_cast<const void*>(payload.frames().at(0).view.data()), hits.x.data());
+}
+
+TEST(Payload, JoinsNeighboursAndSmallFramesAndGivesNoItemAcrossTwo) {
+  const SharedBytes large = share(std::string(100'000, 'x'));
+  Payload payload;
+  for (const SharedBytes& item : {large.part(0, 60'000), large.part(60'000, 40'000), share("ab"), share("cd")})
+    payload.append(item);
+  const std::vector<SharedBytes> frames = payload.frames();
+  ASSERT_EQ(frames.size(), 2);
+  EXPECT_EQ(frames[0].owner, large.owner);
+  EXPECT_EQ(frames[1].view, "abcd");
+  EXPECT_TRUE(payload.take(99'999));
+  EXPECT_FALSE(payload.take(2));
 }
 
 TEST(EventBatch, ListsThatDoNotDescribeTheBytesAreRefused) {
   const auto is_taken = [](std::size_t bytes, const std::vector<std::uint32_t>& hits,
                            const std::vector<ColumnSet>& columns) {
-    return EventBatch::of_bytes(std::string(bytes, '\0'), bytes, hits, columns).has_value();
+    proto::Events header;
+    header.mutable_ids()->Resize(static_cast<int>(hits.size()), 0);
+    header.mutable_hit_counts()->Add(hits.begin(), hits.end());
+    header.mutable_columns()->Add(columns.begin(), columns.end());
+    Payload payload;
+    payload.append(share(std::string(bytes, '\0')));
+    return events_of(header, payload).has_value();
   };
   EXPECT_TRUE(is_taken(40, {2, 2}, {kPositionColumns, kRequiredColumns}));
   EXPECT_FALSE(is_taken(40, {2, 2}, {}));
@@ -79,9 +112,7 @@ TEST(EventBatch, AnEventKeepsItsBatchAliveAndColumnsThatTheDetectorDoesNotUseCha
   const SharedHits received = [&] {
     HitColumns wide = hits.columns();
     wide.local0 = wide.time = hits.x;
-    EventBatch batch;
-    batch.add(wide);
-    return through_the_wire(std::move(batch))[0];
+    return through_the_wire({wide}).at(0);
   }();
   const auto plan = plan_for(detector_named("toy"));
   EXPECT_TRUE(
@@ -93,14 +124,20 @@ TEST(ResultColumns, CrossTheWireUnchangedAndAreCheckedThere) {
   const Reconstruction found =
       cpu::CpuDevice().reconstruct(plan_for(detector_named("toy"), {.displaced = true}), hits.columns());
   ASSERT_GT(found.vertices.size(), 1);
-  proto::Result message;
-  put({7, EventResult(found)}, message);
-  EventResult received = result_of(message, nullptr, hits.size());
-  EXPECT_EQ(received.columns().track_hits.data(), message.tracks().hits().data());
+  proto::Result header;
+  const Answer answer{7, EventResult(found)};
+  put_header(answer, header);
+  const WritableBytes lists = allocate_bytes(packed_size(header));
+  pack(answer.result.columns(), lists.data);
+  EventResult received = result_of(header, lists, hits.size());
+  EXPECT_EQ(std::as_bytes(received.columns().track_hits).data() + received.columns().track_hits.size_bytes(),
+            std::as_bytes(std::span(lists.view)).data() + lists.view.size());
   EXPECT_TRUE(identical(std::move(received).take_outcome(), Outcome(found)));
-  EXPECT_TRUE(result_of(message, nullptr, 10).error());
-  message.mutable_tracks()->mutable_ndf()->RemoveLast();
-  EXPECT_TRUE(result_of(message, nullptr, hits.size()).error());
+  EXPECT_TRUE(result_of(header, lists, 10).error());
+  EXPECT_TRUE(result_of(header, lists.part(0, lists.view.size() - 4), hits.size()).error());
+  put_inline(lists.view, header);
+  EXPECT_TRUE(std::ranges::equal(header.tracks().hits(), answer.result.columns().track_hits));
+  EXPECT_EQ(header.tracks().parameters_size(), 5 * found.tracks.size());
 }
 
 }  // namespace

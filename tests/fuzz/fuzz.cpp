@@ -38,23 +38,35 @@ void read_map(std::string_view text) {
   read_field_map(path);
 }
 
-/// The bytes are requests, each after a byte of length, from a client with an open stream and from one without.
+/// Takes a byte of length, and then half as many bytes.
+std::string_view take_frame(std::string_view& bytes) {
+  if (bytes.empty()) return {};
+  const std::string_view frame = bytes.substr(1, static_cast<unsigned char>(bytes.front()) / 2);
+  bytes.remove_prefix(1 + frame.size());
+  return frame;
+}
+
+/// The bytes are messages. The first byte of each tells its sender and how many frames follow its header. The senders
+/// have a simple stream, one with shared memory, and none.
 void handle_requests(std::string_view bytes) {
   Rig rig;
   rig.coordinator.on_request({"0", opening().SerializeAsString()}, rig.now);
+  rig.coordinator.on_request({"1", opening_with_memory().SerializeAsString()}, rig.now);
   while (!bytes.empty()) {
     const auto head = static_cast<unsigned char>(bytes.front());
-    const std::string_view message = bytes.substr(1, head / 2);
-    bytes.remove_prefix(1 + message.size());
-    rig.coordinator.on_request({std::to_string(head % 2), message, false, true}, rig.now);
+    bytes.remove_prefix(1);
+    master::Incoming incoming{std::to_string(head % 4), take_frame(bytes), {}, true};
+    for (int frame = 0; frame < head / 4 % 4; ++frame) incoming.payload.append(copy_of(take_frame(bytes)));
+    rig.coordinator.on_request(std::move(incoming), rig.now);
     rig.pass(std::chrono::milliseconds(head));
   }
 }
 
+/// A header, and its packed lists.
 void take_result(std::string_view bytes) {
-  proto::Result result;
-  if (result.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
-    std::ignore = result_of(result, nullptr, 10).take_outcome();
+  proto::Result header;
+  if (header.ParseFromString(std::string(take_frame(bytes))))
+    std::ignore = result_of(header, copy_of(bytes), 10).take_outcome();
 }
 
 }  // namespace

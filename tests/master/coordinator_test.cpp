@@ -12,7 +12,7 @@ using Cause = proto::Refusal;
 class Coordinator : public ::testing::Test, public Rig {
  protected:
   void tell(const std::string& peer, const proto::Request& request, bool may_stop = false) {
-    coordinator.on_request({peer, request.SerializeAsString(), false, may_stop}, now);
+    coordinator.on_request({peer, request.SerializeAsString(), {}, may_stop}, now);
     finish_openings();
   }
   std::optional<Cause::Cause> refusal_of(const std::string& peer) {
@@ -42,6 +42,71 @@ TEST_F(Coordinator, RefusesWhatItCannotTake) {
   EXPECT_EQ(refusal_of("a"), Cause::FORBIDDEN);
   for (std::size_t stream = 0; stream <= limits::kStreams; ++stream) tell(std::to_string(stream), opening());
   EXPECT_EQ(refusal_of(std::to_string(limits::kStreams)), Cause::BUSY);
+}
+
+/// One event of ten hits.
+proto::Request submission_in(Slot slot) {
+  proto::Request request = opening();
+  Payload none;
+  put({0, {.hits = 10}, slot}, *request.mutable_submit(), none);
+  return request;
+}
+
+TEST_F(Coordinator, OffersMemoryOnlyOnItsHostAndToEachStreamItsOwn) {
+  proto::Request distant = opening_with_memory();
+  distant.mutable_open()->set_host("elsewhere");
+  tell("distant", distant);
+  tell("simple", opening());
+  for (const char* peer : {"a", "b"}) tell(peer, opening_with_memory());
+  const auto opened = [&](const char* peer) { return replies[peer].back().opened(); };
+  EXPECT_FALSE(opened("distant").has_memory() || opened("simple").has_memory());
+  EXPECT_NE(opened("a").memory().inode(), opened("b").memory().inode());
+  EXPECT_NE(opened("a").memory().secret(), opened("b").memory().secret());
+}
+
+TEST_F(Coordinator, RefusesSlotsThatAreNotWithinTheStreamsMemory) {
+  constexpr std::size_t kEnd = std::numeric_limits<std::size_t>::max();
+  for (const Slot slot : {Slot{2, 200}, {0, 119}, {std::size_t{1} << 40, 200}, {kEnd - 3, 200}, {4, kEnd}}) {
+    tell("a", opening_with_memory());
+    tell("a", submission_in(slot));
+    EXPECT_EQ(refusal_of("a"), Cause::MALFORMED) << slot.offset << ' ' << slot.size;
+  }
+  tell("a", opening());
+  tell("a", submission_in({0, 200}));
+  EXPECT_EQ(refusal_of("a"), Cause::MALFORMED);
+}
+
+TEST_F(Coordinator, PassesOnSlotsOnceTheWorkerHasTheMemory) {
+  tell("a", opening_with_memory());
+  for (const int expected : {0, 1}) {
+    tell("a", submission_in({0, 200}));
+    pass(1ms);
+    EXPECT_EQ(events_in_slots, expected);
+    EXPECT_TRUE(replies["a"].back().results().results(0).has_tracks());
+    EXPECT_FALSE(replies["a"].back().results().results(0).slot_spent());
+  }
+  EXPECT_TRUE(status().streams(0).shared_memory());
+}
+
+TEST_F(Coordinator, SlotThatALostWorkerHadIsSpent) {
+  tell("a", opening_with_memory());
+  tell("a", submission_in({0, 200}));
+  coordinator.advance(now);
+  coordinator.advance(now += 4s);
+  for (int turn = 0; turn < 2; ++turn) pass(1ms);
+  ASSERT_EQ(replies["a"].size(), 2);
+  EXPECT_TRUE(replies["a"].back().results().results(0).slot_spent());
+}
+
+TEST_F(Coordinator, RefusesAFeederThatWasSentByAnotherStartOfTheService) {
+  proto::Request request = opening();
+  tell("a", request);
+  request.mutable_open()->set_service(replies["a"].back().opened().service());
+  tell("b", request);
+  EXPECT_EQ(refusal_of("b"), std::nullopt);
+  request.mutable_open()->set_service(request.open().service() ^ 2);
+  tell("c", request);
+  EXPECT_EQ(refusal_of("c"), Cause::NO_STREAM);
 }
 
 TEST_F(Coordinator, ClientThatNeverReadsGetsNoCreditBackAndExpires) {

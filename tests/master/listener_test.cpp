@@ -35,7 +35,8 @@ class IdleConnections : public ::testing::TestWithParam<bool> {
   }
 
   ScratchFolder folder_;
-  master::Listener listener_{{.endpoint = GetParam() ? "tcp://127.0.0.1:*" : "ipc://" + folder_ / "socket"}};
+  master::Listener listener_{
+      {.endpoint = GetParam() ? "tcp://127.0.0.1:*" : "ipc://" + folder_ / "socket", .io_threads = 4}};
   zmq::context_t context_;
   Clock::time_point now_;
 };

@@ -4,8 +4,7 @@
 #include <map>
 #include <thread>
 
-#include "common/wire/convert.hpp"
-#include "common/wire/work_order.hpp"
+#include "common/wire/result_message.hpp"
 #include "master/coordinator.hpp"
 
 namespace sagitta::testing {
@@ -19,7 +18,7 @@ class Rig : public master::ClientPort {
     coordinator.on_report({1, hello.SerializeAsString()}, now);
   }
 
-  master::Delivery send(const master::Peer& peer, const proto::Reply& reply) override {
+  master::Delivery send(const master::Peer& peer, const proto::Reply& reply, const Payload& /*payload*/) override {
     if (reply.has_heartbeat()) ++(replies[peer].empty() ? early_heartbeats : heartbeats);
     if (delivery[peer] == master::Delivery::kSent && !reply.has_heartbeat()) replies[peer].push_back(reply);
     return delivery[peer];
@@ -36,10 +35,15 @@ class Rig : public master::ClientPort {
     coordinator.advance(now);
     proto::Report report;
     while (const auto packet = links_.worker().receive()) {
-      const proto::Order order = open_order(packet->bytes).order;
+      proto::Order order;
+      order.ParseFromString(packet->header);
+      for (const auto& [id, stream] : order.new_streams()) {
+        if (stream.has_memory()) report.add_mapped_streams(id);
+      }
+      events_in_slots += std::ranges::count_if(order.events().slot_sizes(), [](std::size_t size) { return size > 0; });
       cancelled_streams += order.closed_streams_size();
       for (const std::uint64_t ticket : order.events().ids())
-        put(Answer{ticket, EventResult(Reconstruction{})}, *report.add_results());
+        put_header(Answer{ticket, EventResult(Reconstruction{})}, *report.add_results());
     }
     coordinator.on_report({1, report.SerializeAsString()}, now += time);
     return coordinator.advance(now);
@@ -51,6 +55,7 @@ class Rig : public master::ClientPort {
  public:
   Clock::time_point now;
   int cancelled_streams = 0;
+  std::ptrdiff_t events_in_slots = 0;  ///< as the worker has got them
   int heartbeats = 0;
   int early_heartbeats = 0;  ///< that came before any other reply
   std::map<master::Peer, master::Delivery> delivery;
@@ -65,12 +70,23 @@ inline proto::Request opening(const std::string& detector = "toy") {
   return request;
 }
 
+/// Of a feeder on the master's host.
+inline proto::Request opening_with_memory() {
+  proto::Request request = opening();
+  request.mutable_open()->set_packed(true);
+  request.mutable_open()->set_host(host_identity());
+  return request;
+}
+
+/// With the hits in the message, as the simplest client sends them.
 inline proto::Request submission(int events, HitColumns hits = {}) {
   proto::Request request = opening();
   proto::Events& submitted = *request.mutable_submit();
-  EventBatch batch;
-  for (int event = 0; event < events; ++event) submitted.add_ids(event), batch.add(hits);
-  submitted.set_hits(put(std::move(batch), submitted));
+  for (int event = 0; event < events; ++event) {
+    submitted.add_ids(event);
+    submitted.add_hit_counts(hits.size());
+    submitted.mutable_hits()->append(packed({hits}).view);
+  }
   return request;
 }
 

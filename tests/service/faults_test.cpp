@@ -20,10 +20,6 @@ class Faults : public ServiceTest {
   }
 
   void add_event_with(float x) { folder_.write("events/event000000010b-hits.csv", fmt::format("x,y,z\n{},0,1\n", x)); }
-
-  static void expect_gone(const std::vector<pid_t>& pids) {
-    EXPECT_TRUE(eventually([&] { return std::ranges::none_of(pids, is_running); }, std::chrono::seconds(15)));
-  }
 };
 
 class Signalled : public Faults, public ::testing::WithParamInterface<int> {};

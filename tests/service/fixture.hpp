@@ -12,11 +12,6 @@ inline constexpr const char* kSagitta = SAGITTA_PROGRAM;
 /// The same program with two emulated GPUs, which fail on cue.
 inline constexpr const char* kEmulated = SAGITTA_EMULATED_PROGRAM;
 
-inline Words operator+(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
 class ServiceTest : public ::testing::Test {
  protected:
   void TearDown() override {
@@ -59,13 +54,18 @@ class ServiceTest : public ::testing::Test {
 
   [[nodiscard]] std::vector<pid_t> ranks() const {
     const auto now = status();
-    std::vector<pid_t> pids{now.at("pid")};
-    for (const auto& worker : now.at("workers")) pids.push_back(worker.at("pid"));
+    std::vector<pid_t> pids;
+    for (const char* kind : {"masters", "workers"}) {
+      for (const auto& rank : now.at(kind)) pids.push_back(rank.at("pid"));
+    }
     return pids;
   }
 
   void wait_for_work() const {
     ASSERT_TRUE(eventually([&] { return status().value("events_done", 0) > 0; }));
+  }
+  static void expect_gone(const std::vector<pid_t>& pids) {
+    EXPECT_TRUE(eventually([&] { return std::ranges::none_of(pids, is_running); }, std::chrono::seconds(15)));
   }
   void expect_as_find(const std::string& out) const {
     EXPECT_TRUE(tables_in(folder_ / out) == tables_in(folder_ / "expected")) << out;

@@ -17,7 +17,8 @@ int from_environment(const char* name, int usual) {
   return value != nullptr ? std::stoi(value) : usual;
 }
 
-class Soak : public ServiceTest {
+/// The parameter tells whether the hits go by shared memory.
+class Soak : public ServiceTest, public ::testing::WithParamInterface<bool> {
  protected:
   static constexpr int kFeeders = 3;
 
@@ -49,13 +50,15 @@ class Soak : public ServiceTest {
     EXPECT_EQ(std::ranges::count(answers, 1), events);
   }
 
-  /// Kills or stops the master or a worker, and returns the largest resident memory among the ranks before that.
+  /// Kills or stops a master or a worker, and returns the largest resident memory among the ranks before that.
   double strike(std::mt19937& random) {
     nlohmann::json now;
     EXPECT_TRUE(eventually([&] { return !(now = status()).empty(); }));
-    std::vector<pid_t> ranks{now.at("pid")};
-    for (const auto& worker : now.at("workers")) {
-      if (worker["state"] == "ready") ranks.push_back(worker["pid"]);
+    std::vector<pid_t> ranks;
+    for (const char* kind : {"masters", "workers"}) {
+      for (const auto& rank : now.at(kind)) {
+        if (rank["state"] == "ready") ranks.push_back(rank["pid"]);
+      }
     }
     double largest = 0;
     for (const pid_t rank : ranks) largest = std::max(largest, megabytes_of(rank, "VmHWM"));
@@ -74,12 +77,15 @@ class Soak : public ServiceTest {
   std::atomic<int> allowed_ = 0, answered_ = 0, different_ = 0;
 };
 
-TEST_F(Soak, NoEventIsLostDoubledOrChanged) {
+INSTANTIATE_TEST_SUITE_P(TwoMasters, Soak, ::testing::Bool(),
+                         [](const auto& shares) { return shares.param ? "SharedMemory" : "Tcp"; });
+
+TEST_P(Soak, NoEventIsLostDoubledOrChanged) {
   const int faults = from_environment("SAGITTA_SOAK_FAULTS", 5);
   const int each = (from_environment("SAGITTA_SOAK_EVENTS", 9000) + kFeeders - 1) / kFeeders;
   const int stride = each * kFeeders / (faults + 1);
   std::mt19937 random(from_environment("SAGITTA_SOAK_SEED", 1));
-  launch(3);
+  launch(4, Words{"--masters", "2"} + (GetParam() ? Words{} : Words{"--no-shared-memory"}));
   std::array<double, 2> rank_memory{};
   std::array<double, 2> own_memory{};
   {

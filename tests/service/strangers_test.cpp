@@ -56,6 +56,27 @@ TEST_F(Strangers, GarbageIsRefusedUnderAMemoryCapAndOthersGoOn) {
   expect_success(feeder, "fed");
 }
 
+TEST_F(Strangers, FramesThatAreNotTheirHeadersHitsAreRefused) {
+  start({kSagitta, "serve", "--threads", "1", "--device", "cpu"});
+  const std::vector<float> column(2, 1);
+  proto::Request header = submission(1, {column, column, column});
+  header.mutable_submit()->clear_hits();
+  const auto answer_to = [&](const std::vector<std::size_t>& sizes) {
+    zmq::socket_t socket = connect();
+    socket.send(zmq::buffer(opening().SerializeAsString()));
+    zmq::multipart_t message(header.SerializeAsString());
+    for (const std::size_t size : sizes) message.addstr(std::string(size, '\0'));
+    message.send(socket);
+    proto::Reply reply;
+    while (!reply.has_results() && !reply.has_refusal() && message.recv(socket))
+      reply.ParseFromString(message.popstr());
+    return reply.body_case();
+  };
+  EXPECT_EQ(answer_to({24}), proto::Reply::kResults);
+  for (const auto& sizes : {std::vector<std::size_t>{}, {23}, {25}, {12, 12}, {24, 24}})
+    EXPECT_EQ(answer_to(sizes), proto::Reply::kRefusal);
+}
+
 TEST_F(Strangers, CompressionBombsAreRefusedUnderAMemoryCap) {
   const std::string bomb = folder_ / "events/bomb-hits.csv.zst";
   for (const auto& [filler, part] :

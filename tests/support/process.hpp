@@ -14,6 +14,11 @@ namespace sagitta::testing {
 
 using Words = std::vector<std::string>;
 
+inline Words operator+(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
 /// Polls until the condition holds; false if it never does.
 bool eventually(const std::function<bool()>& condition, std::chrono::seconds timeout = std::chrono::seconds(60));
 bool is_running(pid_t pid);

@@ -4,7 +4,7 @@
 #include <array>
 #include <set>
 
-#include "common/wire/convert.hpp"
+#include "proto/sagitta.pb.h"
 #include "tests/support/process.hpp"
 #include "tests/support/samples.hpp"
 #include "tracking/vertexing/vertices.hpp"

@@ -14,7 +14,7 @@ namespace {
 using simulation::make_particle;
 using std::numbers::pi;
 
-validation::Score score_of(const Detector& detector, const SimulatedEvent& event, const Search& search = {},
+validation::Score score_in(const Detector& detector, const SimulatedEvent& event, const Search& search = {},
                            int min_layers = 7) {
   validation::Score score({.min_pt = search.min_pt, .min_layers = min_layers, .max_radius = 5});
   score.add(event.truth, validation::assignments_of(event.hits, find(detector, event.hits, search)));
@@ -23,7 +23,7 @@ validation::Score score_of(const Detector& detector, const SimulatedEvent& event
 
 void expect_all_found(const Detector& detector, const std::vector<Particle>& particles, const Search& search = {},
                       int min_layers = 7) {
-  const auto score = score_of(detector, simulation::simulate_particles(detector, particles, 1), search, min_layers);
+  const auto score = score_in(detector, simulation::simulate_particles(detector, particles, 1), search, min_layers);
   EXPECT_EQ(score.efficiency.part, particles.size()) << detector.name;
   EXPECT_EQ(score.fakes.whole, particles.size()) << detector.name;
 }
@@ -90,7 +90,7 @@ TEST_P(EachDetector, ReversedFieldDeadLayerAndShiftedBeam) {
   detector_.layers[3].efficiency = 0;
   detector_.beam.x = 1.5;
   detector_.beam.y = -1;
-  const auto score = score_of(detector_, simulation::simulate(detector_, {.tracks = 200}, 2), {}, 6);
+  const auto score = score_in(detector_, simulation::simulate(detector_, {.tracks = 200}, 2), {}, 6);
   EXPECT_GE(score.efficiency.value(), 0.985);
   EXPECT_LE(score.fakes.part, 1);
 }
@@ -109,7 +109,7 @@ TEST_P(EachDetector, ZeroFieldGivesStraightTracksWithoutMomentum) {
   detector_.field = Field(0);
   // Straight tracks in the plane differ only in azimuth, so few fit into it.
   const auto event = simulation::simulate(detector_, {.tracks = detector_.measures_z ? 100 : 20}, 3);
-  EXPECT_GE(score_of(detector_, event).efficiency.value(), 0.97);
+  EXPECT_GE(score_in(detector_, event).efficiency.value(), 0.97);
   for (const Track& track : find(detector_, event.hits).tracks) EXPECT_TRUE(std::isnan(track.parameters[kQOverPt]));
 }
 
@@ -134,7 +134,7 @@ TEST(Finding, JetOfThirtyTracksWithinFiftyMilliradians) {
 
 TEST(Finding, StandardSamplesAreFoundCleanly) {
   for (const Sample& sample : standard_samples()) {
-    const auto score = score_of(detector_named(sample.detector), sample.simulate(11), sample.search);
+    const auto score = score_in(detector_named(sample.detector), sample.simulate(11), sample.search);
     const bool is_crowded_plane = sample.name == "paper-1000";
     EXPECT_GE(score.efficiency.value(), is_crowded_plane ? 0.92 : 0.98) << sample.name;
     EXPECT_LE(score.fakes.value(), is_crowded_plane ? 0.08 : 0.012) << sample.name;
@@ -145,7 +145,7 @@ TEST(Finding, StandardSamplesAreFoundCleanly) {
 TEST(Finding, PlaneForgivesMissingHits) {
   const Detector detector = detector_named("toy-2d");
   const auto score =
-      score_of(detector, simulation::simulate(detector, {.tracks = 200, .hit_efficiency = 0.93, .noise = 0.1}, 4));
+      score_in(detector, simulation::simulate(detector, {.tracks = 200, .hit_efficiency = 0.93, .noise = 0.1}, 4));
   EXPECT_GE(score.efficiency.value(), 0.95);
   EXPECT_LE(score.fakes.value(), 0.02);
 }
@@ -163,7 +163,7 @@ TEST(Finding, PlaneThatIsTooDenseSaysSo) {
 
 TEST(Finding, TakesTheHitsOfOverlappingModules) {
   const Detector detector = detector_named("trackml");
-  const auto score = score_of(detector, simulation::simulate(detector, {.tracks = 500, .max_eta = 3}, 6));
+  const auto score = score_in(detector, simulation::simulate(detector, {.tracks = 500, .max_eta = 3}, 6));
   EXPECT_GE(score.hit_efficiency.value(), 0.99);
 }
 
