@@ -100,7 +100,13 @@ JobShape shape_of(const Launch& options, std::vector<std::string> serve_argument
   if (const auto workers = shape.local_workers + std::ssize(shape.hosts); workers < shape.masters)
     throw SettingsError(fmt::format("each of {} masters needs a worker, and there are {}", shape.masters, workers));
   // Feeders on this host could not reach a master at another's loopback.
-  shape.spreads_masters = !shape.hosts.empty() && (is_per_host || !master::is_local(options.listen));
+  shape.spreads_masters =
+      !shape.hosts.empty() && (is_per_host || (shape.masters > 1 && !master::is_local(options.listen)));
+  const auto own = shape.spreads_masters ? std::ranges::find_if(shape.hosts, master::is_this_host) : shape.hosts.end();
+  if (own != shape.hosts.end()) {
+    shape.own_host = *own;
+    std::rotate(shape.hosts.begin(), own, own + 1);
+  }
   return shape;
 }
 

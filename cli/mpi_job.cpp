@@ -12,6 +12,7 @@
 #include <cstring>
 #include <fstream>
 #include <memory>
+#include <ranges>
 #include <sstream>
 #include <thread>
 #include <utility>
@@ -65,7 +66,11 @@ Words command_line(const JobShape& shape, const fs::path& scratch) {
     add_ranks({":", "-np", "1", "--host", host});
     add({"--host=" + host});
   }
-  for (const std::string& host : shape.hosts) add_ranks({":", "-np", "1", "--host", host});
+  // A master that is alone with its worker ends with it anyway, and in one process nothing is copied between them.
+  std::size_t worker_ranks = shape.hosts.size();
+  if (shape.spreads_masters && layout.masters == workers) worker_ranks = shape.hosts.front() == shape.own_host ? 0 : 1;
+  for (const std::string& host : shape.hosts | std::views::take(worker_ranks))
+    add_ranks({":", "-np", "1", "--host", host});
   return words;
 }
 

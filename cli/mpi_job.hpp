@@ -12,8 +12,10 @@ namespace sagitta::cli {
 struct JobShape {
   int local_workers = 0;
   std::vector<std::string> hosts;  ///< one worker on each
+  std::string own_host;            ///< the first of them, if that is this one
   std::vector<std::string> serve_arguments;
-  int masters = 1;               ///< at most; each needs a worker
+  int masters = 1;  ///< at most; each needs a worker
+
   bool spreads_masters = false;  ///< each but the first is then on the host of its first worker
 };
 

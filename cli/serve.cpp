@@ -54,8 +54,18 @@ struct Exit {
   bool all_alive;
 };
 
-/// With `embedded`, the worker is a thread of this process.
-Exit be_first_master(const Serve& options, const master::MasterConfig& role, Link& link, Link* embedded) {
+/// A master's side of its workers.
+struct Workers {
+  Link& link;
+  /// Runs the worker that is in the master's own process, if there is one.
+  std::function<void()> run_own = [] {};
+};
+
+Workers own_worker(LocalLinks& links, const worker::WorkerConfig& config) {
+  return {links.master(), [&links, config] { worker::run_worker(links.worker(), config); }};
+}
+
+Exit be_first_master(const Serve& options, const master::MasterConfig& role, const Workers& workers) {
   SupervisionLine line = options.supervisor.empty() ? SupervisionLine() : SupervisionLine::connect(options.supervisor);
   std::optional<master::Listener> listener;
   std::unique_ptr<master::Monitor> monitor;
@@ -74,9 +84,7 @@ Exit be_first_master(const Serve& options, const master::MasterConfig& role, Lin
     line.say(Word::kCannotStart);
     return {kWrongCall, false};
   }
-  std::jthread worker;
-  if (embedded != nullptr)
-    worker = std::jthread([&] { worker::run_worker(*embedded, worker_config(options, {}, {})); });
+  const std::jthread worker(workers.run_own);
   bool is_told_to_end = false;
   const auto wants_drain = [&](master::Health health) {
     line.say(health.is_ready ? Word::kServing : Word::kStarting);
@@ -86,7 +94,8 @@ Exit be_first_master(const Serve& options, const master::MasterConfig& role, Lin
   };
   std::function<void(master::Overview)> publish;
   if (monitor) publish = [&](master::Overview overview) { monitor->publish(std::move(overview)); };
-  const auto [why, all_alive, was_told_to_stop] = master::run_master(*listener, link, role, wants_drain, publish);
+  const auto [why, all_alive, was_told_to_stop] =
+      master::run_master(*listener, workers.link, role, wants_drain, publish);
   listener.reset();  // its last replies leave before anyone is told to end this process
   Exit exit{kSomeFailed, false};
   if (why == master::Ending::kNoWorkers) {
@@ -104,7 +113,8 @@ Exit be_first_master(const Serve& options, const master::MasterConfig& role, Lin
   return exit;
 }
 
-Exit be_other_master(const Serve& options, master::MasterConfig role, const master::MasterPlace& place, Link& link) {
+Exit be_other_master(const Serve& options, master::MasterConfig role, const master::MasterPlace& place,
+                     const Workers& workers) {
   std::optional<master::Listener> listener;
   try {
     master::ListenerConfig config = options.listener_config();
@@ -115,50 +125,54 @@ Exit be_other_master(const Serve& options, master::MasterConfig role, const mast
     master::FirstMaster::say_cannot_start(*role.masters);
     return {kWrongCall, false};
   }
+  const std::jthread worker(workers.run_own);
   const master::MasterEnding ending =
-      master::run_master(*listener, link, role, [](master::Health) { return stop_requested(); });
+      master::run_master(*listener, workers.link, role, [](master::Health) { return stop_requested(); });
   if (ending.why == master::Ending::kNoWorkers) spdlog::error("master {} has lost its last worker and ends", role.rank);
   return {ending.why == master::Ending::kDrained ? kAllDone : kSomeFailed, ending.all_alive};
 }
 
 int serve_alone(const Serve& options) {
   LocalLinks links;
-  return be_first_master(options, master_config(options), links.master(), &links.worker()).status;
+  return be_first_master(options, master_config(options), own_worker(links, worker_config(options, {}, {}))).status;
 }
 
 Exit take_part(const Serve& options, MpiWorld& world) {
   const RankLayout layout{options.masters, world.size() - options.masters};
   const int rank = world.rank();
-  const WorkerShare cores = world.share_of(worker::Cores::describe_mask(), layout.masters);
-  const WorkerShare gpus = world.share_of(worker::describe_gpus(), layout.masters);
+  const bool has_devices = rank >= layout.masters || layout.workers_of(rank) == 0;
+  const WorkerShare cores = world.share_of(has_devices ? worker::Cores::describe_mask() : "");
+  const WorkerShare gpus = world.share_of(has_devices ? worker::describe_gpus() : "");
+  const worker::WorkerConfig config = worker_config(options, cores, gpus);
   const int hub = rank < layout.masters ? rank : layout.master_of(rank - layout.masters);
   const auto link =
       world.link(hub, layout.masters + layout.first_worker_of(hub), layout.masters + layout.first_worker_of(hub + 1));
   if (rank != hub) {
-    const worker::Ending ending = worker::run_worker(*link, worker_config(options, cores, gpus));
+    const worker::Ending ending = worker::run_worker(*link, config);
     if (ending == worker::Ending::kMasterLost) spdlog::error("worker {} has lost its master and ends", rank);
     return {ending == worker::Ending::kMasterLost ? kSomeFailed : kAllDone, ending == worker::Ending::kAllAlive};
   }
   const auto masters = layout.masters > 1 ? world.link(0, 1, layout.masters) : nullptr;
   master::MasterConfig role = master_config(options);
   role.rank = rank, role.masters = masters.get(), role.service = world.job_id();
-  if (rank == 0) return be_first_master(options, role, *link, nullptr);
+  // A worker without a rank of its own is numbered after those that have one.
+  LocalLinks links(rank, world.size() + rank - layout.first_worker_of(rank));
+  const Workers workers = has_devices ? own_worker(links, config) : Workers{*link};
+  if (rank == 0) return be_first_master(options, role, workers);
   master::MasterPlace place{rank, 0, world.is_on_host_of(0), options.host};
   for (int earlier = 0; earlier < rank; ++earlier) place.index_on_host += world.is_on_host_of(earlier) ? 1 : 0;
-  return be_other_master(options, role, place, *link);
+  return be_other_master(options, role, place, workers);
 }
 
 int serve(const Serve& options) {
   catch_stop_signals();
   std::optional<MpiWorld> world;
   if (MpiWorld::is_under_launcher()) world.emplace();
-  const int ranks = world ? world->size() : 1;
-  if (options.masters > 1 && ranks < 2 * options.masters)
+  if ((world ? world->size() : 1) < options.masters)
     throw SettingsError(fmt::format(
-        "each master needs a worker, so --masters {} needs mpirun with {} ranks or more; 'sagitta launch' starts them",
-        options.masters, 2 * options.masters));
+        "--masters {} needs mpirun with so many ranks or more; 'sagitta launch' starts them", options.masters));
   if (!world) return serve_alone(options);
-  const Exit exit = ranks == 1 ? Exit{serve_alone(options), true} : take_part(options, *world);
+  const Exit exit = take_part(options, *world);
   const Watchdog bound(std::chrono::seconds(3), "", exit.status);
   world->finish(exit.all_alive);
   return exit.status;

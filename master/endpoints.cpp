@@ -2,12 +2,15 @@
 
 #include <fmt/core.h>
 #include <ifaddrs.h>
+#include <net/if.h>
+#include <netdb.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <filesystem>
 #include <memory>
+#include <optional>
 
 #include "common/event/errors.hpp"
 #include "common/system/host.hpp"
@@ -40,24 +43,38 @@ const unsigned char* bytes_in(const sockaddr* address, int family) {
              : &reinterpret_cast<const sockaddr_in6*>(address)->sin6_addr.s6_addr[0];
 }
 
-/// Listening on every address instead could open the service to a network that the user has kept it from.
-std::string own_address_beside(const TcpEndpoint& first) {
-  const int family = first.is_ipv6() ? AF_INET6 : AF_INET;
-  std::array<unsigned char, sizeof(in6_addr)> wanted{};
-  if (first.is_any_address() || inet_pton(family, first.host.c_str(), wanted.data()) != 1) return first.host;
+/// The address of this host that is the wanted one or, with `in_its_network`, lies in the same network.
+std::optional<std::string> own_address(const sockaddr* wanted, bool in_its_network) {
   ifaddrs* interfaces = nullptr;
   getifaddrs(&interfaces);
   const std::unique_ptr<ifaddrs, decltype(&freeifaddrs)> owner(interfaces, &freeifaddrs);
+  const int family = wanted->sa_family;
   for (const ifaddrs* next = interfaces; next != nullptr; next = next->ifa_next) {
     if (next->ifa_addr == nullptr || next->ifa_netmask == nullptr || next->ifa_addr->sa_family != family) continue;
     const unsigned char* own = bytes_in(next->ifa_addr, family);
     const unsigned char* mask = bytes_in(next->ifa_netmask, family);
-    bool is_beside = true;
+    const bool is_masked = in_its_network || (next->ifa_flags & IFF_LOOPBACK) != 0;
+    bool agrees = true;
     for (std::size_t byte = 0; byte < (family == AF_INET ? sizeof(in_addr) : sizeof(in6_addr)); ++byte)
-      is_beside = is_beside && ((own[byte] ^ wanted[byte]) & mask[byte]) == 0;
+      agrees = agrees && ((own[byte] ^ bytes_in(wanted, family)[byte]) & (is_masked ? mask[byte] : 0xFF)) == 0;
     std::array<char, INET6_ADDRSTRLEN> text{};
-    if (is_beside) return inet_ntop(family, own, text.data(), text.size());
+    if (agrees) return inet_ntop(family, own, text.data(), text.size());
   }
+  return std::nullopt;
+}
+
+/// Null if it has none.
+std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> address_of(const std::string& host, int flags) {
+  const addrinfo hints{.ai_flags = flags};
+  addrinfo* found = nullptr;
+  return {getaddrinfo(host.c_str(), nullptr, &hints, &found) == 0 ? found : nullptr, &freeaddrinfo};
+}
+
+/// Listening on every address instead could open the service to a network that the user has kept it from.
+std::string own_address_beside(const TcpEndpoint& first) {
+  const auto wanted = address_of(first.host, AI_NUMERICHOST);
+  if (first.is_any_address() || !wanted) return first.host;
+  if (auto own = own_address(wanted->ai_addr, true)) return *std::move(own);
   throw SettingsError(
       fmt::format("{} has no address in the network of {} for its master; name an interface or * in --listen",
                   host_name(), first.host));
@@ -73,6 +90,12 @@ std::string bindable(const std::string& endpoint) {
 bool is_local(const std::string& endpoint) {
   return endpoint.starts_with("ipc://") ||
          (endpoint.starts_with("tcp://") && is_loopback(TcpEndpoint(bindable(endpoint)).host));
+}
+
+bool is_this_host(const std::string& name) {
+  if (name == host_name()) return true;
+  const auto address = address_of(name, 0);
+  return address && own_address(address->ai_addr, false);
 }
 
 std::string endpoint_at(const MasterPlace& place, const std::string& first) {

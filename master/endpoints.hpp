@@ -10,6 +10,9 @@ std::string bindable(const std::string& endpoint);
 /// Whether no other host can reach it.
 bool is_local(const std::string& endpoint);
 
+/// It may ask a name server.
+bool is_this_host(const std::string& name);
+
 struct MasterPlace {
   int rank = 0;
   int index_on_host = 0;  ///< among the masters

@@ -257,9 +257,9 @@ void Node::assign(Runner& runner, Slot& slot) {
 }
 
 void Node::set_aside(Runner& runner) {
-  // One for each slot keeps its memory for the next pause.
-  if (idle_runners_.size() >= slots_.size()) {
-    Runner& older = **(idle_runners_.end() - std::ssize(slots_));
+  // Two for each slot keep their memory for the next pause. Making it anew each time would fragment the heap.
+  if (const auto kept = 2 * std::ssize(slots_); std::ssize(idle_runners_) >= kept) {
+    Runner& older = **(idle_runners_.end() - kept);
     older.device = older.slot->opener.open();
   }
   idle_runners_.push_back(&runner);

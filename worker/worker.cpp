@@ -54,7 +54,9 @@ class Worker {
     AwakeClock clock;
     for (auto now = clock.now(), last_heard = now, last_sent = now - kHeartbeat, last_traffic = now;; watchdog.feed()) {
       const auto before = std::exchange(now, clock.now());
-      while (auto packet = link_.receive()) {
+      // One order a turn, so that results do not wait behind a backlog of events.
+      std::optional<Link::Packet> packet = link_.receive();
+      if (packet) {
         proto::Order order;
         if (!order.ParseFromString(packet->header)) throw std::logic_error("the master's order is malformed");
         if (order.quit()) return order.all_alive() ? Ending::kAllAlive : Ending::kSomeLost;
@@ -71,6 +73,7 @@ class Worker {
         send_report();
         last_sent = now;
       }
+      if (packet) continue;
       const bool may_hold_answers = now - last_traffic < 3 * kShortWait;
       const auto wait = streams_.size() > 1 || plan_cache_.is_busy() || may_hold_answers ? kShortWait : kLongWait;
       link_.wakeup().wait(link_.needs_polling() ? poll_interval(now - last_traffic) : wait,

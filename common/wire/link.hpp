@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <mutex>
 #include <optional>
@@ -50,15 +51,19 @@ class Link {
 /// A master and one worker in the same process.
 class LocalLinks {
  public:
+  /// The numbers by which users know the two.
+  explicit LocalLinks(int master_rank = 0, int worker_rank = 1) : job_ranks_{master_rank, worker_rank} {}
+
   Link& master() { return master_; }
   Link& worker() { return worker_; }
 
  private:
   class End : public Link {
    public:
-    End(int rank, End& other) : rank_(rank), other_(other) {}
+    End(int rank, End& other, std::array<int, 2> job_ranks) : rank_(rank), other_(other), job_ranks_(job_ranks) {}
 
     [[nodiscard]] int members() const override { return 1; }
+    [[nodiscard]] int job_rank(int rank) const override { return job_ranks_[rank]; }
 
     void send(int /*rank*/, std::string header, Payload payload) override {
       {
@@ -79,12 +84,14 @@ class LocalLinks {
    private:
     int rank_;
     End& other_;
+    std::array<int, 2> job_ranks_;
     std::mutex mutex_;
     std::deque<Packet> inbox_;
   };
 
-  End master_{0, worker_};
-  End worker_{1, master_};
+  std::array<int, 2> job_ranks_;
+  End master_{0, worker_, job_ranks_};
+  End worker_{1, master_, job_ranks_};
 };
 
 }  // namespace sagitta

@@ -169,12 +169,12 @@ bool MpiWorld::is_on_host_of(int rank) const {
   return state_->addresses[rank].host == state_->addresses[state_->rank].host;
 }
 
-WorkerShare MpiWorld::share_of(std::string_view resource, int first) const {
+WorkerShare MpiWorld::share_of(std::string_view resource) const {
   const std::size_t own = std::hash<std::string_view>{}(resource);
   const std::vector<std::size_t> all = gather_from_all(own, size());
-  if (rank() < first) return {};
-  return {static_cast<int>(std::count(all.begin() + first, all.begin() + rank(), own)),
-          static_cast<int>(std::count(all.begin() + first, all.end(), own))};
+
+  return {static_cast<int>(std::count(all.begin(), all.begin() + rank(), own)),
+          static_cast<int>(std::ranges::count(all, own))};
 }
 
 std::unique_ptr<Link> MpiWorld::link(int hub, int first, int end) {

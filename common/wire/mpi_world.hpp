@@ -30,8 +30,9 @@ class MpiWorld {
   /// The same in all ranks, and different in each job.
   [[nodiscard]] std::uint64_t job_id() const;
   [[nodiscard]] bool is_on_host_of(int rank) const;
-  /// Among the ranks from `first` on that give the same description of what they can use. All ranks must call it.
-  [[nodiscard]] WorkerShare share_of(std::string_view resource, int first) const;
+  /// Among the ranks that give the same description of what they can use. All must call it; a master without a
+  /// worker in its process gives an empty one.
+  [[nodiscard]] WorkerShare share_of(std::string_view resource) const;
 
   /// Between the rank `hub` and those from `first` up to `end`; this one is among them. It must not outlive the world.
   [[nodiscard]] std::unique_ptr<Link> link(int hub, int first, int end);

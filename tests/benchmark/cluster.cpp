@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <list>
 #include <utility>
 
 #include "master/scheduler.hpp"
@@ -51,6 +52,8 @@ struct Step {
   Server* server;  ///< null for a wait that keeps nothing busy
   double seconds;
 };
+
+using Steps = std::list<Step>;
 
 struct Host {
   Server in{"link"}, out{"link"}, main_thread;
@@ -131,7 +134,7 @@ class Cluster {
   [[nodiscard]] bool shares_memory() const { return layout_ == Layout::kFeederOnEach; }
   static double cost(std::size_t bytes, double per_byte) { return static_cast<double>(bytes) * per_byte; }
 
-  void pass(std::deque<Step> steps, Action then) {
+  void pass(Steps steps, Action then) {
     if (steps.empty()) return then();
     double end = now_ + steps.front().seconds;
     if (Server* server = steps.front().server) {
@@ -145,27 +148,29 @@ class Cluster {
     });
   }
 
-  static std::deque<Step> over_link(Host& from, Host& to, std::size_t bytes) {
+  static Steps over_link(Host& from, Host& to, std::size_t bytes) {
     return {{&from.out, cost(bytes, kLinkPerByte)}, {nullptr, kWayAndWakeUp}, {&to.in, cost(bytes, kLinkPerByte)}};
   }
 
   /// Between a feeder and a master, either way. A connection has one socket thread at each end.
-  std::deque<Step> by_socket(int feeder, int master, std::size_t bytes, bool is_to_master) {
+  Steps by_socket(int feeder, int master, std::size_t bytes, bool is_to_master) {
     if (shares_memory()) return {{nullptr, kWayAndWakeUp}};
     std::array hosts{&feeders_[feeder].host, &masters_[master].host};
     std::array threads{&hosts[0]->sockets[master % kThreads], &hosts[1]->sockets[feeder % kThreads]};
     const int from = is_to_master ? 0 : 1;
-    std::deque<Step> steps = over_link(*hosts[from], *hosts[1 - from], bytes);
+    Steps steps = over_link(*hosts[from], *hosts[1 - from], bytes);
     steps.push_front({threads[from], kPerMessage + cost(bytes, kSocketPerByte)});
     steps.push_back({threads[1 - from], kPerMessage + cost(bytes, kSocketPerByte)});
     return steps;
   }
 
-  /// Between a master and a worker, either way. The receiver copies.
-  std::deque<Step> by_mpi(Host& from, Host& to, std::size_t bytes) const {
-    std::deque<Step> steps =
-        layout_ == Layout::kOneMaster ? over_link(from, to, bytes) : std::deque<Step>{{nullptr, kWayAndWakeUp}};
-    steps.push_back({&to.main_thread, shares_memory() ? 0 : cost(bytes, kMpiReceivePerByte)});
+  /// Between a master and a worker, either way. A node's own master is in its worker's process.
+  Steps by_link(int node, std::size_t bytes, bool is_to_worker) {
+    const std::array hosts{&master_of(node).host, &nodes_[node].host};
+    Host& to = *hosts[is_to_worker ? 1 : 0];
+    if (layout_ != Layout::kOneMaster) return {{nullptr, kWayAndWakeUp}, {&to.main_thread, kPerMessage}};
+    Steps steps = over_link(*hosts[is_to_worker ? 0 : 1], to, bytes);
+    steps.push_back({&to.main_thread, kPerMessage + cost(bytes, kMpiReceivePerByte)});
     return steps;
   }
 
@@ -178,7 +183,7 @@ class Cluster {
     origins_.emplace_back(index, &stream);
     const double copy = shares_memory() ? cost(kind_.event_bytes, kCopyPerByte) / kThreads : 0;
     pass({{&feeder.host.main_thread, kPerMessage + copy}}, [this, index, ticket, master = stream.master] {
-      std::deque<Step> steps = by_socket(index, master, kind_.event_bytes, true);
+      Steps steps = by_socket(index, master, kind_.event_bytes, true);
       steps.push_back({&masters_[master].host.main_thread, kPerMessage});
       pass(std::move(steps), [this, index, ticket, master] {
         masters_[master].scheduler.submit(index, ticket, kind_.event_bytes);
@@ -192,9 +197,8 @@ class Cluster {
   void dispatch(int master) {
     for (const auto& [worker, ticket] : masters_[master].scheduler.assign()) {
       const int node = master + worker;
-      std::deque<Step> steps = by_mpi(masters_[master].host, nodes_[node].host, kind_.event_bytes);
-      steps.back().seconds += kPerMessage;
-      pass(std::move(steps), [this, node, ticket] { nodes_[node].waiting.push_back(ticket), start_work(node); });
+      pass(by_link(node, kind_.event_bytes, true),
+           [this, node, ticket] { nodes_[node].waiting.push_back(ticket), start_work(node); });
     }
   }
 
@@ -219,8 +223,7 @@ class Cluster {
     Node& node = nodes_[index];
     if (node.done.empty() || node.done.front() != oldest) return;
     const std::size_t bytes = node.done.size() * kind_.result_bytes;
-    std::deque<Step> steps = by_mpi(node.host, master_of(index).host, bytes);
-    steps.back().seconds += kPerMessage;
+    Steps steps = by_link(index, bytes, false);
     steps.push_front({&node.host.main_thread, cost(bytes, kCopyPerByte) / kThreads});
     pass(std::move(steps), [this, index, done = std::exchange(node.done, {})] {
       const int master = index - worker_of(index);
@@ -259,11 +262,11 @@ void simulate_clusters() {
                                {"eight H100, TrackML", 1'500'000, 350'000, 8, 3.2e-3, 0.244e-3, 64, 20'000}}) {
     fmt::print("{}\n{:>6}{:>32}{:>32}{:>32}\n", kind.name, "nodes", "one master", "a master on each",
                "and a feeder on each");
-    for (const int nodes : {1, 4, 16, 64}) {
+    for (const int nodes : {1, 8, 64}) {
       fmt::print("{:>6}", nodes);
       for (const Layout layout : {Layout::kOneMaster, Layout::kMasterOnEach, Layout::kFeederOnEach}) {
         const auto [rate, efficiency, busiest] =
-            Cluster(kind, nodes, layout, kind.job * (layout == Layout::kOneMaster ? std::min(nodes, 4) : nodes)).run();
+            Cluster(kind, nodes, layout, kind.job * (layout == Layout::kOneMaster ? std::min(nodes, 8) : nodes)).run();
         fmt::print("{:>32}",
                    fmt::format("{}{:>8.0f}{:>4.0f}%", efficiency < 0.9 ? busiest : "", rate, 100 * efficiency));
       }

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "common/system/host.hpp"
 #include "common/wire/rank_layout.hpp"
 
 namespace sagitta::testing {
@@ -29,9 +30,14 @@ TEST(Endpoints, OnlyThoseThatTheFirstMastersFeedersCanReachAreAnnounced) {
   EXPECT_EQ(master::announcement_of(kOnAnotherHost, "ipc:///run/a.node7"), "");
 }
 
+TEST(Endpoints, ThisHostIsKnownByItsNameAndItsAddresses) {
+  for (const std::string& name : {host_name(), std::string("127.0.1.1")}) EXPECT_TRUE(master::is_this_host(name));
+  EXPECT_FALSE(master::is_this_host("198.51.100.77"));
+}
+
 TEST(RankLayout, DividesAllWorkersEvenly) {
-  for (int workers = 1; workers <= 40; ++workers) {
-    for (int masters = 1; masters <= workers; ++masters) {
+  for (int workers = 0; workers <= 40; ++workers) {
+    for (int masters = 1; masters <= workers + 3; ++masters) {
       const RankLayout layout{masters, workers};
       ASSERT_EQ(layout.first_worker_of(masters), workers);
       for (int master = 0; master < masters; ++master) {

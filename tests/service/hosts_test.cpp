@@ -75,15 +75,34 @@ TEST_F(Hosts, FeederElsewhereUsesEachHostsMasterAndOutlivesOne) {
 
 TEST_F(Hosts, FeederOnEachHostSharesMemoryWithItsOwnMaster) {
   simulate(30, 300);
-  launch_on_hosts(1, {"--masters", "per-host"});
+  launch_on_hosts(3, {"--masters", "per-host"});
+  EXPECT_EQ(status()["workers"][0]["pid"], status()["pid"]);
   const auto second = status()["masters"][1];
-  Process feeder(network_->on(2, {"unshare", "--uts", "sh", "-c", R"(hostname "$0"; exec "$@")", Network::name_of(2),
+  Process feeder(network_->on(1, {"unshare", "--uts", "sh", "-c", R"(hostname "$0"; exec "$@")", Network::name_of(1),
                                   kSagitta, "feed", folder_ / "events", "--detector", "toy", "--to", second["endpoint"],
                                   "--out", folder_ / "fed", "--repeat", "50"}));
   wait_for_work();
   EXPECT_EQ(status()["streams"][0]["shared_memory"], true);
   expect_success(feeder, "fed");
-  EXPECT_EQ(status()["workers"][1]["events_done"], 30 * 50);
+  const auto worker = status()["workers"][1];
+  EXPECT_EQ(worker["events_done"], 30 * 50);
+  EXPECT_EQ(worker["pid"], second["pid"]);
+  EXPECT_EQ(worker["rank"], 4);
+  EXPECT_EQ(run(stop()).status, 0);
+  EXPECT_EQ(service_->wait(), 0);
+}
+
+TEST_F(Hosts, FirstMasterOutsideTheHostfileTakesTheFirstHostsWorker) {
+  simulate(3, 100);
+  launch_on_hosts(0, {"--masters", "per-host"});
+  const auto workers = status()["workers"];
+  for (int index = 0; index < 3; ++index) {
+    EXPECT_EQ(workers[index]["host"], Network::name_of(index + 1));
+    EXPECT_EQ(workers[index]["rank"], 3 + index);
+    EXPECT_EQ(workers[index]["master"], index);
+  }
+  Process feeder(feed("fed"));
+  expect_success(feeder, "fed");
 }
 
 TEST_F(Hosts, SilentHostsAreLeftOutSoonerThanAFeederGivesUp) {

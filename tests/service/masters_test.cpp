@@ -85,7 +85,7 @@ TEST_F(Masters, FeederFindsThemAllAgainAfterTheFirstIsLost) {
 
 TEST_F(Masters, EachNeedsAWorker) {
   EXPECT_TRUE(has(run({kSagitta, "launch", "--masters", "3", "--workers", "2"}).output, "needs a worker"));
-  EXPECT_TRUE(has(run({kSagitta, "serve", "--masters", "2"}).output, "needs a worker"));
+  EXPECT_TRUE(has(run({kSagitta, "serve", "--masters", "2"}).output, "needs mpirun"));
   EXPECT_TRUE(has(run({kSagitta, "launch", "--masters", "many"}).output, "or per-host"));
 }
 
