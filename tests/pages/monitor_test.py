@@ -97,6 +97,27 @@ class Endpoints(Feeding):
         for wrong in "70000", "localhost", ":80", "a:b:80":
             self.assertIn("HOST:PORT", self.sagitta("launch", "--http", wrong, status=2))
 
+    def test_metrics_cover_all_masters_and_name_the_hop(self):
+        self.simulate_and_find("--events", 8, "--tracks", 300, "--collisions", 1)
+        service = self.serve("launch", "--masters", 2, "--threads", 1, "--http", 0)
+        self.assertEqual(self.feed(service, "--out", "fed", "--repeat", 100).process.wait(120), 0)
+        tracks = len(self.rows("results/*-tracks.csv"))
+        eventually(lambda: metrics_of(service).get("sagitta_track_pt_count") == 100 * tracks)
+        eventually(lambda: sum_of(metrics_of(service), "master_events_done_total") == 800)
+        self.assertEqual(metrics_of(service)["sagitta_latency_seconds_count"], 800)
+        masters = service.overview()["masters"]
+        self.assertTrue(all(master["events_done"] > 0 for master in masters))
+
+        stalled = self.feed(service, "--out", "fed", "--repeat", 10**8).process
+        eventually(lambda: metrics_of(service)["sagitta_events_done_total"] > 1000)
+        stalled.send_signal(signal.SIGSTOP)
+        self.addCleanup(stalled.send_signal, signal.SIGCONT)
+        eventually(lambda: metrics_of(service)['sagitta_devices_waiting_ratio{hop="feeder"}'] > 0.4)
+        self.assert_promtool_accepts(service)
+        os.kill(masters[1]["pid"], signal.SIGKILL)
+        eventually(lambda: sum_of(metrics_of(service), "master_up") == 1)
+        self.assertEqual(sum_of(metrics_of(service), "worker_up"), 1)
+
     def test_a_request_that_goes_on_and_on_is_cut_off(self):
         service = self.serve("serve", "--threads", 1, "--http", 0)
         for start, more in (b"GET /", b"a"), (b"GET / HTTP/1.1\r\nA: ", b"a"), (b"GET / HTTP/1.1\r\n", b"A: b\r\n"):
@@ -161,6 +182,8 @@ class LivePage(Feeding, PageTest):
         self.assertEqual(self.texts("#streams td")[:2], [MARKUP, "<b>" + MARKUP])
         self.assertEqual(self.texts("img, td b"), [])
         self.assertEqual(self.texts("#nodes td")[2], "ready")
+        self.assertEqual(self.texts("#masters td")[2], "ready")
+        eventually(lambda: float(self.texts("#time td")[1]) > 0)
         self.assertIn("cpu", self.texts("#devices td")[1])
         eventually(lambda: all(cell not in ("\N{EN DASH}", "0") for cell in self.texts("#devices td")[2:]))
         self.assertIn("high_multiplicity", self.texts("#trigger td"))
