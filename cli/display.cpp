@@ -52,7 +52,7 @@ int display(const DisplayOptions& options) {
   if (has_results) event = check.emplace(options.results, std::span(&event, 1), remark).input_of(event);
   const Hits hits = read_hits(event.path);
   if (check) check->require_valid(event.name, hits);
-  const auto result = has_results ? display::read_result(options.results, event.name) : display::Result{};
+  const auto result = check ? display::read_result(check->folder_of(event.name), event.name) : display::Result{};
   const auto truth = has_results ? truth_if_any(event) : std::nullopt;
   options.page.write(
       display::display_page(display::scene_json(event.name, hits, result, truth ? &*truth : nullptr, options.cuts)));

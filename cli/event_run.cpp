@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstdlib>
 
 #include "cli/folder_sink.hpp"
@@ -11,6 +10,7 @@
 #include "common/system/signals.hpp"
 #include "common/wire/settings_message.hpp"
 #include "io/file_source.hpp"
+#include "io/result_parts.hpp"
 #include "library/event_loop.hpp"
 
 namespace sagitta::cli {
@@ -43,32 +43,14 @@ void check_folder(const RunOptions& options, const ResultFolder& folder, const R
   if (summary == EarlierSummary::kGarbled) folder.set_aside(std::string(kSummaryFileName));
 }
 
-/// Leaves every N-th file from the K-th on, and returns K.
-std::size_t keep_part(std::string_view part, std::vector<EventFile>& files) {
-  const auto number_in = [](std::string_view text) {
-    std::size_t number = 0;
-    return std::from_chars(text.begin(), text.end(), number).ptr == text.end() ? number : 0;
-  };
-  const std::size_t slash = part.find('/');
-  const std::size_t own = number_in(part.substr(0, slash));
-  const std::size_t parts = slash == std::string_view::npos ? 0 : number_in(part.substr(slash + 1));
-  if (own < 1 || own > parts)
-    throw SettingsError(fmt::format("--part is '{}'; write it as 3/8 for the third of eight", part));
-  std::vector<EventFile> kept;
-  for (std::size_t index = 0; index < files.size(); ++index) {
-    if (index % parts == own - 1) kept.push_back(std::move(files[index]));
-  }
-  files = std::move(kept);
-  return own;
-}
-
 }  // namespace
 
 void RunOptions::add_to(const Command& command) {
   command.option("INPUT", "PATH", inputs, "hits files, or folders of them").required();
   command.option("--out", "DIR", out, "the folder for the results").required();
   stream.add_to(command);
-  command.option("--part", "K/N", part, "do only every N-th file from the K-th on, with the results in DIR/part-K");
+  command.option("--part", "K/N", part,
+                 "do only every N-th file from the K-th on, with the results in DIR/part-K-of-N");
   command.option("--repeat", "N", repeat, "do each event so many times, for timing").within(1, 1e9);
   command.flag("--force", force, "overwrite results");
   command.flag("--resume", resume, "keep the whole results of these hits and settings, and do the rest");
@@ -84,8 +66,7 @@ int run_events(RunOptions options, const ReconstructorMaker& make_reconstructor)
   const StreamSettings resolved = resolve(settings, options.stream.detector, options.stream.menu);
   auto plan = std::make_shared<const tracking::Plan>(resolved.detector, resolved.search);
   std::vector<EventFile> files = list_events(std::vector<fs::path>(options.inputs.begin(), options.inputs.end()));
-  if (!options.part.empty())
-    options.out = fs::path(options.out) / fmt::format("part-{}", keep_part(options.part, files));
+  if (!options.part.empty()) options.out = keep_part(options.part, options.out, files);
   const RunIdentity run{.settings = digest_of(serialize_settings(settings)), .program = source_digest()};
   // Whether a run is checked changes no result, and so is no part of its identity.
   settings.search.sends_samples = !options.no_check;

@@ -82,9 +82,9 @@ int score(const ScoreOptions& options) {
     const EventFile event = check.input_of(listed);
     try {
       check.require_valid(event.name, read_hits(event.path));
-      const display::Result result = has_report
-                                         ? display::read_result(options.results, event.name)
-                                         : display::Result{validation::read_assignments(options.results, event.name)};
+      const display::Result result =
+          has_report ? display::read_result(check.folder_of(event.name), event.name)
+                     : display::Result{validation::read_assignments(check.folder_of(event.name), event.name)};
       const Truth truth = validation::read_truth(event);
       report.add(total.judge(truth, result.assignments), result);
     } catch (const EventError& error) {

@@ -51,6 +51,7 @@ class Feeder : public Reconstructor {
     std::uint64_t id;
     SharedHits hits;
     int losses = 0;                          ///< services that fell while they had it
+    std::uint64_t fell_with = 0;             ///< the last start of a service whose first master it was on
     std::shared_ptr<SlotPool::Lease> lease;  ///< while it is sent by shared memory
 
     [[nodiscard]] std::size_t weight() const { return weight_of(hits); }
@@ -62,7 +63,7 @@ class Feeder : public Reconstructor {
     /// Its own, since a context's thread waits while it looks up a host's name. Announced masters share one.
     std::shared_ptr<zmq::context_t> context;
     const Service* announcer = nullptr;  ///< null for an endpoint that the user gave
-    std::uint64_t id = 0;                ///< of the service that it was announced for
+    std::uint64_t id = 0;                ///< of the start of its service, as announced or as last opened
     std::optional<Connection> connection;
     std::string fault;  ///< why it is left out
     Clock::time_point last_heard, last_sent, retry_at;
@@ -204,7 +205,7 @@ void Feeder::poll(Service& service, Clock::time_point now) {
   proto::Request request;
   if (!service.connection) {
     if (now < service.retry_at) return;
-    (*request.mutable_open() = stream_).set_service(service.id);
+    (*request.mutable_open() = stream_).set_service(service.announcer != nullptr ? service.id : 0);
     service.connection.emplace(*service.context, service.endpoint, config_.credentials).send(request);
     if (service.has_ever_opened) service.connection->trust_keys();
     service.last_heard = service.last_sent = now;
@@ -240,6 +241,7 @@ void Feeder::take_reply(Service& service, Received& received, Clock::time_point 
 
 void Feeder::take_opened(Service& service, const proto::Opened& opened) {
   if (opened.service() == 0) throw SettingsError(service.endpoint + " is an older Sagitta than this one; upgrade it");
+  service.id = opened.service();
   service.credit = load_of(opened);
   service.takes_events = service.has_ever_opened = true;
   service.fault.clear();
@@ -314,7 +316,11 @@ void Feeder::disconnect(Service& service, const proto::Refusal* notice) {
   for (Event& event : events) {
     event.lease.reset();
     // A master that had time for a last word has named the events that may be to blame.
-    if (notice == nullptr || std::ranges::count(notice->blamed_ids(), event.id) > 0) ++event.losses;
+    const bool is_blamed = notice == nullptr || std::ranges::count(notice->blamed_ids(), event.id) > 0;
+    // The other masters end soon after the first, which is no second loss.
+    const bool is_first = service.announcer == nullptr;
+    if (is_blamed && (is_first || event.fell_with != service.id)) ++event.losses;
+    if (is_first) event.fell_with = service.id;
     if (event.losses < kLossesToFail) {
       waiting_.push_front(std::move(event));
     } else {

@@ -4,7 +4,7 @@
 #   sbatch --nodes=8 --time=2:00:00 sagitta.sbatch events --detector trackml --out results
 #
 # SAGITTA names the program, if it is not on the PATH, and SAGITTA_OPTIONS holds options of `sagitta launch`.
-# With SAGITTA_FEEDERS=per-host each node reads its own part of the files, and writes results/part-K.
+# With SAGITTA_FEEDERS=per-host each node reads its own part of the files, and writes results/part-K-of-N.
 #SBATCH --job-name=sagitta
 #SBATCH --ntasks-per-node=1
 #SBATCH --exclusive

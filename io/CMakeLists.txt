@@ -23,7 +23,7 @@ sagitta_hot_sources(csv/hits_file.cpp csv/table_reader.cpp)
 if(SAGITTA_PROGRAM)
   find_path(FOLDER_OF_xxhash_h xxhash.h REQUIRED)
   sagitta_library(sagitta_folders
-    SOURCES event_record.cpp file_source.cpp result_folder.cpp files/digest.cpp files/folder_lock.cpp
+    SOURCES event_record.cpp file_source.cpp result_folder.cpp result_parts.cpp files/digest.cpp files/folder_lock.cpp
     PUBLIC sagitta_io sagitta_system
     PRIVATE nlohmann_json::nlohmann_json)
   target_include_directories(sagitta_folders SYSTEM PRIVATE ${FOLDER_OF_xxhash_h})

@@ -47,6 +47,7 @@ target_link_libraries(sagitta-gpu-check-emulated PRIVATE sagitta_samples sagitta
 
 add_executable(sagitta-unit-tests
   calibration/infer_test.cpp
+  client/feeder_test.cpp
   common/event_batch_test.cpp common/shared_memory_test.cpp
   library/event_loop_test.cpp
   io/detector_file_test.cpp io/field_map_test.cpp io/hits_file_test.cpp io/user_files_test.cpp

@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "io/csv/hits_file.hpp"
+#include "io/result_parts.hpp"
 #include "validation/assignments.hpp"
 
 namespace sagitta::validation {
@@ -38,11 +39,23 @@ bool has_results_of_first_release(const std::filesystem::path& folder) {
 
 ResultCheck::ResultCheck(std::filesystem::path folder, std::span<const EventFile> events, Remark remark)
     : folder_(std::move(folder)), records_(read_records(folder_)), remark_(std::move(remark)) {
+  for (const std::filesystem::path& part : part_folders(folder_)) {
+    FolderRecords records = read_records(part);
+    if (!records_.latest_run) records_.latest_run = records.latest_run;
+    for (auto& [event, record] : records.events) {
+      if (records_.events.emplace(event, std::move(record)).second) parts_[event] = part;
+    }
+  }
   for (const EventFile& event : events) {
     const auto record = records_.events.find(event.name);
     if (record == records_.events.end() || !record->second.result || record->second.failure) continue;
     if (!run_ || record->second.result->run == records_.latest_run) run_ = record->second.result->run;
   }
+}
+
+const std::filesystem::path& ResultCheck::folder_of(const std::string& event) const {
+  const auto part = parts_.find(event);
+  return part == parts_.end() ? folder_ : part->second;
 }
 
 EventFile ResultCheck::input_of(const EventFile& event) const {
@@ -72,7 +85,7 @@ void ResultCheck::check_recorded(const std::string& event, const Hits& hits, con
   if (result.run != run_) refuse(event, "has other settings than the other results, or is of another version");
   for (const ResultTable table : kResultTables) {
     if (table == kSubmissionTable && !result.tables[table]) continue;  // a user may have made one
-    const auto path = find_table(folder_, event, kResultTableNames[table]);
+    const auto path = find_table(folder_of(event), event, kResultTableNames[table]);
     if (!path && result.tables[table])
       refuse(event, fmt::format("is not whole: {} is missing", result_file_name(event, table)));
     if (!path || (!result.tables[table] && !has_result_header(*path, table))) continue;

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <set>
 #include <span>
@@ -12,7 +13,7 @@
 
 namespace sagitta::validation {
 
-/// Tells whether the results in a folder may stand for some events.
+/// Tells whether the results in a folder, or in its parts, may stand for some events.
 class ResultCheck {
  public:
   using Remark = std::function<void(const std::string&)>;
@@ -20,6 +21,7 @@ class ResultCheck {
   /// `remark` is told once of each doubt that is no reason to refuse a result. Throws SettingsError.
   ResultCheck(std::filesystem::path folder, std::span<const EventFile> events, Remark remark);
 
+  [[nodiscard]] const std::filesystem::path& folder_of(const std::string& event) const;
   /// Of the event's kinds of hits, the one that its result was made from; the preferred one if that is not known.
   [[nodiscard]] EventFile input_of(const EventFile& event) const;
 
@@ -35,7 +37,8 @@ class ResultCheck {
 
   std::filesystem::path folder_;
   FolderRecords records_;
-  std::optional<RunIdentity> run_;  ///< that the events must be of: the latest, if any of them is
+  std::map<std::string, std::filesystem::path> parts_;  ///< of the events that are in one
+  std::optional<RunIdentity> run_;                      ///< that the events must be of: the latest, if any of them is
   Remark remark_;
   std::set<std::string> remarked_;
 };

@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "common/system/awake_clock.hpp"
+#include "common/system/detached.hpp"
 #include "common/system/host.hpp"
 #include "common/system/signals.hpp"
 #include "common/system/watchdog.hpp"
@@ -66,6 +67,7 @@ class Worker {
       }
       if (link_.is_broken(0) || now - last_heard > kMasterSilence) return Ending::kMasterLost;
       if (plan_cache_.is_busy()) poll_plans();
+      poll_fetches();
       if (node_) poll_devices(*node_, now - before);
       if (report_.results_size() > 0 || link_.is_transferring()) last_traffic = now;
       if (report_.results_size() + report_.mapped_streams_size() > 0 || now - last_sent >= kHeartbeat) {
@@ -75,7 +77,9 @@ class Worker {
       }
       if (packet) continue;
       const bool may_hold_answers = now - last_traffic < 3 * kShortWait;
-      const auto wait = streams_.size() > 1 || plan_cache_.is_busy() || may_hold_answers ? kShortWait : kLongWait;
+      const auto wait = streams_.size() > 1 || plan_cache_.is_busy() || !fetches_.empty() || may_hold_answers
+                            ? kShortWait
+                            : kLongWait;
       link_.wakeup().wait(link_.needs_polling() ? poll_interval(now - last_traffic) : wait,
                           std::array{link_.descriptor()});
     }
@@ -97,10 +101,10 @@ class Worker {
 
   void execute(const proto::Order& order, Payload payload) {
     for (const auto& [id, stream] : order.new_streams()) {
-      auto memory = stream.has_memory() ? SharedMemory::fetch(stream.memory()) : nullptr;
-      if (memory) report_.add_mapped_streams(id);
-      streams_.insert_or_assign(
-          id, Stream{plan_cache_.request(stream.settings()), static_cast<int>(stream.priority()), std::move(memory)});
+      if (stream.has_memory())
+        fetches_[id] = start_detached([offer = stream.memory()] { return SharedMemory::fetch(offer); });
+      streams_.insert_or_assign(id,
+                                Stream{plan_cache_.request(stream.settings()), static_cast<int>(stream.priority())});
     }
     const auto events = events_of(order.events(), std::move(payload));
     if (!events) throw std::logic_error("the master's order lacks hits");
@@ -114,6 +118,7 @@ class Worker {
     if (node_) node_->submit(std::move(tasks));
     for (const std::uint64_t id : order.closed_streams()) {
       streams_.erase(id);
+      fetches_.erase(id);
       keep_filter_.close(id);
       packer_.close(id);
       if (node_) node_->cancel(id);
@@ -133,6 +138,16 @@ class Worker {
       task.plan = std::get<0>(*stream.plan->outcome);
       keep_filter_.expect(task.id, task.hits.size(), task.stream, task.plan->search());
       planned.push_back(std::move(task));
+    }
+  }
+
+  /// Until the master hears of it, the stream's events come in frames.
+  void poll_fetches() {
+    for (auto next = fetches_.begin(); next != fetches_.end();) {
+      const auto entry = next++;
+      if (!has_finished(entry->second)) continue;
+      if ((streams_.at(entry->first).memory = entry->second.get())) report_.add_mapped_streams(entry->first);
+      fetches_.erase(entry);
     }
   }
 
@@ -198,6 +213,7 @@ class Worker {
   ResultPacker packer_;
   PlanCache plan_cache_;
   std::unordered_map<std::uint64_t, Stream> streams_;
+  std::unordered_map<std::uint64_t, std::future<std::shared_ptr<SharedMemory>>> fetches_;
 };
 
 }  // namespace

@@ -34,11 +34,11 @@ std::shared_ptr<SharedMemory> SharedMemory::fetch(const proto::Memory& offer) {
     has_asked = has_asked || socket.send(offer.socket(), {offer.secret()});
     never.wait(has_asked ? 50ms : 1ms, std::array{socket.descriptor()});
     auto answer = socket.receive();
-    if (!answer) continue;
+    if (!answer || answer->sender != offer.socket()) continue;
     // Another process may have taken the socket's name from a master that has just died.
     const struct stat status = status_of(answer->file);
-    if (status.st_ino == offer.inode() && status.st_dev == offer.device())
-      return map(std::move(answer->file), status.st_size);
+    const bool is_offered = status.st_ino == offer.inode() && status.st_dev == offer.device();
+    return is_offered ? map(std::move(answer->file), status.st_size) : nullptr;
   }
   return nullptr;
 }
@@ -86,8 +86,8 @@ void MemoryServer::answer_requests() {
     const auto request = socket_.receive();
     if (!request) return;
     const auto entry = by_secret_.find(request->message.secret);
-    if (const auto memory = entry != by_secret_.end() ? entry->second.lock() : nullptr)
-      std::ignore = socket_.send(request->sender, {}, memory->file());
+    const auto memory = entry != by_secret_.end() ? entry->second.lock() : nullptr;
+    std::ignore = socket_.send(request->sender, {}, memory ? memory->file() : -1);
   }
 }
 

@@ -71,7 +71,7 @@ diff --recursive --exclude summary.json --exclude '.*' expected shared
 grep -q "^master 1 on node1 .* is ready: [1-9]" job.log
 
 expect_parts() {
-  rm -rf joined && mkdir joined && cp "$1"/part-[12]/*.csv joined
+  rm -rf joined && mkdir joined && cp "$1"/part-[12]-of-2/*.csv joined
   diff --recursive --exclude summary.json --exclude '.*' expected joined
 }
 
@@ -82,7 +82,7 @@ grep -q "^master 1 on node2 .* is ready: 20 events" job.log
 
 echo "Those feeders end early when warned, too."
 job=$(nodes=2 SAGITTA_FEEDERS=per-host submit --detector toy --out early --repeat 2000)
-until [[ $(compgen -G 'early/part-?/event00000000[01]-trigger.csv' | wc -l) == 2 ]]; do sleep 0.2; done
+until [[ $(compgen -G 'early/part-*/event00000000[01]-trigger.csv' | wc -l) == 2 ]]; do sleep 0.2; done
 scancel --batch --signal=USR1 "$job"
 expect_exit 1 "$job"
 expect_exit 0 "$(nodes=2 SAGITTA_FEEDERS=per-host submit --detector toy --out early --resume)"

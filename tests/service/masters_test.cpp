@@ -94,12 +94,19 @@ TEST_F(Masters, PartsOfTheFilesMakeTheWhole) {
   std::map<std::string, std::string> tables;
   for (const std::string part : {"1", "2", "3"}) {
     EXPECT_EQ(run(feed("fed") + Words{"--part", part + "/3"}).status, 0);
-    auto own = tables_in(folder_ / ("fed/part-" + part));
+    auto own = tables_in(folder_ / ("fed/part-" + part + "-of-3"));
     tables.merge(own);
     EXPECT_TRUE(own.empty());
   }
   EXPECT_TRUE(tables == tables_in(folder_ / "expected"));
-  EXPECT_EQ(run(feed("fed") + Words{"--part", "31/31"}).status, 0);
+  const auto score = [&](const std::string& out) {
+    return run({kSagitta, "score", folder_ / "events", folder_ / out}).output;
+  };
+  EXPECT_EQ(score("fed"), score("expected"));
+  EXPECT_EQ(run(feed("few") + Words{"--part", "31/31"}).status, 0);
+  EXPECT_TRUE(has(run(feed("fed") + Words{"--part", "1/2", "--resume"}).output, "keep their number"));
+  std::filesystem::remove(folder_ / "events/event000000001-hits.csv");
+  EXPECT_TRUE(has(run(feed("fed") + Words{"--part", "1/3", "--resume"}).output, "another part"));
   for (const char* wrong : {"0/3", "4/3", "2", "a/b"})
     EXPECT_TRUE(has(run(feed("fed") + Words{"--part", wrong}).output, "write it as 3/8"));
 }

@@ -36,6 +36,27 @@ TEST_F(SharedMemoryOfAService, EndsWithAKilledFeeder) {
   EXPECT_TRUE(eventually([&] { return std::ranges::none_of(pids, has_stream_memory); }));
 }
 
+TEST_F(SharedMemoryOfAService, StreamsThatCloseBeforeTheWorkerHasItCostNoWorker) {
+  launch(1);
+  const auto pids = ranks();
+  zmq::context_t context;
+  kill(pids[1], SIGSTOP);
+  for (int stream = 0; stream < 12; ++stream) {
+    client::Connection connection(context, endpoint_, {});
+    proto::Request closing = opening();
+    closing.mutable_close();
+    for (proto::Request request : {opening_with_memory(), submission(1), closing}) {
+      connection.send(request);
+      if (request.has_open()) next_reply(connection);
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    }
+  }
+  kill(pids[1], SIGCONT);
+  Process feeder(feed("fed"));
+  expect_success(feeder, "fed");
+  EXPECT_EQ(ranks(), pids);
+}
+
 TEST_F(SharedMemoryOfAService, CanBeTurnedOff) {
   launch(1, {"--no-shared-memory"});
   Process feeder(feed("fed") + Words{"--repeat", "100"});
