@@ -34,8 +34,9 @@ MasterEnding run_master(Listener& listener, Link& link, const MasterConfig& conf
   for (auto last_traffic = clock.now(), last_asked = last_traffic, next_overview = last_traffic;; watchdog.feed()) {
     const auto now = clock.now();
     int reports = 0;
-    for (std::optional<Link::Packet> packet; reports < kMessagesPerTurn + link.members() && (packet = link.receive());
-         ++reports) {
+    for (; reports < kMessagesPerTurn + link.members(); ++reports) {
+      std::optional<Link::Packet> packet = link.receive();
+      if (!packet) break;
       coordinator.on_report(*std::move(packet), now);
     }
     // Until every worker is known, a stream's credit and the status would be wrong.
@@ -50,8 +51,9 @@ MasterEnding run_master(Listener& listener, Link& link, const MasterConfig& conf
       }
     }
     int requests = 0;
-    for (std::optional<Incoming> incoming;
-         is_ready && requests < kMessagesPerTurn && (incoming = listener.receive());) {
+    while (is_ready && requests < kMessagesPerTurn) {
+      std::optional<Incoming> incoming = listener.receive();
+      if (!incoming) break;
       coordinator.on_request(*std::move(incoming), now);
       ++requests;
       if (clock.now() - now > kLongestTurn) break;

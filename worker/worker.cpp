@@ -146,7 +146,8 @@ class Worker {
     for (auto next = fetches_.begin(); next != fetches_.end();) {
       const auto entry = next++;
       if (!has_finished(entry->second)) continue;
-      if ((streams_.at(entry->first).memory = entry->second.get())) report_.add_mapped_streams(entry->first);
+      const auto& memory = streams_.at(entry->first).memory = entry->second.get();
+      if (memory) report_.add_mapped_streams(entry->first);
       fetches_.erase(entry);
     }
   }

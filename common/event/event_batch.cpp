@@ -1,7 +1,7 @@
 #include "common/event/event_batch.hpp"
 
 #include <bit>
-#include "common/system/uncached_copy.hpp"
+#include "common/event/uncached_copy.hpp"
 
 namespace sagitta {
 namespace {

@@ -24,7 +24,8 @@ ResultColumns counts_of(const proto::Result& header) {
 }
 
 /// The lists have the size that the header tells.
-ResultColumns view_of(const proto::Result& header, const char* lists) {
+ResultColumns view_of(const proto::Result& header, std::string_view bytes) {
+  const char* lists = bytes.data();
   ResultColumns found = counts_of(header);
   for_each_list(found, [&]<class Value>(Column<Value>& column, std::size_t rows) {
     column = Column<Value>(lists);
@@ -100,7 +101,7 @@ EventResult result_of(const proto::Result& header, SharedBytes lists, std::size_
   constexpr const char* kMalformed = "the service's result is malformed";
   if (!header.has_tracks()) return EventResult(EventError(printable(header.error(), kLongestServiceMessage)));
   if (lists.view.size() != packed_size(header)) return EventResult(EventError(kMalformed));
-  ResultColumns found = view_of(header, lists.view.data());
+  ResultColumns found = view_of(header, lists.view);
   if (!names_only_hits_below(found, hit_count)) return EventResult(EventError(kMalformed));
   const proto::Tracks& tracks = header.tracks();
   found.fired = tracks.fired_lines();
@@ -114,7 +115,7 @@ EventResult result_of(const proto::Result& header, SharedBytes lists, std::size_
 
 void put_inline(std::string_view lists, proto::Result& header) {
   if (!header.tracks().has_packed()) return;
-  const ResultColumns found = view_of(header, lists.data());
+  const ResultColumns found = view_of(header, lists);
   proto::Tracks& tracks = *header.mutable_tracks();
   tracks.clear_packed();
   put_column(found.parameters, found.track_count, *tracks.mutable_parameters());

@@ -204,7 +204,7 @@ class Cluster {
 
   void start_work(int index) {
     for (Node& node = nodes_[index]; !node.idle.empty() && !node.waiting.empty(); node.idle.pop_back()) {
-      const auto end = node.waiting.begin() + std::min<std::ptrdiff_t>(std::ssize(node.waiting), kind_.batch);
+      const auto end = node.waiting.begin() + static_cast<std::ptrdiff_t>(std::min(node.waiting.size(), kind_.batch));
       const Tickets batch(node.waiting.begin(), end);
       node.waiting.erase(node.waiting.begin(), end);
       const double seconds = node.idle.back() * seconds_for(batch.size());
