@@ -69,17 +69,20 @@ benchmark)
   done
   ;;
 address | thread)
-  # Of the OpenMP libraries only LLVM's tells the thread sanitizer of its barriers.
-  install_packages "${test_packages[@]}" clang-19 libclang-rt-19-dev libomp-19-dev
+  # Of the OpenMP libraries only LLVM's tells the thread sanitizer of its barriers. GCC takes over ten minutes to
+  # instrument each vector target.
+  install_packages "${test_packages[@]}" clang-19 libclang-rt-19-dev libomp-19-dev llvm-19
   build "$1"
   # Open MPI keeps memory until the process ends. The sanitizers cannot follow the emulator's fibers.
-  export ASAN_OPTIONS=detect_leaks=1 LSAN_OPTIONS=suppressions=$root/tests/support/leaks.supp:print_suppressions=0
+  # Stacks that are kept after a return make those fibers several times as slow.
+  export ASAN_OPTIONS=detect_leaks=1:detect_stack_use_after_return=0
+  export LSAN_OPTIONS=suppressions=$root/tests/support/leaks.supp:print_suppressions=0
   export TSAN_OPTIONS=suppressions=$root/tests/support/races.supp:halt_on_error=1:ignore_noninstrumented_modules=1
   [[ $1 == address ]] && skipped='^$' || skipped=EmulatedGpu
   run_suites "$1" --exclude-regex "$skipped"
   ;;
 fuzz)
-  install_packages "${test_packages[@]}" clang-19 libclang-rt-19-dev libomp-19-dev
+  install_packages "${test_packages[@]}" clang-19 libclang-rt-19-dev libomp-19-dev llvm-19
   build fuzz
   fuzz "${2:-300}"
   ;;
