@@ -52,6 +52,7 @@ void handle_requests(std::string_view bytes) {
   Rig rig;
   rig.coordinator.on_request({"0", opening().SerializeAsString()}, rig.now);
   rig.coordinator.on_request({"1", opening_with_memory().SerializeAsString()}, rig.now);
+  rig.finish_openings();  // a thread that outlives the input would pass for a leak
   while (!bytes.empty()) {
     const auto head = static_cast<unsigned char>(bytes.front());
     bytes.remove_prefix(1);
