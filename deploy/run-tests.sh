@@ -3,7 +3,7 @@
 #
 #   deploy/run-tests.sh                   what CI runs
 #   deploy/run-tests.sh stages [FILTER]   only the tests of single tracking stages, which are quick after an edit
-#   deploy/run-tests.sh benchmark         every feature through every interface, in about five minutes
+#   deploy/run-tests.sh benchmark         every feature through every interface, in about six minutes
 #   deploy/run-tests.sh address|thread    the suites under the address and undefined-behaviour, or thread, sanitizers
 #   deploy/run-tests.sh fuzz [SECONDS]    libFuzzer on the parsers and the master's message handling
 #   deploy/run-tests.sh packages          the Debian package, pip from git and a wheel, each against this checkout

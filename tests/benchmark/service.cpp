@@ -18,6 +18,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr const char* kOneProcess = "TCP, with master and worker in one process";
+
 class EmptyDevice : public tracking::Device {
  public:
   [[nodiscard]] std::string name() const override { return "empty"; }
@@ -85,7 +87,10 @@ void time_size(Reconstructor& feeder, std::size_t hits, const proto::Status& sta
   const auto cpu_seconds = [&] {
     const auto own = cpu_seconds_of(getpid());
     const auto master = cpu_seconds_of(status.pid());
-    return std::array{own[0] + own[1], master[0], master[1], cpu_seconds_of(status.workers(0).pid())[0]};
+    std::vector seconds{own[0] + own[1], master[0], master[1]};
+    if (const pid_t worker = status.workers(0).pid(); worker != status.pid())
+      seconds.push_back(cpu_seconds_of(worker)[0]);
+    return seconds;
   };
   const auto before = cpu_seconds();
   const auto start = Clock::now();
@@ -100,8 +105,8 @@ void time_size(Reconstructor& feeder, std::size_t hits, const proto::Status& sta
 void time_transport(const std::string& transport) {
   const std::string endpoint = free_endpoint();
   Process service({"mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--mca", "pml", "ob1",
-                   "--mca", "mpi_yield_when_idle", "0", "-np", "2", std::filesystem::read_symlink("/proc/self/exe"),
-                   "rank", endpoint, transport});
+                   "--mca", "mpi_yield_when_idle", "0", "-np", transport == kOneProcess ? "1" : "2",
+                   std::filesystem::read_symlink("/proc/self/exe"), "rank", endpoint, transport});
   proto::Request request;
   request.mutable_status();
   const proto::Status status = client::ask(endpoint, {}, request, 30s).status();
@@ -127,14 +132,19 @@ int serve_empty_work(const std::string& endpoint, const std::string& transport) 
   spdlog::set_level(spdlog::level::warn);
   MpiWorld world;
   const auto link = world.link(0, 1, world.size());
+  const worker::WorkerConfig config{{}, [](int cores) {
+                                      return worker::DeviceChoice{std::vector<worker::DeviceOpener>(
+                                          cores, {[] { return std::make_unique<EmptyDevice>(); }})};
+                                    }};
   if (world.rank() == 0) {
+    LocalLinks links;
+    const bool is_alone = world.size() == 1;
+    const auto own = is_alone ? std::jthread([&] { worker::run_worker(links.worker(), config); }) : std::jthread();
     master::Listener listener({.endpoint = endpoint});
-    master::run_master(listener, *link, {.shares_memory = transport != "TCP"}, [](master::Health) { return false; });
+    master::run_master(listener, is_alone ? links.master() : *link, {.shares_memory = !transport.starts_with("TCP")},
+                       [](master::Health) { return false; });
   } else {
-    worker::run_worker(*link, {{}, [](int cores) {
-                                 return worker::DeviceChoice{std::vector<worker::DeviceOpener>(
-                                     cores, {[] { return std::make_unique<EmptyDevice>(); }})};
-                               }});
+    worker::run_worker(*link, config);
   }
   world.finish(true);
   return 0;
@@ -144,7 +154,7 @@ void time_service() {
   fmt::print(
       "\nThe service with empty work: a feeder, the master and one worker on this machine. The last columns are\n"
       "CPU microseconds an event, of the feeder, the master's main and socket threads, and the worker's main one.\n");
-  for (const char* transport : {"shared memory", "TCP"}) time_transport(transport);
+  for (const char* transport : {"shared memory", "TCP", kOneProcess}) time_transport(transport);
 }
 
 }  // namespace sagitta::testing
