@@ -27,5 +27,6 @@ if(SAGITTA_PROGRAM)
     PUBLIC sagitta_io sagitta_system
     PRIVATE nlohmann_json::nlohmann_json)
   target_include_directories(sagitta_folders SYSTEM PRIVATE ${FOLDER_OF_xxhash_h})
+  sagitta_compile_in_groups(sagitta_folders)
 endif()
-sagitta_compile_in_groups(sagitta_io sagitta_folders)
+sagitta_compile_in_groups(sagitta_io)
