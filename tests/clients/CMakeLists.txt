@@ -14,3 +14,9 @@ foreach(suite ${suites})
 endforeach()
 # The demo runs the build, which must find nothing to do and nothing else using its files.
 set_tests_properties(Clients.test_manual PROPERTIES RUN_SERIAL ON)
+
+# With the options of pyproject.toml. Building it takes minutes, so that is left to `run-tests.sh packages`.
+add_test(NAME Clients.PipsBuildConfigures
+  COMMAND ${CMAKE_COMMAND} -S ${PROJECT_SOURCE_DIR} -B ${CMAKE_CURRENT_BINARY_DIR}/pip -G ${CMAKE_GENERATOR}
+    -DSAGITTA_PYTHON=ON -DSAGITTA_PROGRAM=OFF -DSAGITTA_CUDA=OFF
+    -DPython_EXECUTABLE=${Python_EXECUTABLE} -Dpybind11_DIR=${pybind11_DIR})
