@@ -1,3 +1,4 @@
 sagitta_library(sagitta_calibration
-  SOURCES calibrate.cpp coil_fit.cpp detector_text.cpp infer.cpp infer_advice.cpp infer_layers.cpp
-  PUBLIC sagitta_checks sagitta_io)
+  SOURCES calibrate.cpp coil_fit.cpp detector_text.cpp import.cpp import_modules.cpp infer.cpp infer_advice.cpp
+    infer_layers.cpp module_text.cpp refine.cpp
+  PUBLIC sagitta_acts_files sagitta_checks sagitta_io)

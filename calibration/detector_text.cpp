@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "calibration/module_text.hpp"
 #include "io/toml/detector_file.hpp"
+#include "io/toml/toml_text.hpp"
 
 namespace sagitta::calibration {
 namespace {
@@ -21,6 +23,7 @@ std::string layer_text(const Layer& layer, bool measures_z, bool explain) {
     line(fmt::format("{} = [{:.1f}, {:.1f}]", axis == 0 ? 'x' : 'y', layer.outline.low[axis], layer.outline.high[axis]),
          "the part of the disc that is there");
   }
+  if (!layer.is_live()) return text + fmt::format("material = {:.4f}\nefficiency = 0  # passive\n", layer.material);
   line(fmt::format("thickness = {:.2f}", layer.thickness), "the depth over which its modules are staggered");
   line(fmt::format("resolution = {{ rphi = {:.4f}{}{} }}", layer.sigma_rphi,
                    layer.sigma_r > 0 ? fmt::format(", r = {:.4f}", layer.sigma_r) : "",
@@ -31,11 +34,18 @@ std::string layer_text(const Layer& layer, bool measures_z, bool explain) {
   return text;
 }
 
+/// At the collisions, or halfway through the planes behind a target.
+float central_tesla(const Detector& detector) {
+  if (!detector.has_target) return detector.field.at(0, 0).bz;
+  return detector.field.at({0, 0, (detector.beam.z + detector.layers.back().position) / 2})[detector.field.main_axis()];
+}
+
 }  // namespace
 
-std::string detector_text(const Detector& detector, const std::optional<Coil>& coil) {
+std::string detector_text(const Detector& detector, const std::optional<Coil>& coil, std::string_view field_map) {
   const std::string shape =
-      coil
+      !field_map.empty() ? fmt::format("map = {}\n", toml_string(field_map))
+      : coil
           ? fmt::format(
                 "solenoid_half_length = {:.0f}  # of a coil whose fall-off fits the tracks\nsolenoid_radius = {:.0f}\n",
                 coil->half_length, coil->radius)
@@ -43,16 +53,18 @@ std::string detector_text(const Detector& detector, const std::optional<Coil>& c
   const BeamSpot& beam = detector.beam;
   std::string text = fmt::format(
       "format = {}\nname = \"{}\"\ndimensions = {}  # 2 uses the transverse plane alone\n\n"
-      "[field]\ntesla = {:.4f}  # along +z\n{}\n"
-      "[beam]  # collisions are looked for within four sigma_z\nx = {:.3f}\ny = {:.3f}\nz = {:.1f}\nsigma_xy = "
+      "[field]\ntesla = {:.4f}  # along +{}\n{}\n"
+      "{}\nx = {:.3f}\ny = {:.3f}\nz = {:.1f}\nsigma_xy = "
       "{:.3f}\nsigma_z = {:.1f}\n",
-      kDetectorFormat, detector.name, detector.measures_z ? 3 : 2, detector.field.at(0, 0).bz, shape, beam.x, beam.y,
+      kDetectorFormat, detector.name, detector.measures_z ? 3 : 2, central_tesla(detector),
+      detector.has_target ? 'y' : 'z', shape,
+      detector.has_target ? "[target]" : "[beam]  # collisions are looked for within four sigma_z", beam.x, beam.y,
       beam.z, beam.sigma_xy, beam.sigma_z);
   for (const Layer& layer : detector.layers) {
     const bool is_first_of_shape = &layer == detector.layers.data() || (&layer - 1)->shape != layer.shape;
-    text += layer_text(layer, detector.measures_z, is_first_of_shape);
+    if (layer.number == 0) text += layer_text(layer, detector.measures_z, is_first_of_shape);
   }
-  return text;
+  return detector.modules ? text + modules_text(detector) : text;
 }
 
 }  // namespace sagitta::calibration

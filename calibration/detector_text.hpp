@@ -7,7 +7,8 @@
 
 namespace sagitta::calibration {
 
-/// A commented detector file for a collider, whose field is uniform or that of the coil.
-std::string detector_text(const Detector& detector, const std::optional<Coil>& coil);
+/// A commented detector file, whose field is uniform, the coil's or that of the map with this path. Behind a target its
+/// layers must be modules.
+std::string detector_text(const Detector& detector, const std::optional<Coil>& coil, std::string_view field_map = {});
 
 }  // namespace sagitta::calibration

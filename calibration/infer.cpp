@@ -6,13 +6,12 @@
 #include <cmath>
 #include <complex>
 
-#include "calibration/calibrate.hpp"
 #include "calibration/detector_text.hpp"
 #include "calibration/infer_advice.hpp"
 #include "calibration/infer_layers.hpp"
 #include "common/detector/layer_index.hpp"
 #include "common/event/errors.hpp"
-#include "validation/checks/settings_check.hpp"
+#include "io/toml/detector_file.hpp"
 
 namespace sagitta::calibration {
 namespace {
@@ -81,53 +80,30 @@ BeamSpot first_beam(const Detector& detector, std::span<const Hits> events) {
   return beam;
 }
 
-std::size_t tracks_wanted(std::span<const Hits> events) {
-  constexpr std::size_t kEnoughTracks = 100;
-  constexpr std::size_t kMostHitsPerTrack = 300;  // collisions have a stiff track for every 100 hits or so
-  std::size_t hits = 0;
-  for (const Hits& event : events) hits += event.size();
-  return std::clamp<std::size_t>(hits / kMostHitsPerTrack, 1, kEnoughTracks);
-}
-
-std::optional<checks::Contradiction> contradiction_of(const Detector& detector, std::span<const Hits> events,
-                                                      const FoundTracks& found, float min_pt) {
-  checks::SettingsCheck check(detector, {min_pt});
-  for (std::size_t event = 0; event < events.size() && !check.has_full_sample(); ++event)
-    check.add(events[event].columns(), found.events[event]);
-  return check.judge();
-}
-
 }  // namespace
 
 /// Layers come from where the hits lie. Then tracks are found with loose guesses, which their residuals sharpen, and
 /// their bending gives the field's fall-off.
-Inference infer_detector(std::span<const Hits> events, float tesla, const TrackFinder& find) {
-  constexpr float kSoft = 0.15F;  // GeV; most of a collision's tracks are above it
-  Inference inferred{infer_layers(events)};
+MeasuredDetector infer_detector(std::span<const Hits> events, float tesla, const TrackFinder& find) {
+  MeasuredDetector inferred{infer_layers(events)};
   Detector& detector = inferred.detector;
   if (!explains_hits(detector, events)) throw SettingsError(why_no_detector(detector, events));
   detector.field = Field(tesla);
   detector.beam = first_beam(detector, events);
-  const auto find_with = [&](float min_pt) { return find(detector_text(detector, inferred.coil), min_pt); };
-  const auto refine = [&](float min_pt) {
-    const FoundTracks found = find_with(min_pt);
-    inferred.tracks = calibrate(detector, events, found.events, found.softest);
-    if (inferred.tracks == 0) return;
-    inferred.coil = fit_coil(detector, events, found.events);
-    detector.field =
-        inferred.coil ? Field::solenoid(tesla, inferred.coil->half_length, inferred.coil->radius) : Field(tesla);
+  // What is measured is then what the file will say.
+  const TrackFinder find_as_written = [&](const Detector& trial, std::span<const Hits> sample, float min_pt) {
+    try {
+      return find(parse_detector({"the inferred detector", detector_text(trial, inferred.coil)}), sample, min_pt);
+    } catch (const SettingsError& error) {
+      throw SettingsError(
+          fmt::format("the layers that the hits show make no usable detector ({}). Write its file by hand, "
+                      "starting from 'sagitta detector show trackml'",
+                      error.what()));
+    }
   };
-  // Stiff tracks show the resolutions best, and are the easiest to find with guesses. Without enough, softer ones do.
-  constexpr float kSofter = 0.4F;
-  const std::size_t wanted = tracks_wanted(events);
-  float min_pt = INFINITY;
-  for (const float usual : {1.5F, 1.5F, 1.0F, 1.0F, 1.0F}) {
-    min_pt = std::min(min_pt, usual);
-    for (refine(min_pt); inferred.tracks < wanted && min_pt * kSofter > kSoft; refine(min_pt)) min_pt *= kSofter;
-  }
+  refine(inferred, events, find_as_written, true);
   if (std::ranges::all_of(detector.layers, &Layer::is_disc))
-    refuse_fixed_target(detector.field, events, find_with(kSoft));
-  inferred.contradiction = contradiction_of(detector, events, find_with(min_pt), min_pt);
+    refuse_fixed_target(detector.field, events, find_as_written(detector, events, kSoftestCalibrationPt));
   return inferred;
 }
 

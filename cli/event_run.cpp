@@ -65,9 +65,13 @@ int run_events(RunOptions options, const ReconstructorMaker& make_reconstructor)
   LoadedSettings settings = options.stream.load();
   const StreamSettings resolved = resolve(settings, options.stream.detector, options.stream.menu);
   auto plan = std::make_shared<const tracking::Plan>(resolved.detector, resolved.search);
-  std::vector<EventFile> files = list_events(std::vector<fs::path>(options.inputs.begin(), options.inputs.end()));
+  const Hits mask = load_mask(options.stream);
+  HitBinder binder(resolved.detector, mask);
+  std::vector<EventFile> files =
+      list_events(std::vector<fs::path>(options.inputs.begin(), options.inputs.end()), binder.wanted());
   if (!options.part.empty()) options.out = keep_part(options.part, options.out, files);
-  const RunIdentity run{.settings = digest_of(serialize_settings(settings)), .program = source_digest()};
+  const RunIdentity run{.settings = digest_of(serialize_settings(settings)) ^ (mask.are_cells ? digest_of(mask) : 0),
+                        .program = source_digest()};
   // Whether a run is checked changes no result, and so is no part of its identity.
   settings.search.sends_samples = !options.no_check;
   ResultReview review(resolved.detector, resolved.search,
@@ -89,7 +93,7 @@ int run_events(RunOptions options, const ReconstructorMaker& make_reconstructor)
   folder.begin_run();
   report.write_summary();
   const auto wake = [&] { reconstructor->wake(); };
-  FileSource source(std::move(files),
+  FileSource source(std::move(files), std::move(binder),
                     {.has_result = [&](const InputEvent& event) { return folder.can_keep(event.name, *event.digest); },
                      .on_read = wake});
   FolderSink sink(folder, review, report, wake);

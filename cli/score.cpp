@@ -8,7 +8,6 @@
 #include "cli/picture_options.hpp"
 #include "display/page.hpp"
 #include "display/report.hpp"
-#include "io/csv/hits_file.hpp"
 #include "validation/result_check.hpp"
 #include "validation/truth_files.hpp"
 
@@ -81,11 +80,11 @@ int score(const ScoreOptions& options) {
   for (const EventFile& listed : events) {
     const EventFile event = check.input_of(listed);
     try {
-      check.require_valid(event.name, read_hits(event.path));
+      const auto clusters = check.require_valid(event);
       const display::Result result =
           has_report ? display::read_result(check.folder_of(event.name), event.name)
                      : display::Result{validation::read_assignments(check.folder_of(event.name), event.name)};
-      const Truth truth = validation::read_truth(event);
+      const Truth truth = clusters ? validation::read_cluster_truth(event, *clusters) : validation::read_truth(event);
       report.add(total.judge(truth, result.assignments), result);
     } catch (const EventError& error) {
       fmt::print(stderr, "sagitta: {}\n", error.what());

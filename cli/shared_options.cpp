@@ -21,6 +21,7 @@ void StreamOptions::add_to(const Command& command) {
       .within(1, limits::kLength);
   command.option("--displaced-d0", "MM", displaced_d0, "and by how much they may miss the beam")
       .within(1, limits::kLength);
+  command.option("--mask", "FILE", mask, "noisy channels, as geometry_id,channel0,channel1; their cells are left out");
   command.option("--menu", "FILE", menu, "a trigger menu in place of the default one (see 'sagitta menu')");
   command.option("--keep", "all|accepted|decisions", keep, "which events get their tracks; all get a trigger decision")
       .one_of({"all", "accepted", "decisions"});

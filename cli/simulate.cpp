@@ -29,7 +29,7 @@ std::string name_of(int event) { return fmt::format("event{:09}", event); }
 /// Throws SettingsError if a file would be lost, or would be read in place of a simulated one.
 /// Returns how many hits files of other events there are.
 std::size_t check_folder(const SimulateOptions& options) {
-  static constexpr std::array kWritten{"hits.csv", "truth.csv", "particles.csv"};
+  static constexpr std::array kWritten{"hits.csv", "truth.csv", "particles.csv", "cells.csv"};
   static constexpr std::array kPreferred{"spacepoint.csv", "spacepoints.csv", "measurements.csv",
                                          "particles_simulated.csv", "particles_initial.csv"};
   std::size_t others = 0;
@@ -54,6 +54,9 @@ std::size_t check_folder(const SimulateOptions& options) {
 
 int simulate(const SimulateOptions& options) {
   const Detector detector = resolve(options.stream.load(), options.stream.detector).detector;
+  if (options.config.with_cells && !(detector.modules && detector.modules->has_ids && detector.modules->has_channels()))
+    throw SettingsError(
+        fmt::format("--cells needs modules with ids and a pitch, and detector '{}' has none", detector.name));
   const FolderLock lock(options.out);
   if (const std::size_t others = check_folder(options); others > 0)
     remark(fmt::format("{} also holds {} events that are not of this run", options.out, others));
@@ -95,6 +98,7 @@ void add_simulate(const Command& program) {
   command.option("--k0s", "N", config.k0s, "K0S decays to two pions").within(0, 1e5);
   command.option("--lambdas", "N", config.lambdas, "Lambda decays to a proton and a pion").within(0, 1e5);
   command.option("--seed", "N", options->seed, "the same seed gives the same events").within(0, 2e9);
+  command.flag("--cells", config.with_cells, "also write the cells that the modules fire");
   command.flag("--force", options->force, "overwrite events");
   command.on_run([=] {
     if (options->max_eta > 0) options->config.max_eta = options->max_eta;

@@ -138,13 +138,11 @@ bool Feeder::has_room() const {
   return unanswered_.is_within(credit) || unanswered_.events == 0;
 }
 
-void Feeder::submit(std::uint64_t id, SharedHits hits) {
-  if (hits.size() > limits::kHitsPerEvent) {
-    answers_.push_back({id, EventResult(EventError(fmt::format("the event has {} hits; the limit is {}", hits.size(),
-                                                               limits::kHitsPerEvent)))});
-    return;
-  }
+void Feeder::submit(std::uint64_t id, SharedHits hits) try {
+  check_size(hits);
   unanswered_.add(waiting_.emplace_back(id, std::move(hits)).weight());
+} catch (const EventError& error) {
+  answers_.push_back({id, EventResult(error)});
 }
 
 std::vector<Answer> Feeder::collect(std::chrono::milliseconds timeout) {

@@ -1,10 +1,10 @@
 sagitta_library(sagitta_common
   SOURCES
     detector/detector.cpp detector/field.cpp detector/field_checks.cpp detector/field_completion.cpp
-    detector/layer_index.cpp detector/off_layer_hits.cpp event/event_batch.cpp event/hit_order.cpp
-    event/result_columns.cpp
+    detector/hit_binder.cpp detector/layer_index.cpp detector/module_layers.cpp detector/modules.cpp
+    detector/off_layer_hits.cpp event/event_batch.cpp event/hit_order.cpp event/result_columns.cpp
   PUBLIC fmt::fmt)
-sagitta_hot_sources(event/event_batch.cpp event/hit_order.cpp)
+sagitta_hot_sources(detector/hit_binder.cpp event/event_batch.cpp event/hit_order.cpp)
 
 sagitta_library(sagitta_system
   SOURCES system/datagram_socket.cpp system/host.cpp system/signals.cpp system/wakeup.cpp system/watchdog.cpp

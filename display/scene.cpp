@@ -63,10 +63,24 @@ void add_missed(const Positions& positions, const Truth& truth, const validation
   }
 }
 
+/// Corners are rounded to 0.01 mm, which keeps the page small.
+FloatJson modules_json(const ModuleTable& table) {
+  FloatJson modules = FloatJson::array();
+  for (const Module& module : table.modules) {
+    std::vector<Triple> corners;
+    table.for_each_corner(module, [&](Triple corner) {
+      for (float& coordinate : corner) coordinate = std::round(100 * coordinate) / 100;
+      corners.push_back(corner);
+    });
+    modules.push_back({{"live", module.is_live}, {"corners", corners}});
+  }
+  return modules;
+}
+
 }  // namespace
 
 std::string scene_json(const std::string& title, const Hits& hits, const Result& result, const Truth* truth,
-                       const validation::ScoreCuts& cuts) {
+                       const validation::ScoreCuts& cuts, const ModuleTable* modules) {
   Positions positions(hits.size());
   for (int hit = 0; hit < std::ssize(hits.id); ++hit) positions[hits.id[hit]] = hit;
   const validation::Judgement judgement =
@@ -74,6 +88,7 @@ std::string scene_json(const std::string& title, const Hits& hits, const Result&
   FloatJson scene{{"title", title},
                   {"tracks", tracks_json(hits, positions, result, truth, judgement)},
                   {"vertices", FloatJson::array()}};
+  if (modules != nullptr) scene["modules"] = modules_json(*modules);
   scene["x"] = hits.x;
   scene["y"] = hits.y;
   scene["z"] = hits.z;

@@ -12,9 +12,9 @@ sagitta_library(sagitta_io
   SOURCES
     ${CMAKE_CURRENT_BINARY_DIR}/built_in_files.cpp load_settings.cpp
     csv/cell_text.cpp csv/event_files.cpp csv/field_file.cpp csv/hits_file.cpp csv/hits_header.cpp
-    csv/result_files.cpp csv/table_reader.cpp
+    csv/optional_columns.cpp csv/result_files.cpp csv/table_reader.cpp
     files/atomic_file.cpp files/byte_source.cpp files/line_reader.cpp
-    toml/detector_file.cpp toml/menu_file.cpp toml/suggest.cpp toml/toml_section.cpp
+    toml/detector_file.cpp toml/menu_file.cpp toml/module_sections.cpp toml/suggest.cpp toml/toml_section.cpp
   PUBLIC sagitta_common
   PRIVATE FastFloat::fast_float ${SAGITTA_DECOMPRESSORS})
 sagitta_hot_sources(csv/hits_file.cpp csv/table_reader.cpp)
@@ -28,5 +28,10 @@ if(SAGITTA_PROGRAM)
     PRIVATE nlohmann_json::nlohmann_json)
   target_include_directories(sagitta_folders SYSTEM PRIVATE ${FOLDER_OF_xxhash_h})
   sagitta_compile_in_groups(sagitta_folders)
+  sagitta_library(sagitta_acts_files
+    SOURCES acts/csv_geometry.cpp acts/digitization.cpp acts/geometry.cpp acts/json_geometry.cpp
+    PUBLIC sagitta_io
+    PRIVATE nlohmann_json::nlohmann_json)
+  sagitta_compile_in_groups(sagitta_acts_files)
 endif()
 sagitta_compile_in_groups(sagitta_io)

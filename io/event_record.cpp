@@ -18,7 +18,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(EventCounts, hits, hits_outside,
                                                 fired)
 
 EventCounts counts_of(HitIds ids, const ResultColumns& found) {
-  return {.hits = ids.values.size(),
+  return {.hits = found.hit_count(ids),
           .hits_outside = static_cast<std::uint64_t>(found.hits_outside),
           .hits_repeated = static_cast<std::uint64_t>(found.hits_repeated),
           .hits_noisy = static_cast<std::uint64_t>(found.hits_noisy),

@@ -19,13 +19,14 @@ struct FileContents {
 FileSource::Events FileSource::read(const EventFile& file) const {
   InputEvent event{.name = file.name, .origin = file.path.string()};
   try {
-    Hits hits = read_hits(file.path);
-    event.digest = digest_of(hits);
+    const auto hits = std::make_shared<Hits>(read_hits(file.path, binder_.wanted()));
+    event.digest = digest_of(*hits);
+    const SharedHits bound = binder_.bind(hits, event.origin);
     const auto contents = std::make_shared<FileContents>();
-    contents->columns = packed({hits.columns()});
-    contents->ids = std::move(hits.id);
-    event.hits = unpacked(shape_of(hits.columns()), {contents->columns.view, contents});
-    event.ids = {contents->ids, hits.ids_are_unsigned};
+    contents->columns = packed({bound, nullptr});
+    contents->ids = std::move(hits->id);
+    event.hits = unpacked(shape_of(bound), {contents->columns.view, contents});
+    event.ids = {contents->ids, hits->ids_are_unsigned};
     event.has_result = has_result_(event);
   } catch (const EventError& error) {
     event.error = error;

@@ -5,6 +5,7 @@
 #include <future>
 #include <vector>
 
+#include "common/detector/hit_binder.hpp"
 #include "common/system/thread_pool.hpp"
 #include "io/csv/event_files.hpp"
 #include "io/event_stream.hpp"
@@ -21,8 +22,9 @@ class FileSource : public EventSource {
     std::function<void()> on_read;
   };
 
-  FileSource(std::vector<EventFile> files, Hooks hooks)
+  FileSource(std::vector<EventFile> files, HitBinder binder, Hooks hooks)
       : files_(std::move(files)),
+        binder_(std::move(binder)),
         has_result_(std::move(hooks.has_result)),
         readers_(file_threads(), std::move(hooks.on_read)) {}
 
@@ -40,6 +42,7 @@ class FileSource : public EventSource {
   [[nodiscard]] Events read(const EventFile& file) const;
 
   std::vector<EventFile> files_;
+  HitBinder binder_;
   std::function<bool(const InputEvent&)> has_result_;
   std::size_t next_file_ = 0;
   std::size_t most_reading_ = 2 * file_threads();

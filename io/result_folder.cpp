@@ -77,19 +77,22 @@ void ResultFolder::find_own_files(const std::string& event, Entry& entry) const 
   } else if (headed[kTriggerTable] || headed[kTracksTable]) {
     // Version 0.1 kept no records. If it wrote the event's tracks, then a table without its header is a damaged one.
     const bool has_tracks = headed[kTracksTable] || headed[kAssignmentTable];
-    entry.own = headed | (tables_of(has_tracks, false) & entry.regular_files);
+    entry.own = headed | (tables_of(has_tracks, false, false) & entry.regular_files);
   }
 }
 
 void ResultFolder::check_places_are_free(const std::string& event, const Entry& entry) const {
   const TableSet taken = (entry.regular_files | entry.other_files) & ~entry.own &
-                         tables_of(!config_.only_decisions, config_.with_submission);
+                         tables_of(!config_.only_decisions, config_.with_submission, false);
   for (const ResultTable table : kResultTables) {
-    if (!taken[table]) continue;
-    throw SettingsError(fmt::format("{} is {}, and a result would replace it; move it, or give another --out",
-                                    path_of(event, table).string(),
-                                    entry.other_files[table] ? "not a regular file" : "not a result of Sagitta"));
+    if (taken[table]) throw SettingsError(in_the_way(event, table));
   }
+}
+
+std::string ResultFolder::in_the_way(const std::string& event, ResultTable table) const {
+  return fmt::format("{} is {}, and a result would replace it; move it, or give another --out",
+                     path_of(event, table).string(),
+                     entries_.at(event).other_files[table] ? "not a regular file" : "not a result of Sagitta");
 }
 
 bool ResultFolder::holds_results() const {
@@ -108,7 +111,8 @@ bool ResultFolder::is_of_other_settings() const {
 }
 
 bool ResultFolder::has_these_settings(const ResultRecord& result) const {
-  return result.run == config_.run && result.tables == tables_of(result.tables[kTracksTable], config_.with_submission);
+  return result.run == config_.run && result.tables == tables_of(result.tables[kTracksTable], config_.with_submission,
+                                                                 result.tables[kClustersTable]);
 }
 
 FolderContents ResultFolder::contents() const {
@@ -166,7 +170,10 @@ std::optional<std::string> ResultFolder::failure_to_resume(const std::string& ev
 ResultRecord ResultFolder::write(const std::string& event, Digest input, HitIds ids, const ResultColumns& found) {
   const Entry& entry = entries_.at(event);
   ResultRecord result{input, config_.run, found.saturated, counts_of(ids, found),
-                      tables_of(found.is_kept, config_.with_submission)};
+                      tables_of(found.is_kept, config_.with_submission, found.has_clusters)};
+  // Only now is it known that the event has clusters. Other programs write files of that name too.
+  if (found.has_clusters && (entry.regular_files | entry.other_files)[kClustersTable] && !entry.own[kClustersTable])
+    throw EventError(in_the_way(event, kClustersTable));
   std::vector<FileText> files;
   for (const ResultTable table : kResultTables) {
     if (!result.tables[table]) continue;

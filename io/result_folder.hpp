@@ -92,6 +92,7 @@ class ResultFolder {
   void list_files();
   void find_own_files(const std::string& event, Entry& entry) const;
   void check_places_are_free(const std::string& event, const Entry& entry) const;
+  [[nodiscard]] std::string in_the_way(const std::string& event, ResultTable table) const;
   [[nodiscard]] bool has_these_settings(const ResultRecord& result) const;
   [[nodiscard]] std::filesystem::path path_of(std::string_view event, ResultTable table) const;
   void remove_obsolete(const std::string& event, const Entry& entry, const ResultRecord& successor) const;

@@ -19,7 +19,8 @@ std::string column_name(Parts... parts) {
   return fmt::to_string(fmt::join(std::array{std::string_view(parts)...}, "_"));
 }
 
-struct TrackRow {
+template <bool kHasTimes>
+struct TrackRowOf {
   std::int32_t track_id;
   Track track;
 
@@ -39,6 +40,7 @@ struct TrackRow {
         visit(track.covariance[packed(*row, *column)], "cov", kNames[*row], kNames[*column]);
     }
     visit(track.vertex, "vertex_id");
+    if constexpr (kHasTimes) visit(track.time, "t"), visit(track.sigma_time, "sigma_t");
   }
 
   static std::size_t count(const ResultColumns& found) { return found.track_count; }
@@ -46,7 +48,33 @@ struct TrackRow {
   template <class Visit>
   static void for_each(HitIds /*ids*/, const ResultColumns& found, Visit visit) {
     for (std::size_t row = 0; row < count(found); ++row)
-      visit(TrackRow{static_cast<std::int32_t>(row + 1), found.track(row)});
+      visit(TrackRowOf{static_cast<std::int32_t>(row + 1), found.track(row)});
+  }
+};
+
+using TrackRow = TrackRowOf<false>;
+using TimedTrackRow = TrackRowOf<true>;
+
+struct ClusterRow {
+  std::int64_t hit_id;
+  std::uint64_t geometry_id;
+  float local0, local1, x, y, z;
+  std::int32_t cells;
+
+  template <class Visit>
+  void for_each_cell(Visit visit) const {
+    visit(hit_id, "hit_id"), visit(geometry_id, "geometry_id"), visit(local0, "local0"), visit(local1, "local1");
+    visit(x, "x"), visit(y, "y"), visit(z, "z"), visit(cells, "cells");
+  }
+
+  static std::size_t count(const ResultColumns& found) { return found.has_clusters ? found.cluster_count : 0; }
+
+  template <class Visit>
+  static void for_each(HitIds ids, const ResultColumns& found, Visit visit) {
+    for (std::size_t row = 0; row < count(found); ++row) {
+      visit(ClusterRow{ids[row], found.cluster_modules[row], found.cluster_local0[row], found.cluster_local1[row],
+                       found.cluster_x[row], found.cluster_y[row], found.cluster_z[row], found.cluster_cells[row]});
+    }
   }
 };
 
@@ -107,8 +135,7 @@ struct AssignmentRowOf {
       });
       return;
     }
-    found.for_each_hit(
-        [&](int hit, int track) { visit(AssignmentRowOf{static_cast<Id>(ids.values[hit]), track + 1}); });
+    found.for_each_hit([&](int hit, int track) { visit(AssignmentRowOf{static_cast<Id>(ids[hit]), track + 1}); });
   }
 };
 

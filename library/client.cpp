@@ -4,6 +4,7 @@
 
 #include "client/feeder.hpp"
 #include "common/event/limits.hpp"
+#include "io/csv/hits_file.hpp"
 #include "io/load_settings.hpp"
 #include "library/result_review.hpp"
 
@@ -31,21 +32,27 @@ client::FeederConfig feeder_config(const Settings& settings, const ServiceOption
 struct Client::State {
   client::FeederConfig feeder;
   StreamSettings resolved;
+  std::shared_ptr<const HitBinder> binder;
 };
 
 Client::Client(const Settings& settings, const ServiceOptions& service) {
   client::FeederConfig feeder = feeder_config(settings, service);
   StreamSettings resolved = resolve(feeder.settings, settings.detector, settings.menu);
-  state_ = std::make_shared<const State>(State{std::move(feeder), std::move(resolved)});
+  auto binder = std::make_shared<const HitBinder>(resolved.detector, load_mask(settings));
+  state_ = std::make_shared<const State>(State{std::move(feeder), std::move(resolved), std::move(binder)});
 }
 
 Stream Client::stream() const {
   const auto& [detector, search] = state_->resolved;
   return Stream(
-      client::open_feeder(state_->feeder),
+      state_->binder, client::open_feeder(state_->feeder),
       std::make_unique<ResultReview>(
           detector, search, search.sends_samples ? ResultReview::Mode::kStream : ResultReview::Mode::kUnchecked));
 }
+
+Hits Client::read(const std::filesystem::path& path) const { return read_hits(path, wanted()); }
+
+WantedColumns Client::wanted() const { return state_->binder->wanted(); }
 
 const Menu& Client::menu() const { return state_->resolved.search.menu; }
 

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include <filesystem>
 #include "common/event/menu.hpp"
 #include "common/event/settings.hpp"
 #include "library/stream.hpp"
@@ -37,6 +38,10 @@ class [[gnu::visibility("default")]] Client {
 
   /// Connects without waiting. Throws SettingsError for what is not an endpoint.
   [[nodiscard]] Stream stream() const;
+
+  /// Reads a file of hits, measurements or cells, with all that the detector has a use for. Throws EventError.
+  [[nodiscard]] Hits read(const std::filesystem::path& path) const;
+  [[nodiscard]] WantedColumns wanted() const;
 
   /// Line n is bit n of Reconstruction::fired.
   [[nodiscard]] const Menu& menu() const;

@@ -28,7 +28,7 @@ worker::DeviceKind worker_kind(Devices::Kind kind) {
 struct Finder::State {
   /// Nothing, and the hits as they were, if the event is too slow for that.
   std::optional<Result> find_on_this_thread(Hits& hits) try {
-    const SortedEvent event(std::move(hits));
+    const SortedEvent event(std::move(hits), *binder);
     auto core = cores.take([] { return std::make_unique<InlineCpu>(); });
     std::optional<Outcome> outcome = core->attempt(plan, event.hits());
     cores.give_back(std::move(core));
@@ -52,18 +52,26 @@ struct Finder::State {
     return std::move(results.front());
   }
 
+  /// Measurements have none until they are bound, and clusters bring their own.
+  [[nodiscard]] SharedHits positions_of(const std::shared_ptr<const Hits>& hits, const EventResult& result) const {
+    if (result.error() || hits->are_cells) return {{.are_cells = true}};
+    return checks && !hits->local0.empty() ? binder->bind(hits) : SharedHits{hits->columns()};
+  }
+
   [[nodiscard]] std::unique_ptr<ResultReview> make_review(ResultReview::Mode mode) const {
     return std::make_unique<ResultReview>(plan->detector(), plan->search(),
                                           checks ? mode : ResultReview::Mode::kUnchecked);
   }
 
   Stream open_stream(std::unique_ptr<ResultReview> last_step) const {
-    return Stream(std::make_unique<worker::LocalReconstructor>(plan, worker_kind(devices.kind), devices.threads,
+    return Stream(binder,
+                  std::make_unique<worker::LocalReconstructor>(plan, worker_kind(devices.kind), devices.threads,
                                                                devices.event_budget),
                   std::move(last_step));
   }
 
   std::shared_ptr<const tracking::Plan> plan;
+  std::shared_ptr<const HitBinder> binder;
   Devices devices;
   bool checks = true;
   std::unique_ptr<ResultReview> review;  ///< of the single events
@@ -83,6 +91,7 @@ Finder::Finder(const Settings& settings, Devices devices) : state_(std::make_sha
   }
   const StreamSettings resolved = resolve(load_settings(settings), settings.detector, settings.menu);
   state_->plan = std::make_shared<const tracking::Plan>(resolved.detector, resolved.search);
+  state_->binder = std::make_shared<const HitBinder>(resolved.detector, load_mask(settings));
   state_->devices = devices;
   state_->checks = settings.check;
   state_->review = state_->make_review(ResultReview::Mode::kSingleCalls);
@@ -99,7 +108,7 @@ Result Finder::try_find(Hits hits, const std::function<void()>& keep_going) cons
   if (hits.size() < state_->hits_for_other_threads) result = state_->find_on_this_thread(hits);
   if (!result) result = state_->find_on_other_threads(std::move(hits), keep_going);
   EventResult reviewed(std::move(result->outcome));
-  if (const auto contradiction = state_->review->apply(result->hits->columns(), reviewed))
+  if (const auto contradiction = state_->review->apply(state_->positions_of(result->hits, reviewed), reviewed))
     throw SettingsError(*contradiction);
   return {std::move(result->hits), std::move(reviewed).take_outcome()};
 }
@@ -111,6 +120,10 @@ Reconstruction Finder::find(Hits hits, const std::function<void()>& keep_going) 
 }
 
 Stream Finder::stream() const { return state_->open_stream(state_->make_review(ResultReview::Mode::kStream)); }
+
+Hits Finder::read(const std::filesystem::path& path) const { return read_hits(path, wanted()); }
+
+WantedColumns Finder::wanted() const { return state_->binder->wanted(); }
 
 const Menu& Finder::menu() const { return state_->plan->search().menu; }
 

@@ -1,7 +1,7 @@
 // Reconstruction in this process, with the results of `sagitta find`:
 //
 //   const sagitta::Finder finder({.detector = "trackml", .min_pt = 0.5});
-//   const sagitta::Reconstruction found = finder.find(sagitta::read_event("event000001000-hits.csv"));
+//   const sagitta::Reconstruction found = finder.find(finder.read("event000001000-hits.csv"));
 //   for (const sagitta::Track& track : found.tracks) use(track.parameters[sagitta::kQOverPt]);
 //
 // Units are mm, GeV, T and radians. event.hpp, track.hpp and vertex.hpp describe the input and the results.
@@ -45,6 +45,10 @@ class [[gnu::visibility("default")]] Finder {
   /// For many events: keeps all devices busy.
   [[nodiscard]] Stream stream() const;
 
+  /// Reads a file of hits, measurements or cells, with all that the detector has a use for. Throws EventError.
+  [[nodiscard]] Hits read(const std::filesystem::path& path) const;
+  [[nodiscard]] WantedColumns wanted() const;
+
   /// Line n is bit n of Reconstruction::fired.
   [[nodiscard]] const Menu& menu() const;
 
@@ -53,7 +57,7 @@ class [[gnu::visibility("default")]] Finder {
   std::shared_ptr<State> state_;
 };
 
-/// Reads a TrackML or ACTS hits file: plain, .gz or .zst. Throws EventError.
+/// Reads only the ids and positions of a TrackML or ACTS hits file: plain, .gz or .zst. Throws EventError.
 [[gnu::visibility("default")]] Hits read_event(const std::filesystem::path& path);
 
 }  // namespace sagitta

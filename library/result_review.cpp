@@ -22,8 +22,9 @@ ResultReview::ResultReview(const Detector& detector, const Search& search, Mode 
 
 ResultReview::~ResultReview() = default;
 
-std::optional<std::string> ResultReview::apply(const HitColumns& hits, EventResult& result) {
+std::optional<std::string> ResultReview::apply(const HitColumns& event, EventResult& result) {
   if (result.error()) return contradiction_;
+  const HitColumns hits = result.columns().hits_of(event);
   std::optional<std::string> cause;
   if (mode_ == Mode::kSingleCalls) {
     cause = judge_single_call(hits, result.columns());

@@ -29,7 +29,7 @@ class ResultReview {
 
   /// Returns the message if the events so far contradict the settings. For single calls, any number of threads may
   /// call it at once.
-  std::optional<std::string> apply(const HitColumns& hits, EventResult& result);
+  std::optional<std::string> apply(const HitColumns& event, EventResult& result);
 
   // These are for one run, on its thread.
 

@@ -4,9 +4,10 @@
 
 namespace sagitta {
 
-SortedEvent::SortedEvent(Hits hits) : given_(std::make_shared<const Hits>(std::move(hits))), sorted_(given_) {
-  given_position_ = order_by_id(*given_);
-  if (!given_position_.empty()) sorted_ = std::make_shared<const Hits>(rearranged(*given_, given_position_));
+SortedEvent::SortedEvent(Hits hits, const HitBinder& binder)
+    : given_(std::make_shared<const Hits>(std::move(hits))), given_position_(order_by_id(*given_)) {
+  sorted_ = binder.bind(given_position_.empty() ? given_
+                                                : std::make_shared<const Hits>(rearranged(*given_, given_position_)));
 }
 
 Result SortedEvent::result(Outcome outcome) const {

@@ -18,8 +18,9 @@ constexpr std::size_t kMostUncollected = 4096;
 
 /// The caller is the loop's source, and this its sink.
 struct Stream::State : ResultSink {
-  State(std::unique_ptr<Reconstructor> devices, std::unique_ptr<ResultReview> last_step)
-      : reconstructor(std::move(devices)), review(std::move(last_step)) {}
+  State(std::shared_ptr<const HitBinder> first_step, std::unique_ptr<Reconstructor> devices,
+        std::unique_ptr<ResultReview> last_step)
+      : binder(std::move(first_step)), reconstructor(std::move(devices)), review(std::move(last_step)) {}
 
   /// A forked child has none of the threads that ending the reconstructor would wait for.
   ~State() override {
@@ -33,6 +34,7 @@ struct Stream::State : ResultSink {
     events.pop_front();
   }
 
+  std::shared_ptr<const HitBinder> binder;
   std::unique_ptr<Reconstructor> reconstructor;
   std::unique_ptr<ResultReview> review;
   EventLoop loop{*reconstructor, *review, *this, {.keeps_order = true}};
@@ -41,8 +43,9 @@ struct Stream::State : ResultSink {
   std::vector<Result> results;     ///< that have not been collected
 };
 
-Stream::Stream(std::unique_ptr<Reconstructor> reconstructor, std::unique_ptr<ResultReview> review)
-    : state_(std::make_unique<State>(std::move(reconstructor), std::move(review))) {}
+Stream::Stream(std::shared_ptr<const HitBinder> binder, std::unique_ptr<Reconstructor> reconstructor,
+               std::unique_ptr<ResultReview> review)
+    : state_(std::make_unique<State>(std::move(binder), std::move(reconstructor), std::move(review))) {}
 Stream::Stream(Stream&& other) noexcept = default;
 Stream& Stream::operator=(Stream&& other) noexcept = default;
 Stream::~Stream() = default;
@@ -53,7 +56,7 @@ std::size_t Stream::pending() const { return state_->events.size() + state_->res
 
 void Stream::submit(Hits hits) {
   try {
-    state_->events.emplace_back(std::move(hits));
+    state_->events.emplace_back(std::move(hits), *state_->binder);
   } catch (const EventError& error) {
     return submit_failure(error);
   }
@@ -61,7 +64,7 @@ void Stream::submit(Hits hits) {
 }
 
 void Stream::submit_failure(EventError error) {
-  state_->events.emplace_back(Hits{});
+  state_->events.emplace_back();
   state_->loop.push({.error = std::move(error)});
 }
 

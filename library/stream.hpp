@@ -2,7 +2,7 @@
 //
 //   for (const auto& file : files) {
 //     while (!stream.has_room()) use(stream.collect());
-//     stream.submit(sagitta::read_event(file));
+//     stream.submit(finder.read(file));
 //   }
 //   while (stream.pending() > 0) use(stream.collect());
 #pragma once
@@ -16,6 +16,7 @@
 
 namespace sagitta {
 
+class HitBinder;
 class Reconstructor;
 class ResultReview;
 
@@ -30,7 +31,8 @@ struct Result {
 class [[gnu::visibility("default")]] Stream {
  public:
   /// For Finder and Client.
-  Stream(std::unique_ptr<Reconstructor> reconstructor, std::unique_ptr<ResultReview> review);
+  Stream(std::shared_ptr<const HitBinder> binder, std::unique_ptr<Reconstructor> reconstructor,
+         std::unique_ptr<ResultReview> review);
   Stream(Stream&& other) noexcept;
   Stream& operator=(Stream&& other) noexcept;
   ~Stream();

@@ -17,6 +17,16 @@ struct Helix {
   Vector3 at;
   double phi, slope, q_over_pt;
   double curvature = 0;
+  double time = 0;  ///< ns
+
+  [[nodiscard]] Vector3 heading() const {
+    const double secant = std::hypot(1.0, slope);
+    return {std::cos(phi) / secant, std::sin(phi) / secant, slope / secant};
+  }
+  /// For a transverse path.
+  [[nodiscard]] double time_for(double path) const {
+    return path * std::sqrt(1 + slope * slope + std::pow(kPionMass * q_over_pt, 2)) / kSpeedOfLight;
+  }
 
   [[nodiscard]] double radius() const { return std::hypot(at[0], at[1]); }
   [[nodiscard]] double outwards() const { return at[0] * std::cos(phi) + at[1] * std::sin(phi); }
@@ -28,6 +38,7 @@ struct Helix {
     Helix moved = *this;
     moved.at = {at[0] + chord * std::cos(phi + half), at[1] + chord * std::sin(phi + half), at[2] + slope * path};
     moved.phi += 2 * half;
+    moved.time += time_for(path);
     return moved;
   }
 
@@ -93,17 +104,63 @@ bool cross_material(Helix& helix, const Layer& layer, Random& random) {
   return left > momentum / 2;
 }
 
-void leave_hits(const Helix& helix, const Layer& layer, Random& random,
-                const std::function<void(const Vector3&)>& on_hit) {
-  constexpr double kOverlapChance = 0.15;
-  if (layer.thickness == 0) return on_hit(helix.at);
-  const double side = random.chance(0.5) ? 1 : -1;
-  for (const double sign : {side, -side}) {
-    const double path = helix.path_to(layer, sign * random.flat(0.25, 0.5) * layer.thickness);
-    if (path != kNever && helix.after(path).is_on(layer)) on_hit(helix.after(path).at);
-    if (!random.chance(kOverlapChance)) break;
+/// A particle's way from layer to layer, with what it leaves in each.
+struct Passage {
+  const Detector& detector;
+  const ModuleRows& modules;
+  Random& random;
+  const std::function<void(const SensorCrossing&)>& on_hit;
+
+  /// The helix is on the layer's middle surface. Returns whether the particle gets through.
+  bool cross(Helix& helix, int index) const {
+    const Layer& layer = detector.layers[index];
+    if (layer.number > 0 ? !cross_modules(helix, index) : !helix.is_on(layer)) return true;
+    if (layer.number == 0 && layer.is_live()) cross_ideal_layer(helix, index);
+    return cross_material(helix, layer, random);
   }
-}
+
+ private:
+  void leave_hit(const Helix& helix, int layer, const Module* module = nullptr) const {
+    on_hit({layer, module, helix.at, helix.heading(), helix.time});
+  }
+
+  void cross_ideal_layer(const Helix& helix, int index) const {
+    constexpr double kOverlapChance = 0.15;
+    const Layer& layer = detector.layers[index];
+    if (layer.thickness == 0) return leave_hit(helix, index);
+    const double side = random.chance(0.5) ? 1 : -1;
+    for (const double sign : {side, -side}) {
+      const double path = helix.path_to(layer, sign * random.flat(0.25, 0.5) * layer.thickness);
+      if (path != kNever && helix.after(path).is_on(layer)) leave_hit(helix.after(path), index);
+      if (!random.chance(kOverlapChance)) break;
+    }
+  }
+
+  /// Returns whether it meets any, live or dead.
+  [[nodiscard]] bool cross_modules(const Helix& helix, int index) const {
+    constexpr int kNewtonSteps = 4;
+    constexpr double kFlattest = 0.05;  // the cosine of incidence
+    const Layer& layer = detector.layers[index];
+    const double cosine =
+        layer.is_disc() ? helix.heading()[2] : helix.outwards() / helix.radius() / std::hypot(1.0, helix.slope);
+    bool has_met = false;
+    for (const Module* module :
+         modules.near(index, helix.at, layer.thickness / std::max(std::abs(cosine), kFlattest))) {
+      Helix there = helix;
+      const auto height = [&] { return along_axis(module->normal(), from_centre(*module, there.at)); };
+      for (int step = 0; step < kNewtonSteps; ++step)
+        there = there.after(-height() /
+                            along_axis(module->normal(), {std::cos(there.phi), std::sin(there.phi), there.slope}));
+      const Vector3 offset = from_centre(*module, there.at);
+      if (!(std::abs(height()) < 1e-3) || !is_within(detector.modules->sensor_of(*module),
+                                                     along_axis(module->u, offset), along_axis(module->v, offset)))
+        continue;
+      has_met = true;
+      if (module->is_live && layer.is_live()) leave_hit(there, index, module);
+    }
+    return has_met;
+  }
+};
 
 /// Runge-Kutta steps along z, through any field. Returns whether the particle gets there.
 bool drift_to(const Field& field, Helix& helix, double z) {
@@ -122,6 +179,7 @@ bool drift_to(const Field& field, Helix& helix, double z) {
             strength * ((1 + ty * ty) * bx - tx * (ty * b_y + bz))};
   };
   State state{helix.at[0], helix.at[1], std::cos(helix.phi) / helix.slope, std::sin(helix.phi) / helix.slope};
+  const Vector3 start = helix.at;
   const int steps = static_cast<int>((z - helix.at[2]) / kLongestStep) + 1;
   const double step = (z - helix.at[2]) / steps;
   for (int done = 0; done < steps; ++done, helix.at[2] += step) {
@@ -133,35 +191,34 @@ bool drift_to(const Field& field, Helix& helix, double z) {
     for (int i = 0; i < 4; ++i) state[i] += step / 6 * (first[i] + 2 * second[i] + 2 * third[i] + fourth[i]);
   }
   const double slope = 1 / std::max(std::hypot(state[2], state[3]), 1e-9);
-  helix = {{state[0], state[1], z}, std::atan2(state[3], state[2]), slope, q_over_p * std::hypot(1.0, slope)};
+  const double time = helix.time + helix.time_for(std::hypot(state[0] - start[0], state[1] - start[1], z - start[2]) /
+                                                  std::hypot(1.0, helix.slope));
+  helix = {{state[0], state[1], z}, std::atan2(state[3], state[2]), slope, q_over_p * std::hypot(1.0, slope), 0, time};
   return true;
 }
 
-void transport_behind_target(const Detector& detector, Helix helix, Random& random,
-                             const std::function<void(int, const Vector3&)>& on_hit) {
+void transport_behind_target(const Detector& detector, Helix helix, const Passage& passage) {
   std::vector<int> order(detector.layers.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](int index) { return detector.layers[index].position; });
   for (const int index : order) {
     const Layer& layer = detector.layers[index];
     if (layer.position < helix.at[2]) continue;
-    if (!drift_to(detector.field, helix, layer.position)) return;
-    if (!helix.is_on(layer)) continue;
-    if (layer.is_live()) leave_hits(helix, layer, random, [&](const Vector3& at) { on_hit(index, at); });
-    if (!cross_material(helix, layer, random)) return;
+    if (!drift_to(detector.field, helix, layer.position) || !passage.cross(helix, index)) return;
   }
 }
 
 }  // namespace
 
-void transport(const Detector& detector, const Particle& particle, Random& random,
-               const std::function<void(int, const Vector3&)>& on_hit) {
+void transport(const Detector& detector, const ModuleRows& modules, const Particle& particle, Random& random,
+               const std::function<void(const SensorCrossing&)>& on_hit) {
   constexpr double kMapStep = 25;  // mm in space
   constexpr double kLeastPath = 1e-3;
   const auto [px, py, pz] = particle.momentum;
   const double pt = std::hypot(px, py);
-  Helix helix{particle.vertex, std::atan2(py, px), pz / pt, particle.charge / pt};
-  if (detector.has_target) return transport_behind_target(detector, helix, random, on_hit);
+  Helix helix{particle.vertex, std::atan2(py, px), pz / pt, particle.charge / pt, 0, particle.time};
+  const Passage passage{detector, modules, random, on_hit};
+  if (detector.has_target) return transport_behind_target(detector, helix, passage);
   std::vector<bool> is_passed(detector.layers.size());
   for (bool has_left_beam = false;;) {
     const double longest = detector.field.is_uniform() ? kNever : kMapStep / std::hypot(1.0, helix.slope);
@@ -183,10 +240,7 @@ void transport(const Detector& detector, const Particle& particle, Random& rando
     has_left_beam = helix.outwards() > 0;
     if (path > longest) continue;
     is_passed[next] = true;
-    const Layer& layer = detector.layers[next];
-    if (!helix.is_on(layer) || !has_left_beam) continue;
-    if (layer.is_live()) leave_hits(helix, layer, random, [&](const Vector3& at) { on_hit(next, at); });
-    if (!cross_material(helix, layer, random)) return;
+    if (has_left_beam && !passage.cross(helix, next)) return;
   }
 }
 

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "common/detector/detector.hpp"
+#include "simulation/module_rows.hpp"
 #include "validation/truth.hpp"
 
 namespace sagitta::simulation {
@@ -23,8 +24,17 @@ class Random {
   std::normal_distribution<double> normal_;
 };
 
-/// Calls `on_hit(layer, true position)` for each sensor that the particle crosses before it leaves or turns back.
-void transport(const Detector& detector, const Particle& particle, Random& random,
-               const std::function<void(int, const Vector3&)>& on_hit);
+/// Where a particle passes through a live sensor.
+struct SensorCrossing {
+  int layer;
+  const Module* module;  ///< null on an ideal layer
+  Vector3 at;
+  Vector3 heading;  ///< a unit vector
+  double time;      ///< ns
+};
+
+/// Calls `on_hit` for each that the particle makes before it leaves or turns back.
+void transport(const Detector& detector, const ModuleRows& modules, const Particle& particle, Random& random,
+               const std::function<void(const SensorCrossing&)>& on_hit);
 
 }  // namespace sagitta::simulation

@@ -6,15 +6,14 @@
 #include <numbers>
 
 #include "common/event/limits.hpp"
+#include "simulation/module_readout.hpp"
 
 namespace sagitta::simulation {
 namespace {
 
 using std::numbers::pi;
 
-struct Deposit {
-  Vector3 at;
-  int layer;
+struct Deposit : SensorCrossing {
   std::int64_t particle;
 };
 
@@ -23,6 +22,13 @@ void add_noise(std::vector<Deposit>& deposits, const Detector& detector, double 
   const std::size_t real = deposits.size();
   for (long left = std::lround(share * static_cast<double>(real)); left > 0; --left) {
     Deposit noise = deposits[random.engine()() % real];
+    noise.particle = kNoise;
+    if (detector.measures_time()) noise.time += random.gauss(detector.beam.sigma_t);
+    if (noise.module != nullptr) {
+      noise.at = anywhere_on_module(detector.modules->sensor_of(*noise.module), *noise.module, random);
+      deposits.push_back(noise);
+      continue;
+    }
     const Layer& layer = detector.layers[noise.layer];
     const double shift = random.gauss((layer.high - layer.low) / 50);
     double r = std::hypot(noise.at[0], noise.at[1]);
@@ -32,7 +38,7 @@ void add_noise(std::vector<Deposit>& deposits, const Detector& detector, double 
     for (int tried = 0; tried < kTries; ++tried) {
       const double phi = random.flat(-pi, pi);
       if (!layer.outline.holds(r * std::cos(phi), r * std::sin(phi))) continue;
-      deposits.push_back({{r * std::cos(phi), r * std::sin(phi), noise.at[2]}, noise.layer, kNoise});
+      deposits.emplace_back(noise).at = {r * std::cos(phi), r * std::sin(phi), noise.at[2]};
       break;
     }
   }
@@ -75,9 +81,9 @@ void cross_strips(std::vector<Deposit>& deposits, const Detector& detector, Rand
             (front.strips[0] * std::sin(second) - back.strips[1] * std::sin(first)) / std::sin(second - first),
             (back.strips[1] * std::cos(first) - front.strips[0] * std::cos(second)) / std::sin(second - first),
             front.deposit.at[2]};
-        if (&front == &back) deposits.push_back({at, layer, front.deposit.particle});
+        if (&front == &back) deposits.emplace_back(front.deposit).at = at;
         if (&front != &back && sensor_of(layer, at) == sensor && is_covered(detector.layers[layer], at))
-          deposits.push_back({at, layer, kNoise});
+          deposits.push_back({{layer, nullptr, at, {}, front.deposit.time}, kNoise});
       }
       if (deposits.size() > limits::kHitsPerEvent)
         throw SettingsError("the strips make more ghosts than an event may have hits; simulate fewer tracks");
@@ -100,22 +106,34 @@ Vector3 smeared(const Vector3& at, const Layer& layer, Random& random) {
 SimulatedEvent read_out(const Detector& detector, std::vector<Particle> particles, const SimulationConfig& config,
                         Random& random) {
   std::vector<Deposit> deposits;
+  const ModuleRows modules(detector);
   std::int64_t next_id = 0;
   for (Particle& particle : particles) {
     particle.id = ++next_id;
-    transport(detector, particle, random, [&](int layer, const Vector3& at) {
-      if (random.chance(config.hit_efficiency)) deposits.push_back({at, layer, particle.id});
+    transport(detector, modules, particle, random, [&](const SensorCrossing& crossing) {
+      if (random.chance(config.hit_efficiency)) deposits.push_back({crossing, particle.id});
     });
   }
   add_noise(deposits, detector, config.noise, random);
   cross_strips(deposits, detector, random);
   std::ranges::shuffle(deposits, random.engine());
   SimulatedEvent event{{}, {std::move(particles), {}}};
-  for (const auto& [at, layer, particle] : deposits) {
-    const auto [x, y, z] = smeared(at, detector.layers[layer], random);
+  event.cells.are_cells = config.with_cells;
+  const bool has_times = detector.measures_time();
+  for (const Deposit& deposit : deposits) {
+    const Layer& layer = detector.layers[deposit.layer];
+    const Sensor* const sensor = deposit.module != nullptr ? &detector.modules->sensor_of(*deposit.module) : nullptr;
+    const auto [x, y, z] =
+        sensor != nullptr ? smeared_on_module(*sensor, deposit, random) : smeared(deposit.at, layer, random);
     const auto id = static_cast<std::int64_t>(event.hits.size() + 1);
     event.hits.add(id, static_cast<float>(x), static_cast<float>(y), detector.measured_z(static_cast<float>(z)));
-    event.truth.hits.push_back({id, particle, layer + 1});
+    event.truth.hits.push_back({id, deposit.particle, deposit.layer + 1});
+    if (sensor != nullptr && detector.modules->has_ids) event.hits.geometry_id.push_back(deposit.module->id);
+    if (sensor != nullptr && config.with_cells) add_cells(*sensor, deposit, event.cells);
+    if (!has_times) continue;
+    event.hits.time.push_back(layer.sigma_time > 0 ? static_cast<float>(deposit.time + random.gauss(layer.sigma_time))
+                                                   : NAN);
+    event.cells.time.resize(event.cells.size(), event.hits.time.back());
   }
   return event;
 }

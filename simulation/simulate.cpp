@@ -90,13 +90,27 @@ class Generator {
   }
 
  private:
-  Vector3 beam_point() {
+  struct Collision {
+    Vector3 at;
+    double time;
+  };
+
+  /// It comes from the latest collision that was asked for, and was made as early as light gets there.
+  void add(Particle particle) {
+    const Vector3 way = along(particle.vertex, latest_.at, -1);
+    particle.time = latest_.time + std::hypot(way[0], way[1], way[2]) / kSpeedOfLight;
+    particles_.push_back(particle);
+  }
+
+  Collision beam_point() {
     const BeamSpot& beam = detector_.beam;
-    return {beam.x + random_.gauss(beam.sigma_xy), beam.y + random_.gauss(beam.sigma_xy),
-            beam.z + random_.gauss(beam.sigma_z)};
+    return {{beam.x + random_.gauss(beam.sigma_xy), beam.y + random_.gauss(beam.sigma_xy),
+             beam.z + random_.gauss(beam.sigma_z)},
+            has_times_ ? random_.gauss(beam.sigma_t) : 0};
   }
   Vector3 collision() {
-    return collisions_.empty() ? beam_point() : collisions_[random_.engine()() % collisions_.size()];
+    latest_ = collisions_.empty() ? beam_point() : collisions_[random_.engine()() % collisions_.size()];
+    return latest_.at;
   }
   double eta_within(double reach) { return detector_.measures_z ? random_.flat(-reach, reach) : 0; }
   /// Barrels get tracks up to `central`, and planes all that they cover.
@@ -118,8 +132,8 @@ class Generator {
     const double drawn = q_over_pt();
     const double phi = azimuth();
     const double eta = covered_eta(INFINITY);
-    particles_.push_back(make_particle(config_.fixed_pt > 0 ? std::copysign(1 / config_.fixed_pt, drawn) : drawn, phi,
-                                       eta, collision()));
+    add(make_particle(config_.fixed_pt > 0 ? std::copysign(1 / config_.fixed_pt, drawn) : drawn, phi, eta,
+                      collision()));
   }
 
   void add_jet() {
@@ -131,7 +145,7 @@ class Generator {
     for (int i = 0; i < kTracks; ++i) {
       const double drawn = q_over_pt(0.5);
       const double turn = random_.flat(-kCone, kCone);
-      particles_.push_back(make_particle(drawn, phi + turn, eta + eta_within(kCone), vertex));
+      add(make_particle(drawn, phi + turn, eta + eta_within(kCone), vertex));
     }
   }
 
@@ -143,13 +157,12 @@ class Generator {
       const Vector3 vertex = after_flight(where, eta, radius);
       const double drawn = q_over_pt();
       const double turn = random_.flat(-1, 1);
-      return particles_.push_back(make_particle(drawn, where + turn, eta + eta_within(0.5), vertex));
+      return add(make_particle(drawn, where + turn, eta + eta_within(0.5), vertex));
     }
     const double heading = std::asin(random_.flat(-0.9, 0.9) * std::min(radius, 80.0) / radius);
     const double z = detector_.measures_z ? random_.flat(-200, 200) : 0;
     const double eta = covered_eta(1.2);
-    particles_.push_back(
-        make_particle(q_over_pt(), where + heading, eta,
+    add(make_particle(q_over_pt(), where + heading, eta,
                       {radius * std::cos(where), radius * std::sin(where), z + radius * std::sinh(eta)}));
   }
 
@@ -172,7 +185,7 @@ class Generator {
       const Vector3 own = along({}, axis, charge * at_rest);
       const double energy = charge < 0 ? pion_energy : decay.mass - pion_energy;
       const double projection = own[0] * boost[0] + own[1] * boost[1] + own[2] * boost[2];
-      particles_.push_back({0, vertex, along(own, boost, projection / (gamma + 1) + energy), charge});
+      add({0, vertex, along(own, boost, projection / (gamma + 1) + energy), charge});
     }
   }
 
@@ -180,7 +193,9 @@ class Generator {
   const SimulationConfig& config_;
   Random& random_;
   std::optional<std::pair<double, double>> forward_ = forward_range(detector_);
-  std::vector<Vector3> collisions_;
+  bool has_times_ = detector_.measures_time();
+  std::vector<Collision> collisions_;
+  Collision latest_{};
   std::vector<Particle> particles_;
 };
 

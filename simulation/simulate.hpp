@@ -15,11 +15,12 @@ struct SimulationConfig {
   double fixed_pt = 0;            ///< GeV; if not 0, every prompt track has it
   std::optional<double> max_eta;  ///< else 1.5 with barrels, and all that planes cover
   double hit_efficiency = 1;
-  double noise = 0;        ///< hits per real hit
-  int displaced_jets = 0;  ///< six tracks each, from a vertex 10 to 200 mm out
-  int lone_tracks = 0;     ///< lone tracks with |d0| up to 100 mm, made up to 300 mm out
-  int k0s = 0;             ///< that decay to two charged pions
-  int lambdas = 0;         ///< that decay to a proton and a pion
+  double noise = 0;         ///< hits per real hit
+  int displaced_jets = 0;   ///< six tracks each, from a vertex 10 to 200 mm out
+  int lone_tracks = 0;      ///< lone tracks with |d0| up to 100 mm, made up to 300 mm out
+  int k0s = 0;              ///< that decay to two charged pions
+  int lambdas = 0;          ///< that decay to a proton and a pion
+  bool with_cells = false;  ///< for a detector whose modules have channels
 };
 
 /// The same seed gives the same event. Particles scatter and lose energy in the layers' material, and leave a second

@@ -7,7 +7,8 @@ sagitta_library(sagitta_tracking
     finalization/finalize_event.cpp finalization/dense_events.cpp
     geometry/frame.cpp geometry/layer_lookup.cpp geometry/layer_order.cpp geometry/surface_table.cpp
     planning/cylindrical_windows.cpp planning/field_grid.cpp planning/grid_shapes.cpp planning/hough_2d_rows.cpp
-    planning/passes.cpp planning/plan.cpp planning/planar_windows.cpp
+    planning/module_tables.cpp planning/passes.cpp planning/plan.cpp planning/planar_windows.cpp
+    planning/stereo_pairs.cpp
     trigger/trigger.cpp
     vertexing/displaced.cpp vertexing/displaced_track.cpp vertexing/primary.cpp vertexing/trajectory.cpp
     vertexing/vertex_fit.cpp

@@ -4,6 +4,8 @@
 // without a unit is a count, a ratio or a natural logarithm.
 #pragma once
 
+#include "common/event/units.hpp"
+
 namespace sagitta::tracking {
 
 struct TrackingConfig {
@@ -15,6 +17,8 @@ struct TrackingConfig {
   static constexpr float kSteepestCrossing = 0.9F;
   /// The margin of a seeding window, in standard deviations. A lost hit costs one seed of a track's several.
   static constexpr float kWindowSigmas = 3;
+  /// The slowest particle whose times are expected.
+  static constexpr float kHeaviestMass = kProtonMass;
   /// The least cosine of incidence that is reckoned with. It bounds the path through a layer that a track grazes.
   static constexpr float kGrazingCosine = 0.05F;
 };

@@ -11,6 +11,8 @@
 #include "tracking/ambiguity/resolve.hpp"
 #include "tracking/ambiguity/reweight_2d.hpp"
 #include "tracking/binning/binning.hpp"
+#include "tracking/clustering/clustering.hpp"
+#include "tracking/fitting/fit_times.hpp"
 #include "tracking/fitting/fit_tracks.hpp"
 #include "tracking/following/collect_overlaps.hpp"
 #include "tracking/following/follow_seeds.hpp"
@@ -24,13 +26,15 @@
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
-/// A Runner has `run<Stage>(Step)`, and `sum_bins(Step)`, which turns the bins' counts into their starts.
+/// A Runner has `run<Stage>(Step)`, and `sum_up<List>(Step)`, which replaces each of a list's counts with the sum of
+/// those before it.
 template <class Runner>
 class Pipeline {
  public:
   Pipeline(Runner& runner, const Tables& tables) : runner_(runner), tables_(tables) {}
 
   void reconstruct() {
+    if (tables_.modules.has_cells) cluster_cells(runner_);
     bin_hits(runner_, tables_);
     for (int number = 0; number < tables_.pass_count; ++number) {
       step_.pass = tables_.passes[number];
@@ -44,6 +48,7 @@ class Pipeline {
       }
     }
     run<FitTracks>();
+    if (tables_.measures_time) run<FitTimes>();
   }
 
  private:

@@ -22,9 +22,14 @@ std::size_t hits_on_tracks(const std::filesystem::path& tracks) {
   return hits;
 }
 
-bool has_hits(const std::filesystem::path& file, Digest digest) try {
-  return digest_of(read_hits(file)) == digest;
-} catch (const EventError&) {
+/// What a run reads of a file goes by what its detector has a use for, so each choice is tried.
+bool has_hits(const std::filesystem::path& file, Digest digest) {
+  for (const WantedColumns wanted : {WantedColumns{}, {.modules = true}, {true, true}, {.times = true}}) {
+    try {
+      if (digest_of(read_hits(file, wanted)) == digest) return true;
+    } catch (const EventError&) {  // NOLINT(bugprone-empty-catch): then the run has not read it so
+    }
+  }
   return false;
 }
 
@@ -72,16 +77,27 @@ EventFile ResultCheck::input_of(const EventFile& event) const {
   return other == event.passed_over.end() ? event : EventFile{event.name, *other};
 }
 
-void ResultCheck::require_valid(const std::string& event, const Hits& hits) {
-  const auto record = records_.events.find(event);
-  if (record == records_.events.end()) return check_unrecorded(event, hits);
+std::optional<std::filesystem::path> ResultCheck::require_valid(const EventFile& event) {
+  const auto record = records_.events.find(event.name);
+  if (record == records_.events.end()) {
+    check_unrecorded(event.name, read_hits(event.path));
+    return std::nullopt;
+  }
   if (const auto& failure = record->second.failure)
-    throw EventError(fmt::format("{} failed in its latest run into {}: {}", event, folder_.string(), failure->error));
-  check_recorded(event, hits, *record->second.result);
+    throw EventError(
+        fmt::format("{} failed in its latest run into {}: {}", event.name, folder_.string(), failure->error));
+  const ResultRecord& result = *record->second.result;
+  if (!has_hits(event.path, result.input)) {
+    read_hits(event.path, {.modules = true});  // a file that cannot be read tells why
+    refuse(event.name, "was made from other hits");
+  }
+  check_recorded(event.name, result);
+  return result.tables[kClustersTable]
+             ? find_table(folder_of(event.name), event.name, kResultTableNames[kClustersTable])
+             : std::nullopt;
 }
 
-void ResultCheck::check_recorded(const std::string& event, const Hits& hits, const ResultRecord& result) {
-  if (result.input != digest_of(hits)) refuse(event, "was made from other hits");
+void ResultCheck::check_recorded(const std::string& event, const ResultRecord& result) {
   if (result.run != run_) refuse(event, "has other settings than the other results, or is of another version");
   for (const ResultTable table : kResultTables) {
     if (table == kSubmissionTable && !result.tables[table]) continue;  // a user may have made one

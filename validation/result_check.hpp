@@ -26,11 +26,11 @@ class ResultCheck {
   [[nodiscard]] EventFile input_of(const EventFile& event) const;
 
   /// Throws EventError if the event has failed, or if its result is not whole, is of other hits or has other settings
-  /// than those of the other events.
-  void require_valid(const std::string& event, const Hits& hits);
+  /// than those of the other events. For a result of cells it returns the file of clusters.
+  std::optional<std::filesystem::path> require_valid(const EventFile& event);
 
  private:
-  void check_recorded(const std::string& event, const Hits& hits, const ResultRecord& result);
+  void check_recorded(const std::string& event, const ResultRecord& result);
   void check_unrecorded(const std::string& event, const Hits& hits);
   void remark_once(const std::string& message);
   [[noreturn]] void refuse(const std::string& event, const std::string& cause) const;

@@ -17,6 +17,7 @@ struct Particle {
   Vector3 vertex{};
   Vector3 momentum{};
   int charge = 0;
+  double time = 0;  ///< ns; only the simulation sets it
 };
 
 inline constexpr std::int64_t kNoise = 0;
@@ -43,6 +44,7 @@ struct Truth {
 struct SimulatedEvent {
   Hits hits;
   Truth truth;  ///< lists the hits in the same order
+  Hits cells;   ///< if they are asked for
 };
 
 }  // namespace sagitta

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <unordered_map>
 
+#include <utility>
 #include "io/csv/hits_file.hpp"
 #include "io/files/atomic_file.hpp"
 
@@ -86,7 +87,7 @@ struct HitRows {
 
 /// Without layer columns each hit counts as a layer of its own.
 HitRows read_hit_rows(const fs::path& path) {
-  HitsTable file(path.string(), open_bytes(path));
+  HitsTable file(path.string(), open_bytes(path), {.modules = true});
   TableReader& table = file.table;
   ParticleId particle(table);
   const auto id = file.places.id;
@@ -95,7 +96,7 @@ HitRows read_hit_rows(const fs::path& path) {
   const auto layer = table.find({"layer_id"});
   HitRows rows{{}, particle.exists(), id && !table.find({"hit_id"})};
   for (std::int64_t row = 1; table.next_row(); ++row) {
-    table.number(file.places.x);  // shows the decimal mark
+    table.number(file.places.x ? *file.places.x : table.column("local0"));  // shows the decimal mark
     TrueHit hit{id ? table.integer(*id) : row, particle.exists() ? particle.read() : kNoise, row};
     constexpr std::int64_t kVolumeAndLayer = static_cast<std::int64_t>(0xFF00FFF000000000);
     if (geometry) hit.layer = table.integer(*geometry) & kVolumeAndLayer;
@@ -144,23 +145,30 @@ Labels measurement_labels(const EventFile& event) {
 
 }  // namespace
 
-void write_event(const fs::path& folder, std::string_view name, const SimulatedEvent& event) {
-  const auto file = [&](std::string_view table, std::string header) {
-    return FileText{folder / fmt::format("{}-{}.csv", name, table), std::move(header)};
-  };
-  std::array files{file("particles", "particle_id,vx,vy,vz,px,py,pz,q\n"), file("truth", "hit_id,particle_id\n"),
-                   file("hits", "hit_id,x,y,z,volume_id,layer_id\n")};
-  for (const Particle& particle : event.truth.particles) {
-    fmt::format_to(std::back_inserter(files[0].text), "{},{:.7g},{:.7g},{}\n", particle.id,
-                   fmt::join(particle.vertex, ","), fmt::join(particle.momentum, ","), particle.charge);
+Truth read_cluster_truth(const EventFile& cells, const fs::path& clusters_file) {
+  const EventFile labelled{cells.name, beside(cells, {"measurements", "hits"})};
+  Truth truth = read_truth(labelled);
+  std::unordered_map<std::int64_t, TrueHit> label_of;
+  for (const TrueHit& hit : std::exchange(truth.hits, {})) label_of[hit.hit_id] = hit;
+  const Hits hits = read_hits(labelled.path, {.modules = true});
+  std::unordered_multimap<std::uint64_t, std::size_t> on_module;
+  for (std::size_t hit = 0; hit < hits.geometry_id.size(); ++hit) on_module.emplace(hits.geometry_id[hit], hit);
+  const bool is_local = !hits.local0.empty() && !hits.local1.empty();
+  const Hits modules = read_hits(clusters_file, {.modules = true});
+  const Hits positions = is_local ? Hits{} : read_hits(clusters_file);
+  for (std::size_t cluster = 0; cluster < modules.size(); ++cluster) {
+    const auto [first, end] = on_module.equal_range(modules.geometry_id[cluster]);
+    const auto nearest = std::ranges::min_element(first, end, {}, [&](const auto& entry) {
+      const std::size_t hit = entry.second;
+      return is_local
+                 ? std::hypot(hits.local0[hit] - modules.local0[cluster], hits.local1[hit] - modules.local1[cluster])
+                 : std::hypot(hits.x[hit] - positions.x[cluster], hits.y[hit] - positions.y[cluster],
+                              hits.z[hit] - positions.z[cluster]);
+    });
+    const auto label = nearest == end ? label_of.end() : label_of.find(hits.id[nearest->second]);
+    if (label != label_of.end()) truth.hits.emplace_back(label->second).hit_id = modules.id[cluster];
   }
-  const Hits& hits = event.hits;
-  for (std::size_t hit = 0; hit < hits.size(); ++hit) {
-    fmt::format_to(std::back_inserter(files[1].text), "{},{}\n", hits.id[hit], event.truth.hits[hit].particle);
-    fmt::format_to(std::back_inserter(files[2].text), "{},{},{},{},1,{}\n", hits.id[hit], hits.x[hit], hits.y[hit],
-                   hits.z[hit], event.truth.hits[hit].layer);
-  }
-  write_files(files);
+  return truth;
 }
 
 Truth read_truth(const EventFile& event) {

@@ -15,4 +15,8 @@ void write_event(const std::filesystem::path& folder, std::string_view name, con
 /// space points. Throws EventError.
 Truth read_truth(const EventFile& event);
 
+/// For a result of cells: each cluster has the truth of the nearest measurement or hit of its module, from the files
+/// beside the cells. Throws EventError.
+Truth read_cluster_truth(const EventFile& cells, const std::filesystem::path& clusters_file);
+
 }  // namespace sagitta::validation

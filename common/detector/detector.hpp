@@ -5,8 +5,11 @@
 #include <string>
 #include <vector>
 
+#include <algorithm>
+#include <memory>
 #include "common/detector/field.hpp"
 #include "common/detector/material.hpp"
+#include "common/detector/modules.hpp"
 #include "common/event/menu.hpp"
 
 namespace sagitta {
@@ -51,6 +54,9 @@ struct Layer {
   float var_y = 0;
   float cov_xy = 0;
   Strips strips;
+  float sigma_time = 0;            ///< ns; 0 if it measures none
+  int number = 0;                  ///< from 1, if it is made of modules
+  bool has_strip_modules = false;  ///< some of which measure one coordinate
 
   [[nodiscard]] bool is_disc() const { return shape == Shape::kDisc; }
   [[nodiscard]] bool is_plane() const { return var_x > 0; }
@@ -66,6 +72,7 @@ struct BeamSpot {
   float z = 0;
   float sigma_xy = 0;
   float sigma_z = 0;
+  float sigma_t = 0.18F;  ///< ns
 };
 
 struct Detector {
@@ -74,8 +81,14 @@ struct Detector {
   bool measures_z = true;   ///< false for the transverse plane alone
   bool has_target = false;  ///< the beam spot is a target, with planes behind it and any field across the beam
   Field field;
+  bool needs_field_map = false;  ///< its file names one, and `field` is only the strength to expect of that
   BeamSpot beam;
   std::vector<Layer> layers;
+  std::shared_ptr<const ModuleTable> modules;  ///< if there are any, all live layers are made of them
+
+  [[nodiscard]] bool measures_time() const {
+    return std::ranges::any_of(layers, [](const Layer& layer) { return layer.sigma_time > 0; });
+  }
 
   /// What the detector makes of a z: in the transverse plane alone, everything lies at 0.
   template <class Number>

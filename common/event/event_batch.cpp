@@ -1,6 +1,9 @@
 #include "common/event/event_batch.hpp"
 
+#include <fmt/core.h>
 #include <bit>
+#include "common/event/errors.hpp"
+#include "common/event/limits.hpp"
 #include "common/event/uncached_copy.hpp"
 
 namespace sagitta {
@@ -14,10 +17,16 @@ static_assert(std::endian::native == std::endian::little, "hits travel as the ho
 std::size_t EventShape::bytes() const { return std::size_t{hits} * std::popcount(columns) * kBytesPerValue; }
 
 EventShape shape_of(const HitColumns& hits) {
-  if (hits.size() == 0) return {};
+  if (hits.size() == 0) return {0, hits.are_cells ? kRequiredCellColumns : kPositionColumns};
   ColumnSet columns = 0;
   for_each_column(hits, [&](HitColumn column, auto values) { columns |= values.empty() ? 0 : column; });
   return {static_cast<std::uint32_t>(hits.size()), columns};
+}
+
+void check_size(const HitColumns& hits) {
+  if (const std::size_t limit = hits.are_cells ? limits::kCellsPerEvent : limits::kHitsPerEvent; hits.size() > limit)
+    throw EventError(
+        fmt::format("the event has {} {}; the limit is {}", hits.size(), hits.are_cells ? "cells" : "hits", limit));
 }
 
 void pack(const HitColumns& hits, char* bytes) {
@@ -29,7 +38,8 @@ void pack(const HitColumns& hits, char* bytes) {
 }
 
 SharedBytes packed(const SharedHits& hits) {
-  const char* const first = reinterpret_cast<const char*>(hits.x.data());
+  const char* const first =
+      hits.are_cells ? reinterpret_cast<const char*>(hits.module.data()) : reinterpret_cast<const char*>(hits.x.data());
   std::size_t size = 0;
   bool is_one_run = true;
   for_each_column(hits, [&](HitColumn /*column*/, auto values) {
@@ -43,7 +53,7 @@ SharedBytes packed(const SharedHits& hits) {
 }
 
 SharedHits unpacked(EventShape shape, SharedBytes bytes) {
-  SharedHits hits{{}, std::move(bytes.owner)};
+  SharedHits hits{{.are_cells = (shape.columns & kChannelsColumn) != 0}, std::move(bytes.owner)};
   const char* next = bytes.view.data();
   for_each_column(hits, [&]<class Value>(HitColumn column, std::span<const Value>& values) {
     if ((shape.columns & column) == 0) return;

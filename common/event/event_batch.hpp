@@ -21,16 +21,20 @@ struct SharedHits : HitColumns {
 
 /// All that is needed to find an event's columns in its run of bytes.
 struct EventShape {
-  std::uint32_t hits = 0;
+  std::uint32_t hits = 0;  ///< or cells
   ColumnSet columns = kPositionColumns;
 
   [[nodiscard]] bool is_valid() const {
-    return (columns & kRequiredColumns) == kRequiredColumns && columns <= kAllColumns;
+    const bool are_cells = (columns & kChannelsColumn) != 0;
+    const ColumnSet required = are_cells ? kRequiredCellColumns : kRequiredHitColumns;
+    return (columns & required) == required && (columns & ~(are_cells ? kAllCellColumns : kAllHitColumns)) == 0;
   }
   [[nodiscard]] std::size_t bytes() const;
 };
 
 EventShape shape_of(const HitColumns& hits);
+/// Throws EventError if the event has too many hits or cells.
+void check_size(const HitColumns& hits);
 /// Writes the event as one run of bytes.
 void pack(const HitColumns& hits, char* bytes);
 /// The event as one run of bytes. It is copied unless it is one already, and has an owner.

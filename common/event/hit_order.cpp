@@ -104,6 +104,11 @@ bool are_consecutive(HitIds ids) {
 }
 
 std::vector<std::int32_t> order_by_id(const Hits& hits) {
+  Hits::for_each_optional_column([&](const char* name, auto column) {
+    if (const std::size_t rows = (hits.*column).size(); rows != 0 && rows != hits.size())
+      throw EventError(fmt::format("the event has {} rows, but {} of {}", hits.size(), rows, name));
+  });
+  if (hits.are_cells) return {};
   if (hits.x.size() != hits.size() || hits.y.size() != hits.size() || hits.z.size() != hits.size()) {
     throw EventError(fmt::format("the event has {} ids, {} x, {} y and {} z; each hit needs one of each", hits.size(),
                                  hits.x.size(), hits.y.size(), hits.z.size()));
@@ -126,8 +131,12 @@ std::optional<std::pair<std::int32_t, std::int32_t>> repeated_id(const Hits& hit
 }
 
 Hits rearranged(const Hits& hits, const std::vector<std::int32_t>& order) {
-  return {picked(hits.id, order), picked(hits.x, order), picked(hits.y, order),
-          picked(hits.z, order),  hits.ids_are_unsigned, hits.was_given_z};
+  Hits sorted{picked(hits.id, order), picked(hits.x, order), picked(hits.y, order),
+              picked(hits.z, order),  hits.ids_are_unsigned, hits.was_given_z};
+  Hits::for_each_optional_column([&](const char* /*name*/, auto column) {
+    if (!(hits.*column).empty()) sorted.*column = picked(hits.*column, order);
+  });
+  return sorted;
 }
 
 }  // namespace sagitta

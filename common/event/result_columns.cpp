@@ -17,6 +17,13 @@ void view(Column<Value>& column, const std::vector<Row>& rows, std::size_t offse
   if (!rows.empty()) column = Column<Value>(reinterpret_cast<const std::byte*>(rows.data()) + offset, sizeof(Row));
 }
 
+template <class Columns, class Rows, class Visit>
+void for_each_cluster_column(Columns& columns, Rows& clusters, Visit visit) {
+  visit(columns.cluster_modules, clusters.geometry_id), visit(columns.cluster_cells, clusters.cells);
+  visit(columns.cluster_local0, clusters.local0), visit(columns.cluster_local1, clusters.local1);
+  visit(columns.cluster_x, clusters.x), visit(columns.cluster_y, clusters.y), visit(columns.cluster_z, clusters.z);
+}
+
 }  // namespace
 
 ResultColumns::ResultColumns(const Reconstruction& found)
@@ -28,7 +35,9 @@ ResultColumns::ResultColumns(const Reconstruction& found)
       hits_noisy(found.hits_noisy),
       fired(found.fired),
       saturated(found.saturated),
-      is_kept(found.is_kept) {
+      is_kept(found.is_kept),
+      has_times(found.has_times),
+      has_clusters(found.clusters.has_value()) {
   view(parameters, found.tracks, offsetof(Track, parameters));
   view(covariance, found.tracks, offsetof(Track, covariance));
   view(chi2, found.tracks, offsetof(Track, chi2));
@@ -37,6 +46,16 @@ ResultColumns::ResultColumns(const Reconstruction& found)
   view(vertex_ids, found.tracks, offsetof(Track, vertex));
   view(vertex_integers, found.vertices, offsetof(VertexWords, integers));
   view(vertex_numbers, found.vertices, offsetof(VertexWords, numbers));
+  view(times, found.tracks, offsetof(Track, time));
+  if (!found.clusters) return;
+  cluster_count = found.clusters->cells.size();
+  for_each_cluster_column(*this, *found.clusters, [](auto& column, const auto& values) { view(column, values, 0); });
+}
+
+HitColumns ResultColumns::hits_of(const HitColumns& event) const {
+  if (!event.are_cells) return event;
+  const std::size_t rows = has_clusters ? cluster_count : 0;
+  return {cluster_x.first(rows), cluster_y.first(rows), cluster_z.first(rows)};
 }
 
 Vertex ResultColumns::vertex(std::size_t row) const {
@@ -50,7 +69,14 @@ Reconstruction ResultColumns::rows() const {
                        .fired = fired,
                        .is_kept = is_kept,
                        .hits_repeated = hits_repeated,
-                       .hits_noisy = hits_noisy};
+                       .hits_noisy = hits_noisy,
+                       .has_times = has_times};
+  if (has_clusters) {
+    for_each_cluster_column(*this, found.clusters.emplace(), [&](const auto& column, auto& values) {
+      values.resize(cluster_count);
+      for (std::size_t row = 0; row < cluster_count; ++row) values[row] = column[row];
+    });
+  }
   found.tracks.reserve(track_count);
   for (std::size_t row = 0; row < track_count; ++row) found.tracks.push_back(track(row));
   for (std::size_t row = 0; row < vertex_count; ++row) found.vertices.push_back(vertex(row));
@@ -69,7 +95,7 @@ EventResult::EventResult(Outcome outcome) {
 void EventResult::drop_tracks() {
   columns_.track_count = columns_.vertex_count = 0;
   columns_.track_hits = {};
-  columns_.is_kept = false;
+  columns_.is_kept = columns_.has_clusters = false;
   owner_.reset();
   rows_.reset();
 }

@@ -8,6 +8,8 @@
 #include <optional>
 #include <span>
 
+#include <cmath>
+#include <tuple>
 #include "common/event/event.hpp"
 
 namespace sagitta {
@@ -24,6 +26,11 @@ class Column {
     Value value;
     std::memcpy(&value, first_ + row * stride_, sizeof value);
     return value;
+  }
+
+  /// For a column without gaps, which is aligned.
+  [[nodiscard]] std::span<const Value> first(std::size_t rows) const {
+    return {reinterpret_cast<const Value*>(first_), rows};
   }
 
  private:
@@ -45,24 +52,36 @@ struct ResultColumns {
   Column<std::array<float, kCovarianceSize>> covariance;
   Column<float> chi2;
   Column<std::int32_t> ndf, hit_counts, vertex_ids;
+  Column<std::array<float, 2>> times;  ///< with their errors; only if it `has_times`
   std::span<const std::int32_t> track_hits;
 
   std::size_t vertex_count = 0;
   Column<VertexIntegers> vertex_integers;
   Column<VertexNumbers> vertex_numbers;
 
+  std::size_t cluster_count = 0;  ///< it stays when the clusters are dropped
+  Column<std::uint64_t> cluster_modules;
+  Column<float> cluster_local0, cluster_local1, cluster_x, cluster_y, cluster_z;
+  Column<std::int32_t> cluster_cells;
+
   std::int32_t hits_outside = 0, hits_repeated = 0, hits_noisy = 0;
   FiredLines fired = 0;
   bool saturated = false;
   bool is_kept = true;
+  bool has_times = false;
+  bool has_clusters = false;
 
   [[nodiscard]] Track track(std::size_t row) const {
     Track made{.chi2 = chi2[row], .ndf = ndf[row], .hit_count = hit_counts[row], .vertex = vertex_ids[row]};
     std::ranges::copy(parameters[row], made.parameters);
     std::ranges::copy(covariance[row], made.covariance);
+    std::tie(made.time, made.sigma_time) = std::tuple_cat(has_times ? times[row] : std::array{NAN, NAN});
     return made;
   }
   [[nodiscard]] Vertex vertex(std::size_t row) const;
+  /// The hits that the tracks name: the event's own, or the clusters of its cells.
+  [[nodiscard]] HitColumns hits_of(const HitColumns& event) const;
+  [[nodiscard]] std::size_t hit_count(HitIds ids) const { return ids.values.size() + cluster_count; }
   /// A copy.
   [[nodiscard]] Reconstruction rows() const;
 

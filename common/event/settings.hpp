@@ -15,6 +15,7 @@ struct Settings {
   std::string menu;               ///< a trigger menu's file; empty for the default one
   std::string keep = "all";       ///< which events get their tracks: "all", "accepted" or "decisions"
   bool check = true;              ///< fail if the events contradict the detector or the field; false is --no-check
+  std::string mask;               ///< a file of noisy channels, whose cells are left out; empty for none
 };
 
 }  // namespace sagitta

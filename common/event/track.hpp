@@ -22,7 +22,8 @@ struct Track {
   float chi2;
   std::int32_t ndf;
   std::int32_t hit_count;
-  std::int32_t vertex;  ///< counted from 1; 0 for none
+  std::int32_t vertex;     ///< counted from 1; 0 for none
+  float time, sigma_time;  ///< ns; NaN if none of its hits has a time
 };
 
 }  // namespace sagitta

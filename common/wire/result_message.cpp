@@ -14,12 +14,20 @@ void for_each_list(Columns& found, Visit visit) {
   visit(found.parameters, tracks), visit(found.covariance, tracks), visit(found.chi2, tracks);
   visit(found.ndf, tracks), visit(found.hit_counts, tracks), visit(found.vertex_ids, tracks);
   visit(found.vertex_integers, found.vertex_count), visit(found.vertex_numbers, found.vertex_count);
+  visit(found.times, found.has_times ? tracks : 0);
+  const std::size_t clusters = found.has_clusters ? found.cluster_count : 0;
+  visit(found.cluster_modules, clusters), visit(found.cluster_local0, clusters), visit(found.cluster_local1, clusters);
+  visit(found.cluster_x, clusters), visit(found.cluster_y, clusters), visit(found.cluster_z, clusters);
+  visit(found.cluster_cells, clusters);
 }
 
 ResultColumns counts_of(const proto::Result& header) {
   ResultColumns found;
   found.track_count = header.tracks().packed().tracks();
   found.vertex_count = header.tracks().packed().vertices();
+  found.cluster_count = header.tracks().clusters().count();
+  found.has_times = header.tracks().has_times();
+  found.has_clusters = header.tracks().has_clusters() && !header.tracks().decision_only();
   return found;
 }
 
@@ -68,7 +76,9 @@ void put_header(const Answer& answer, proto::Result& header) {
   if (const auto& error = answer.result.error()) return header.set_error(error->what());
   const ResultColumns& found = answer.result.columns();
   proto::Tracks& tracks = *header.mutable_tracks();
-  if (found.track_count + found.vertex_count > 0) {
+  if (found.has_clusters || found.cluster_count > 0) tracks.mutable_clusters()->set_count(found.cluster_count);
+  tracks.set_has_times(found.has_times);
+  if (found.track_count + found.vertex_count > 0 || found.has_clusters) {
     tracks.mutable_packed()->set_tracks(found.track_count);
     tracks.mutable_packed()->set_vertices(found.vertex_count);
     tracks.mutable_packed()->set_hits(found.track_hits.size());
@@ -102,7 +112,9 @@ EventResult result_of(const proto::Result& header, SharedBytes lists, std::size_
   if (!header.has_tracks()) return EventResult(EventError(printable(header.error(), kLongestServiceMessage)));
   if (lists.view.size() != packed_size(header)) return EventResult(EventError(kMalformed));
   ResultColumns found = view_of(header, lists.view);
-  if (!names_only_hits_below(found, hit_count)) return EventResult(EventError(kMalformed));
+  if (found.cluster_count > hit_count ||
+      !names_only_hits_below(found, found.has_clusters ? found.cluster_count : hit_count))
+    return EventResult(EventError(kMalformed));
   const proto::Tracks& tracks = header.tracks();
   found.fired = tracks.fired_lines();
   found.is_kept = !tracks.decision_only();
@@ -125,6 +137,15 @@ void put_inline(std::string_view lists, proto::Result& header) {
   put_column(found.hit_counts, found.track_count, *tracks.mutable_hit_counts());
   put_column(found.vertex_ids, found.track_count, *tracks.mutable_vertex_ids());
   tracks.mutable_hits()->Add(found.track_hits.begin(), found.track_hits.end());
+  if (found.has_times) put_column(found.times, found.track_count, *tracks.mutable_times());
+  if (found.has_clusters) {
+    proto::Clusters& clusters = *tracks.mutable_clusters();
+    const auto put = [&](const auto& column, auto* list) { put_column(column, found.cluster_count, *list); };
+    put(found.cluster_modules, clusters.mutable_geometry_ids()), put(found.cluster_cells, clusters.mutable_cells());
+    put(found.cluster_local0, clusters.mutable_local0()), put(found.cluster_local1, clusters.mutable_local1());
+    put(found.cluster_x, clusters.mutable_x()), put(found.cluster_y, clusters.mutable_y());
+    put(found.cluster_z, clusters.mutable_z());
+  }
   if (found.vertex_count > 0) {
     put_column(found.vertex_integers, found.vertex_count, *tracks.mutable_vertices()->mutable_integers());
     put_column(found.vertex_numbers, found.vertex_count, *tracks.mutable_vertices()->mutable_numbers());

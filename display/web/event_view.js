@@ -50,6 +50,7 @@ class EventView {
       html('div', {class: 'switches'},
         html('div', {},
           layer('hits', scene.x.length, '#586374'),
+          this.modules.length > 0 ? [layer('modules', this.modules.length, MODULE_COLOURS.live)] : [],
           Object.entries(this.counts).map(([kind, count]) => layer(kind, count, TRACK_COLOURS[kind])),
           layer('vertices', this.vertices.length, VERTEX_COLOURS.primary)),
         html('div', {}, [...Object.keys(PROJECTIONS), 'Hough'].map((name) =>
@@ -59,7 +60,8 @@ class EventView {
     this.arrange();
   }
 
-  load({x, y, z, tracks, vertices}) {
+  load({x, y, z, tracks, vertices, modules = []}) {
+    this.modules = modules.map(({live, corners}) => ({live, path: [...corners, corners[0]].map(pointAt)}));
     this.hits = {x, y, z, r: x.map((_, hit) => Math.hypot(x[hit], y[hit]))};
     this.vertices = vertices.map((vertex, index) => ({...vertex, id: index + 1, point: pointAt(vertex.position)}));
     const kinds = Object.keys(TRACK_COLOURS);
@@ -90,6 +92,7 @@ class EventView {
 
   isShown(name) { return this.inputs.get(name).checked; }
   shownTracks() { return this.tracks.filter((track) => this.isShown(track.kind)); }
+  shownModules() { return this.modules.length > 0 && this.isShown('modules') ? this.modules : []; }
   shownVertices() { return this.isShown('vertices') ? this.vertices : []; }
 
   arrange() {

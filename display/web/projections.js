@@ -4,6 +4,7 @@
 const TRACK_COLOURS =
   {track: '#0072b2', unjudged: '#56b4e9', found: '#009e73', duplicate: '#cc79a7', missed: '#e69f00', fake: '#d0201a'};
 const VERTEX_COLOURS = {primary: '#1c2430', displaced: '#7b2fbe'};
+const MODULE_COLOURS = {live: '#c9d1db', dead: '#8c5a2b'};
 const PICK_PIXELS = 8;
 
 const PROJECTIONS = {'x-y': ['x', 'y'], 'r-z': ['z', 'r'], 'z-x': ['z', 'x'], 'z-y': ['z', 'y']};
@@ -86,6 +87,14 @@ class Projection {
   }
 
   * paint(context, frame) {
+    const modules = this.event.shownModules();
+    for (const [live, colour] of [[true, MODULE_COLOURS.live], [false, MODULE_COLOURS.dead]]) {
+      for (const [index, module] of modules.entries()) {
+        if (index % 1000 === 0) yield;
+        context.strokeStyle = colour;
+        if (module.live === live) this.stroke(context, frame, module);
+      }
+    }
     const tracks = this.event.shownTracks();
     const zoom = (this.bounds[0][1] - this.bounds[0][0]) / frame.uSpan;
     for (const [index, track] of tracks.entries()) {

@@ -16,13 +16,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// In the order of preference. Simulated hits are truth, and so come last.
-enum class Content : std::uint8_t { kSpacePoints, kMeasurements, kHits };
+/// In the order of preference. Simulated hits are truth. Cells come last, since TrackML has another kind of that name.
+enum class Content : std::uint8_t { kSpacePoints, kMeasurements, kHits, kCells };
 
-constexpr std::array<std::pair<std::string_view, Content>, 4> kTables{{{"-spacepoint", Content::kSpacePoints},
+constexpr std::array<std::pair<std::string_view, Content>, 5> kTables{{{"-spacepoint", Content::kSpacePoints},
                                                                        {"-spacepoints", Content::kSpacePoints},
                                                                        {"-measurements", Content::kMeasurements},
-                                                                       {"-hits", Content::kHits}}};
+                                                                       {"-hits", Content::kHits},
+                                                                       {"-cells", Content::kCells}}};
 constexpr std::array<std::string_view, 3> kEndings{".csv", ".csv.zst", ".csv.gz"};
 
 struct Match {
@@ -46,9 +47,12 @@ std::optional<Match> match(const fs::path& path) {
 
 using FilesOfEvent = std::map<Content, std::set<fs::path>>;
 
-EventFile preferred(const std::string& name, const FilesOfEvent& files) {
+EventFile preferred(const std::string& name, const FilesOfEvent& files, WantedColumns wanted) {
   auto best = files.begin();
-  const bool replaces_measurements = best->first == Content::kMeasurements && files.contains(Content::kHits) &&
+  // Measurements have their own errors, and space points may leave layers out.
+  if (wanted.modules && files.contains(Content::kMeasurements)) best = files.find(Content::kMeasurements);
+  const bool replaces_measurements = !wanted.modules && best->first == Content::kMeasurements &&
+                                     files.contains(Content::kHits) &&
                                      std::ranges::all_of(best->second, lacks_global_positions);
   if (replaces_measurements) ++best;
   const std::set<fs::path>& paths = best->second;
@@ -59,20 +63,23 @@ EventFile preferred(const std::string& name, const FilesOfEvent& files) {
                     paths.begin()->string(), paths.rbegin()->string()));
   }
   EventFile event{.name = name, .path = *paths.begin(), .replaces_measurements = replaces_measurements};
-  while (++best != files.end()) event.passed_over.push_back(*best->second.begin());
+  for (const auto& [content, others] : files) {
+    if (content != best->first) event.passed_over.push_back(*others.begin());
+  }
   return event;
 }
 
-void add_folder(const fs::path& folder, std::vector<EventFile>& events) {
+void add_folder(const fs::path& folder, WantedColumns wanted, std::vector<EventFile>& events) {
   std::map<std::string, FilesOfEvent> files;
   for (const auto& entry : fs::directory_iterator(folder)) {
     if (const auto found = match(entry.path())) files[found->name][found->content].insert(entry.path());
   }
   if (files.empty()) {
-    throw SettingsError(fmt::format("{} has no *-hits.csv, *-measurements.csv or *-spacepoint.csv, plain, .gz or .zst",
-                                    folder.string()));
+    throw SettingsError(
+        fmt::format("{} has no *-hits.csv, *-measurements.csv, *-spacepoint.csv or *-cells.csv, plain, .gz or .zst",
+                    folder.string()));
   }
-  for (const auto& [name, choices] : files) events.push_back(preferred(name, choices));
+  for (const auto& [name, choices] : files) events.push_back(preferred(name, choices, wanted));
 }
 
 std::string name_of(fs::path file) {
@@ -83,12 +90,12 @@ std::string name_of(fs::path file) {
 
 }  // namespace
 
-std::vector<EventFile> list_events(std::span<const fs::path> inputs) {
+std::vector<EventFile> list_events(std::span<const fs::path> inputs, WantedColumns wanted) {
   std::vector<EventFile> events;
   try {
     for (const fs::path& input : inputs) {
       if (!fs::exists(input)) throw SettingsError(fmt::format("{}: no such file or folder", input.string()));
-      fs::is_directory(input) ? add_folder(input, events) : events.push_back({name_of(input), input});
+      fs::is_directory(input) ? add_folder(input, wanted, events) : events.push_back({name_of(input), input});
     }
   } catch (const fs::filesystem_error& error) {
     throw SettingsError(fmt::format("{}: {}", error.path1().string(), error.code().message()));

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "common/event/hit_columns.hpp"
 
 namespace sagitta {
 
@@ -19,9 +20,9 @@ struct EventFile {
 };
 
 /// Each input is a hits file, or a folder that stands for its hits files. Of an event's files there, space points
-/// are taken before measurements with global positions, and those before hits. Throws SettingsError, also for two
-/// inputs with one name.
-std::vector<EventFile> list_events(std::span<const std::filesystem::path> inputs);
+/// are taken before measurements with global positions, those before hits, and those before cells. If
+/// modules are wanted, any measurements come first. Throws SettingsError, also for two inputs with one name.
+std::vector<EventFile> list_events(std::span<const std::filesystem::path> inputs, WantedColumns wanted = {});
 
 /// What to tell the user if simulated hits were taken in place of measurements.
 std::optional<std::string> remark_on_unsmeared(std::span<const EventFile> events);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <cmath>
 #include "common/event/hit_order.hpp"
 #include "common/event/limits.hpp"
 #include "io/csv/cell_text.hpp"
@@ -12,12 +13,13 @@ namespace sagitta {
 namespace {
 
 TableReader open_table(std::string name, ByteSource source) {
-  return {
-      std::move(name), std::move(source), {{"x", "y"}, {"global_x", "global_y"}, {"tx", "ty"}, {"local0", "local1"}}};
+  return {std::move(name),
+          std::move(source),
+          {{"x", "y"}, {"global_x", "global_y"}, {"tx", "ty"}, {"local0", "local1"}, {"channel0", "channel1"}}};
 }
 
-HitPlaces places_in(const TableReader& table) try {
-  return hit_places(table.header());
+HitPlaces places_in(const TableReader& table, WantedColumns wanted) try {
+  return hit_places(table.header(), wanted);
 } catch (const EventError& error) {
   table.fail(error.what());
 }
@@ -42,26 +44,77 @@ class IdSigns {
   bool has_large_ = false;
 };
 
+/// Collects the optional columns, row by row.
+class OptionalReader {
+ public:
+  explicit OptionalReader(const OptionalPlaces& places) : places_(places) {
+    for (int column = 0; column < kWholeColumns; ++column) {
+      if (const auto place = places.whole[column]) whole_.emplace_back(column, *place);
+    }
+    for (int column = 0; column < kRealColumns; ++column) {
+      if (const auto place = places.real[column]) real_.emplace_back(column, *place);
+    }
+  }
+
+  void add_row(TableReader& table) {
+    for (const auto& [column, place] : real_) {
+      const std::string_view text = table.text(place);
+      const bool is_unset = column == kHitTime &&
+                            (text.empty() || (!has_any(text, "0123456789") && canonical_name(text).ends_with("nan")));
+      values_.real[column].push_back(is_unset ? NAN : table.number(place));
+    }
+    for (const auto& [column, place] : whole_) values_.whole[column].push_back(table.integer(place));
+  }
+
+  void move_to(Hits& hits, const TableReader& table) && try {
+    std::move(values_).move_to(hits, places_);
+  } catch (const EventError& error) {
+    throw EventError(fmt::format("{}: {}", table.name(), error.what()));
+  }
+
+ private:
+  const OptionalPlaces& places_;
+  std::vector<std::pair<int, int>> whole_, real_;
+  OptionalValues values_;
+};
+
+Hits read_cells(HitsTable file) {
+  OptionalReader columns(file.places.optional);
+  for (std::size_t cells = 0; file.table.next_row(); ++cells) {
+    if (cells == limits::kCellsPerEvent)
+      file.table.fail(fmt::format("the event has more than the limit of {} cells", limits::kCellsPerEvent));
+    columns.add_row(file.table);
+  }
+  Hits hits;
+  std::move(columns).move_to(hits, file.table);
+  return hits;
+}
+
 Hits read_rows(HitsTable file) {
+  if (file.places.optional.are_cells) return read_cells(std::move(file));
   TableReader& table = file.table;
-  const auto [id, x, y, z, may_share_ids, are_measurements] = file.places;
-  Hits hits{.was_given_z = z.has_value()};
+  const auto& [id, x, y, z, may_share_ids, are_measurements, optional] = file.places;
+  Hits hits{.was_given_z = z || !x};
+  OptionalReader columns(optional);
   IdSigns signs;
   std::vector<std::uint32_t> lines;
   while (table.next_row()) {
     if (hits.size() == limits::kHitsPerEvent)
       table.fail(fmt::format("the event has more than the limit of {} hits", limits::kHitsPerEvent));
-    if (are_measurements && hits.size() == 0 && is_without_position(table, x, y)) table.fail(kNoGlobalPositions);
+    if (are_measurements && hits.size() == 0 && x && y && is_without_position(table, *x, *y))
+      table.fail(kNoGlobalPositions);
     // The coordinates come first, since they show the decimal mark.
-    const float hit_x = table.number(x);
-    const float hit_y = table.number(y);
+    const float hit_x = x ? table.number(*x) : 0;
+    const float hit_y = y ? table.number(*y) : 0;
     const float hit_z = z ? table.number(*z) : 0;
+    columns.add_row(table);
     const std::int64_t hit_id = id ? table.integer(*id) : static_cast<std::int64_t>(hits.size() + 1);
     if (id && hit_id < 0) signs.note(table, *id);
     hits.add(hit_id, hit_x, hit_y, hit_z);
     lines.push_back(static_cast<std::uint32_t>(table.line_number()));
   }
   hits.ids_are_unsigned = signs.are_unsigned();
+  std::move(columns).move_to(hits, table);
   const std::vector<std::int32_t> order = order_by_id(hits);
   if (order.empty() || !id) return hits;
   if (const auto rows = repeated_id(hits, order, may_share_ids)) {
@@ -74,8 +127,8 @@ Hits read_rows(HitsTable file) {
 
 }  // namespace
 
-HitsTable::HitsTable(std::string name, ByteSource source)
-    : table(open_table(std::move(name), std::move(source))), places(places_in(table)) {}
+HitsTable::HitsTable(std::string name, ByteSource source, WantedColumns wanted)
+    : table(open_table(std::move(name), std::move(source))), places(places_in(table, wanted)) {}
 
 bool lacks_global_positions(const std::filesystem::path& path) try {
   TableReader table = open_table(path.string(), open_bytes(path));
@@ -86,8 +139,12 @@ bool lacks_global_positions(const std::filesystem::path& path) try {
   return false;  // reading it will say what is wrong
 }
 
-Hits read_hits(const std::filesystem::path& path) { return read_hits(path.string(), open_bytes(path)); }
+Hits read_hits(const std::filesystem::path& path, WantedColumns wanted) {
+  return read_hits(path.string(), open_bytes(path), wanted);
+}
 
-Hits read_hits(std::string name, ByteSource source) { return read_rows({std::move(name), std::move(source)}); }
+Hits read_hits(std::string name, ByteSource source, WantedColumns wanted) {
+  return read_rows({std::move(name), std::move(source), wanted});
+}
 
 }  // namespace sagitta

@@ -11,7 +11,7 @@ namespace sagitta {
 
 /// A hits file, read as far as its header. Throws EventError.
 struct HitsTable {
-  HitsTable(std::string name, ByteSource source);
+  HitsTable(std::string name, ByteSource source, WantedColumns wanted = {});
 
   TableReader table;
   HitPlaces places;
@@ -20,10 +20,11 @@ struct HitsTable {
 /// Whether the file is ACTS's measurements without global positions, as old versions and runs without clusters write.
 bool lacks_global_positions(const std::filesystem::path& path);
 
-/// Reads TrackML hits, or ACTS's space points, measurements or simulated hits: only ids and positions, never truth.
+/// Reads TrackML hits, or ACTS's space points, measurements, cells or simulated hits: ids, positions and the
+/// wanted columns, but never truth.
 /// The hits come in the order of their ids, so that the order of the rows cannot show in a result.
 /// Throws EventError.
-Hits read_hits(const std::filesystem::path& path);
-Hits read_hits(std::string name, ByteSource source);
+Hits read_hits(const std::filesystem::path& path, WantedColumns wanted = {});
+Hits read_hits(std::string name, ByteSource source, WantedColumns wanted = {});
 
 }  // namespace sagitta

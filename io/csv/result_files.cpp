@@ -68,14 +68,14 @@ std::string trigger_text(const Menu& menu, FiredLines fired) {
 
 /// Every hit once; one on no track goes to track 0.
 std::string submission_text(std::string_view event, HitIds ids, const ResultColumns& found) {
-  std::vector<int> owner(ids.values.size());
+  std::vector<int> owner(found.hit_count(ids));
   const auto length_of = [&](int track_id) { return found.hit_counts[track_id - 1]; };
   found.for_each_hit([&](int hit, int track) { claim_hit(owner[hit], track + 1, length_of); });
   CsvText csv("event_id,hit_id,track_id");
   const std::uint64_t event_id = event_number(event);
-  for (std::size_t hit = 0; hit < ids.values.size(); ++hit) {
-    ids.are_unsigned ? csv.add(event_id, static_cast<std::uint64_t>(ids.values[hit]), owner[hit])
-                     : csv.add(event_id, ids.values[hit], owner[hit]);
+  for (std::size_t hit = 0; hit < owner.size(); ++hit) {
+    ids.are_unsigned ? csv.add(event_id, static_cast<std::uint64_t>(ids[hit]), owner[hit])
+                     : csv.add(event_id, ids[hit], owner[hit]);
     csv.end_row();
   }
   return csv.take();
@@ -83,8 +83,9 @@ std::string submission_text(std::string_view event, HitIds ids, const ResultColu
 
 }  // namespace
 
-TableSet tables_of(bool is_kept, bool with_submission) {
-  return is_kept ? TableSet().set().set(kSubmissionTable, with_submission) : TableSet().set(kTriggerTable);
+TableSet tables_of(bool is_kept, bool with_submission, bool with_clusters) {
+  return is_kept ? TableSet().set().set(kSubmissionTable, with_submission).set(kClustersTable, with_clusters)
+                 : TableSet().set(kTriggerTable);
 }
 
 std::string result_file_name(std::string_view event, ResultTable table) {
@@ -109,10 +110,12 @@ std::string result_text(ResultTable table, std::string_view event, HitIds ids, c
       return submission_text(event, ids, found);
     case kAssignmentTable:
       return ids.are_unsigned ? table_text<UnsignedAssignmentRow>(ids, found) : table_text<AssignmentRow>(ids, found);
+    case kClustersTable:
+      return table_text<ClusterRow>(ids, found);
     case kVerticesTable:
       return table_text<VertexRow>(ids, found);
     case kTracksTable:
-      return table_text<TrackRow>(ids, found);
+      return found.has_times ? table_text<TimedTrackRow>(ids, found) : table_text<TrackRow>(ids, found);
     case kTriggerTable:
       break;
   }
@@ -121,8 +124,8 @@ std::string result_text(ResultTable table, std::string_view event, HitIds ids, c
 
 bool has_result_header(const std::filesystem::path& file, ResultTable table) {
   static constexpr std::array<std::string_view, kResultTables.size()> kBeginnings{
-      "event_id,hit_id,track_id\n", "hit_id,track_id\n", "vertex_id,kind,x,y,z,tracks,chi2,",
-      "track_id,hits,chi2,ndf,pt,q_over_pt,", "line,fired\n"};
+      "event_id,hit_id,track_id\n",        "hit_id,geometry_id,local0,local1,x,y,z,cells\n", "hit_id,track_id\n",
+      "vertex_id,kind,x,y,z,tracks,chi2,", "track_id,hits,chi2,ndf,pt,q_over_pt,",           "line,fired\n"};
   std::string beginning(kBeginnings[table].size(), '\0');
   std::ifstream(file, std::ios::binary).read(beginning.data(), std::ssize(beginning));
   return beginning == kBeginnings[table];

@@ -17,15 +17,22 @@ namespace sagitta {
 inline constexpr int kResultFormat = 1;
 
 /// In the order of writing. The trigger file is written last and removed first, so it vouches for the others.
-enum ResultTable : std::uint8_t { kSubmissionTable, kAssignmentTable, kVerticesTable, kTracksTable, kTriggerTable };
-inline constexpr std::array kResultTables{kSubmissionTable, kAssignmentTable, kVerticesTable, kTracksTable,
-                                          kTriggerTable};
-inline constexpr std::array<std::string_view, kResultTables.size()> kResultTableNames{"submission", "assignment",
-                                                                                      "vertices", "tracks", "trigger"};
+enum ResultTable : std::uint8_t {
+  kSubmissionTable,
+  kClustersTable,
+  kAssignmentTable,
+  kVerticesTable,
+  kTracksTable,
+  kTriggerTable
+};
+inline constexpr std::array kResultTables{kSubmissionTable, kClustersTable, kAssignmentTable,
+                                          kVerticesTable,   kTracksTable,   kTriggerTable};
+inline constexpr std::array<std::string_view, kResultTables.size()> kResultTableNames{
+    "submission", "clusters", "assignment", "vertices", "tracks", "trigger"};
 using TableSet = std::bitset<kResultTables.size()>;
 
 /// The tables of an event. One that is not kept has only its trigger decision.
-TableSet tables_of(bool is_kept, bool with_submission);
+TableSet tables_of(bool is_kept, bool with_submission, bool with_clusters);
 
 std::string result_file_name(std::string_view event, ResultTable table);
 

@@ -30,6 +30,7 @@ class TableReader {
   /// The first of these columns that the table has.
   [[nodiscard]] std::optional<int> find(Names names) const;
   [[nodiscard]] int column(std::string_view name) const;
+  [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::vector<std::string>& header() const { return header_; }
 
   /// Moves to the next row that is not empty or a comment.

@@ -13,7 +13,11 @@ Digest digest_of(std::string_view bytes) { return XXH3_64bits(bytes.data(), byte
 
 Digest digest_of(const Hits& hits) {
   const auto of = [](const auto& column) { return XXH3_64bits(column.data(), column.size() * sizeof(column[0])); };
-  return of(std::array{of(hits.id), of(hits.x), of(hits.y), of(hits.z), Digest{hits.ids_are_unsigned}});
+  Digest digest = of(std::array{of(hits.id), of(hits.x), of(hits.y), of(hits.z), Digest{hits.ids_are_unsigned}});
+  Hits::for_each_optional_column([&](const char* name, auto column) {
+    if (!(hits.*column).empty()) digest = of(std::array{digest, digest_of(name), of(hits.*column)});
+  });
+  return digest;
 }
 
 Digest digest_of_file(const std::filesystem::path& path) {

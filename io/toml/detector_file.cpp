@@ -11,6 +11,7 @@
 #include "common/event/limits.hpp"
 #include "common/event/units.hpp"
 #include "common/system/printable.hpp"
+#include "io/toml/module_sections.hpp"
 #include "io/toml/suggest.hpp"
 #include "io/toml/toml_section.hpp"
 
@@ -21,7 +22,6 @@ constexpr Range kCoordinate{-limits::kLength, limits::kLength};
 constexpr Range kRadius{1, limits::kLength};
 constexpr Range kBeamOffset{-100, 100};
 constexpr Range kResolution{1e-4F, 1000};
-constexpr float kUsualEfficiency = 0.97F;
 
 Field read_field(const TomlSection& section, bool has_target) {
   const std::string_view first = has_target ? "dipole_z" : "solenoid_half_length";
@@ -29,7 +29,7 @@ Field read_field(const TomlSection& section, bool has_target) {
   for (const char* key : {"dipole_z", "dipole_width"}) {
     if (!has_target && section.has(key)) section.fail(key, "needs a [target]");
   }
-  section.allow_only({"tesla", first, second});
+  section.allow_only({"tesla", "map", first, second});
   const float tesla = section.number("tesla", {-limits::kTesla, limits::kTesla});
   if (!section.has(first) && !section.has(second)) return Field(tesla, has_target ? 1 : 2);
   if (has_target) return Field::dipole(tesla, section.number(first, kCoordinate), section.number(second, kRadius));
@@ -37,9 +37,13 @@ Field read_field(const TomlSection& section, bool has_target) {
 }
 
 BeamSpot read_beam(const TomlSection& section, float usual_length, Range offset) {
-  section.allow_only({"x", "y", "z", "sigma_xy", "sigma_z"});
-  return {section.number("x", offset, 0), section.number("y", offset, 0), section.number("z", kCoordinate, 0),
-          section.number("sigma_xy", {0, 100}, 0.02F), section.number("sigma_z", {0, limits::kLength}, usual_length)};
+  section.allow_only({"x", "y", "z", "sigma_xy", "sigma_z", "sigma_t"});
+  return {section.number("x", offset, 0),
+          section.number("y", offset, 0),
+          section.number("z", kCoordinate, 0),
+          section.number("sigma_xy", {0, 100}, 0.02F),
+          section.number("sigma_z", {0, limits::kLength}, usual_length),
+          section.number("sigma_t", {0, limits::kTime}, BeamSpot{}.sigma_t)};
 }
 
 std::pair<float, float> read_extent(const TomlSection& section, std::string_view key, Range range) {
@@ -54,20 +58,21 @@ Layer read_body(const TomlSection& section, Layer::Shape shape) {
     const std::string_view key = axis == 0 ? "x" : "y";
     if (section.has(key)) std::tie(outline.low[axis], outline.high[axis]) = read_extent(section, key, kCoordinate);
   }
-  return {.shape = shape,
-          .low = -1,
-          .high = 1,
-          .thickness = section.number("thickness", {0, 500}, 0),
-          .material = section.number("material", {0, 1}, 0),
-          .efficiency = section.number("efficiency", {0, 1}, kUsualEfficiency),
-          .outline = outline};
+  Layer layer{.shape = shape,
+              .low = -1,
+              .high = 1,
+              .thickness = section.number("thickness", {0, 500}, 0),
+              .efficiency = kUsualEfficiency,
+              .outline = outline};
+  read_response(section, layer);
+  return layer;
 }
 
 Layer read_round_layer(const TomlSection& section, Layer::Shape shape, bool measures_z) {
   const bool is_disc = shape == Layer::Shape::kDisc;
   const std::string_view extent_key = is_disc ? "r" : "z";
   std::vector<std::string_view> keys{
-      is_disc ? "z" : "radius", extent_key, "thickness", "resolution", "material", "efficiency"};
+      is_disc ? "z" : "radius", extent_key, "thickness", "resolution", "material", "efficiency", "time_resolution"};
   if (is_disc) keys.insert(keys.end(), {"x", "y"});
   section.allow_only(keys);
   Layer layer = read_body(section, shape);
@@ -104,7 +109,8 @@ void read_strips(const TomlSection& section, Layer& layer) {
 }
 
 Layer read_plane(const TomlSection& section, bool has_target) {
-  section.allow_only({"z", "x", "y", "r", "thickness", "resolution", "strips", "material", "efficiency"});
+  section.allow_only(
+      {"z", "x", "y", "r", "thickness", "resolution", "strips", "material", "efficiency", "time_resolution"});
   Layer layer = read_body(section, Layer::Shape::kDisc);
   if (!section.has("r") && !(section.has("x") && section.has("y"))) section.fail("r", "is needed, or else x and y");
   const auto [low, high] = layer.outline;
@@ -150,11 +156,12 @@ void place_layers(const TomlSection& section, Layer layer, Detector& detector) {
 }  // namespace
 
 Detector parse_detector(const DetectorText& file) {
-  const toml::table document = parse_toml(file.name, file.toml);
+  const SplitDetectorText text(file.name, file.toml);
+  const toml::table document = parse_toml(file.name, text.toml);
   const TomlSection top(document, file.name);
   top.require_format(kDetectorFormat);
-  top.allow_only(
-      {"format", "name", "description", "dimensions", "field", "beam", "target", "barrel", "endcap", "plane"});
+  top.allow_only({"format", "name", "description", "dimensions", "field", "beam", "target", "barrel", "endcap", "plane",
+                  "modules", "sensor", "layer"});
   Detector detector;
   detector.name = printable(top.text("name", std::filesystem::path(file.name).stem().string()));
   detector.description = printable(top.text("description", ""), 200);
@@ -166,10 +173,11 @@ Detector parse_detector(const DetectorText& file) {
     if (detector.has_target && top.has(key))
       top.fail(key, "does not go with a [target], which has [[plane]]s behind it");
   }
-  for (const char* key : {"target", "endcap", "plane"}) {
+  for (const char* key : {"target", "endcap", "plane", "modules"}) {
     if (!detector.measures_z && top.has(key)) top.fail(key, "needs dimensions = 3");
   }
   detector.field = read_field(top.table("field"), detector.has_target);
+  detector.needs_field_map = top.table("field").has("map");
   detector.beam = detector.has_target ? read_beam(top.table("target"), 0.1F, kCoordinate)
                                       : read_beam(top.table_or_empty("beam"), 55, kBeamOffset);
   if (!detector.measures_z) detector.beam.z = detector.beam.sigma_z = 0;
@@ -179,9 +187,19 @@ Detector parse_detector(const DetectorText& file) {
     place_layers(section, read_round_layer(section, Layer::Shape::kDisc, true), detector);
   for (const auto& section : top.tables("plane"))
     place_layers(section, read_plane(section, detector.has_target), detector);
+  if (top.has("modules") || top.has("sensor") || top.has("layer"))
+    read_modules(top, file.name, text.table, {.efficiency = kUsualEfficiency}, detector);
+  if (!detector.measures_z && detector.measures_time())
+    top.fail("dimensions", "must be 3 for layers with a time_resolution");
   if (detector.layers.empty())
-    throw SettingsError(fmt::format("{}: there is no [[barrel]], [[endcap]] or [[plane]]", file.name));
+    throw SettingsError(fmt::format("{}: there is no [[barrel]], [[endcap]], [[plane]] or [modules]", file.name));
   return detector;
+}
+
+std::string field_map_named_in(const DetectorText& file) {
+  const toml::table document = parse_toml(file.name, SplitDetectorText(file.name, file.toml).toml);
+  const std::string map = TomlSection(document, file.name).table_or_empty("field").text("map", "");
+  return map.empty() ? map : (std::filesystem::path(file.name).parent_path() / map).string();
 }
 
 const DetectorText& built_in_detector(std::string_view name) {
@@ -199,7 +217,7 @@ std::string load_detector_text(const std::string& name_or_path) {
   std::error_code ignored;
   if (is_built_in || !std::filesystem::exists(name_or_path, ignored))
     return std::string(built_in_detector(name_or_path).toml);
-  return read_toml_text(name_or_path);
+  return read_toml_text(name_or_path, limits::kDetectorBytes);
 }
 
 }  // namespace sagitta

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include <sstream>
 #include "common/event/errors.hpp"
 #include "common/event/limits.hpp"
 #include "common/system/printable.hpp"
@@ -19,13 +20,21 @@ bool same_key(std::string_view written, std::string_view key) {
 
 }  // namespace
 
-std::string read_toml_text(const std::filesystem::path& path) {
+std::string read_toml_text(const std::filesystem::path& path, std::size_t limit) {
   std::ifstream file(path, std::ios::binary);
-  std::string text(limits::kTomlBytes + 1, '\0');
-  file.read(text.data(), std::ssize(text));
+  std::string text;
+  while (file && text.size() <= limit) {
+    const std::size_t had = text.size();
+    text.resize(std::min(2 * had + limits::kTomlBytes, limit) + 1);
+    file.read(text.data() + had, static_cast<std::streamsize>(text.size() - had));
+    text.resize(had + file.gcount());
+  }
   if (!file.is_open() || file.bad()) throw SettingsError(fmt::format("{}: cannot read it as a file", path.string()));
-  text.resize(file.gcount());
   return text;
+}
+
+std::string toml_string(std::string_view text) {
+  return (std::ostringstream() << toml::value<std::string>(text)).str();
 }
 
 toml::table parse_toml(std::string_view file_name, std::string_view text) {

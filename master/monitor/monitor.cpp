@@ -56,12 +56,10 @@ std::shared_ptr<const std::string> Monitor::sample_json() {
   const auto sample = latest()->sample;
   if (!sample || sample == drawn_.lock()) return sample_json_;
   const SharedHits given = unpacked({sample->hit_count(), sample->columns()}, {sample->hits(), sample});
-  Hits hits;
-  for (std::size_t hit = 0; hit < given.size(); ++hit)
-    hits.add(static_cast<std::int64_t>(hit + 1), given.x[hit], given.y[hit], given.z_of(hit));
-  sample_json_ = std::make_shared<const std::string>(
-      page_.event_json(fmt::format("event {} of stream '{}'", sample->result().id(), sample->stream()), hits,
-                       result_of(sample->result(), {sample->lists(), sample}, hits.size()).columns().rows()));
+  const EventResult result = result_of(sample->result(), {sample->lists(), sample}, given.size());
+  const Hits hits = numbered_hits(result.columns().hits_of(given));
+  sample_json_ = std::make_shared<const std::string>(page_.event_json(
+      fmt::format("event {} of stream '{}'", sample->result().id(), sample->stream()), hits, result.columns().rows()));
   drawn_ = sample;
   return sample_json_;
 }

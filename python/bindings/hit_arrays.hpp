@@ -96,11 +96,35 @@ inline void take_ids(const py::handle& column, Hits& hits) {
 /// `read_hits` always gives a column z. It marks one that the file lacked with this.
 inline constexpr float kAbsentZ = -0.0F;
 
+/// Takes the places, and their columns of whole and of real numbers.
+inline void take_optional_columns(const py::tuple& columns, Hits& hits) {
+  const auto& places = columns[0].cast<const OptionalPlaces&>();
+  OptionalValues values;
+  for (std::size_t column = 0; column < kWholeColumns; ++column) {
+    if (!places.whole[column]) continue;
+    Hits numbers;
+    take_ids(columns[1][py::int_(column)], numbers);
+    values.whole[column] = std::move(numbers.id);
+  }
+  for (std::size_t column = 0; column < kRealColumns; ++column) {
+    if (places.real[column])
+      values.real[column] = coordinates_of(columns[2][py::int_(column)], "a position, variance, value or time");
+  }
+  std::move(values).move_to(hits, places);
+}
+
 /// Takes sagitta._hits.Columns. Throws EventError.
 inline Hits hits_of(const py::tuple& columns) {
-  Hits hits{.x = coordinates_of(columns[1], "x"), .y = coordinates_of(columns[2], "y")};
-  hits.z = columns[3].is_none() ? std::vector<float>(hits.x.size(), kAbsentZ) : coordinates_of(columns[3], "z");
-  hits.was_given_z = !std::ranges::all_of(hits.z, [](float z) { return z == 0 && std::signbit(z); });
+  Hits hits;
+  if (!columns[5].is_none()) take_optional_columns(columns[5], hits);
+  if (hits.are_cells) return hits;
+  if (columns[1].is_none()) {
+    hits.x = hits.y = hits.z = std::vector<float>(hits.local0.size());
+  } else {
+    hits.x = coordinates_of(columns[1], "x"), hits.y = coordinates_of(columns[2], "y");
+    hits.z = columns[3].is_none() ? std::vector<float>(hits.x.size(), kAbsentZ) : coordinates_of(columns[3], "z");
+    hits.was_given_z = !std::ranges::all_of(hits.z, [](float z) { return z == 0 && std::signbit(z); });
+  }
   if (columns[0].is_none()) {
     hits.id.resize(hits.x.size());
     std::iota(hits.id.begin(), hits.id.end(), 1);

@@ -47,34 +47,37 @@ class AnswerMaker {
     const HitIds ids = result.hits->ids();
     const ResultColumns columns = *found;
     const py::array assignment = ids.are_unsigned ? unsigned_assignment_(ids, columns) : assignment_(ids, columns);
-    return py::make_tuple(tracks_(ids, columns), assignment, vertices_(ids, columns), lines_, found->fired,
-                          found->is_kept, found->saturated, found->hits_outside, found->hits_repeated,
-                          found->hits_noisy);
+    return py::make_tuple(found->has_times ? timed_tracks_(ids, columns) : tracks_(ids, columns), assignment,
+                          vertices_(ids, columns), lines_, found->fired, found->is_kept, found->saturated,
+                          found->hits_outside, found->hits_repeated, found->hits_noisy,
+                          found->clusters ? py::object(clusters_(ids, columns)) : py::none());
   }
 
  private:
   py::tuple lines_;
   RowArrays<TrackRow> tracks_;
+  RowArrays<TimedTrackRow> timed_tracks_;
+  RowArrays<ClusterRow> clusters_;
   RowArrays<AssignmentRow> assignment_;
   RowArrays<UnsignedAssignmentRow> unsigned_assignment_;
   RowArrays<VertexRow> vertices_;
 };
 
 /// An event is a tuple of columns, or the bytes of a file's path.
-Hits event_of(const py::handle& event) {
+Hits event_of(const py::handle& event, WantedColumns wanted = {}) {
   if (py::isinstance<py::tuple>(event)) return hits_of(py::reinterpret_borrow<py::tuple>(event));
-  return without_gil([path = event.cast<std::string>()] { return read_event(path); });
+  return without_gil([path = event.cast<std::string>(), wanted] { return read_hits(path, wanted); });
 }
 
 class BoundStream {
  public:
   template <class Source>
   explicit BoundStream(const Source& source)
-      : answer_of_(source.menu()), stream_(without_gil([&] { return source.stream(); })) {}
+      : wanted(source.wanted()), answer_of_(source.menu()), stream_(without_gil([&] { return source.stream(); })) {}
 
   void submit(const py::handle& event) {
     try {
-      stream().submit(event_of(event));
+      stream().submit(event_of(event, wanted));
     } catch (const EventError& error) {
       stream().submit_failure(error);
     }
@@ -105,6 +108,8 @@ class BoundStream {
     without_gil([&] { ending.reset(); });
   }
 
+  WantedColumns wanted;
+
  private:
   Stream& stream() { return stream_.value(); }
 
@@ -120,7 +125,7 @@ class BoundFinder {
         answer_of_(finder_.menu()) {}
 
   [[nodiscard]] py::object find(const py::handle& event) const {
-    Hits hits = event_of(event);
+    Hits hits = event_of(event, finder_.wanted());
     return answer_of_(without_gil([&] {
       return finder_.try_find(std::move(hits), [] {
         const py::gil_scoped_acquire gil;
@@ -129,6 +134,7 @@ class BoundFinder {
     }));
   }
 
+  [[nodiscard]] WantedColumns wanted() const { return finder_.wanted(); }
   [[nodiscard]] BoundStream stream() const { return BoundStream(finder_); }
 
  private:
@@ -145,11 +151,13 @@ py::tuple read_columns(const py::bytes& path) {
 }
 
 /// Makes the fields of sagitta._hits._Places.
-py::tuple places_of(std::vector<std::string> names) {
+py::tuple places_of(std::vector<std::string> names, bool modules, bool times) {
   std::ranges::transform(names, names.begin(), canonical_name);
-  const HitPlaces places = hit_places(names);
+  const HitPlaces places = hit_places(names, {modules, times});
   return py::make_tuple(places.id, places.x, places.y, places.z, places.may_share_ids, places.are_measurements,
-                        event_columns(names));
+                        event_columns(names),
+                        modules || times ? py::make_tuple(places.optional, places.optional.whole, places.optional.real)
+                                         : py::object(py::none()));
 }
 
 void bind_options(py::module_& module) {
@@ -162,6 +170,7 @@ void bind_options(py::module_& module) {
       .def_readwrite("displaced_radius", &Settings::displaced_radius)
       .def_readwrite("displaced_d0", &Settings::displaced_d0)
       .def_readwrite("menu", &Settings::menu)
+      .def_readwrite("mask", &Settings::mask)
       .def_readwrite("keep", &Settings::keep)
       .def_readwrite("check", &Settings::check);
   py::class_<ServiceOptions>(module, "ServiceOptions")
@@ -195,11 +204,15 @@ void translate_errors(std::exception_ptr thrown) {  // NOLINT(performance-unnece
   }
 }
 
+std::pair<bool, bool> pair_of(WantedColumns wanted) { return {wanted.modules, wanted.times}; }
+
 void bind(py::module_& module) {
   keep_freed_memory();
   py::register_local_exception_translator(translate_errors);
   bind_options(module);
+  const py::class_<OptionalPlaces> places(module, "OptionalPlaces");
   py::class_<BoundStream>(module, "Stream")
+      .def_property_readonly("wanted", [](const BoundStream& stream) { return pair_of(stream.wanted); })
       .def("submit", &BoundStream::submit)
       .def("submit_failure", &BoundStream::submit_failure)
       .def("has_room", &BoundStream::has_room)
@@ -209,6 +222,7 @@ void bind(py::module_& module) {
       .def("close", &BoundStream::close);
   py::class_<BoundFinder>(module, "Finder")
       .def(py::init<const Settings&, Devices::Kind, int, double>())
+      .def_property_readonly("wanted", [](const BoundFinder& finder) { return pair_of(finder.wanted()); })
       .def("find", &BoundFinder::find)
       .def("stream", &BoundFinder::stream);
   module.def("connect", [](const Settings& settings, const ServiceOptions& service) {

@@ -30,13 +30,15 @@ def find(
     """Reconstructs one event, with the result of `sagitta find`.
 
     `hits` is a pandas table, dict or structured array with the columns `x,y,z` and perhaps `hit_id`; an array of
-    shape (n, 3); a tuple `(x, y, z)`; or the path of a hits file. Without ids, hits count from 1.
+    shape (n, 3); a tuple `(x, y, z)`; or the path of a hits file. Without ids, hits count from 1. For a detector
+    with modules, a table or file may also hold ACTS's measurements or cells.
     The keywords are `detector` and the rest of `Settings`. A large event is split among `threads` cores; 0 is all.
     An event that takes more than `event_budget` seconds fails.
 
     Raises SettingsError and EventError.
     """
-    answer = _kept_finder(device, threads, event_budget, **settings).current().find(core_event(hits))
+    finder = _kept_finder(device, threads, event_budget, **settings).current()
+    answer = finder.find(core_event(hits, finder.wanted))
     if isinstance(answer, str):
         raise EventError(answer)
     return Result(answer)

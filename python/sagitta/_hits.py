@@ -28,12 +28,13 @@ class _Places(NamedTuple):
     """Where among a table's columns those are that are read."""
 
     hit: int | None
-    x: int
-    y: int
+    x: int | None
+    y: int | None
     z: int | None
     may_share_ids: bool
     are_measurements: bool
     events: list[int]
+    optional: "tuple[_core.OptionalPlaces, list[int | None], list[int | None]] | None"
 
 
 def read_hits(path: Path) -> NDArray[np.void]:
@@ -50,11 +51,11 @@ def read_hits(path: Path) -> NDArray[np.void]:
     return hits
 
 
-def core_event(hits: Hits) -> "_core.Columns | bytes":
+def core_event(hits: Hits, wanted: "_core.Wanted") -> "_core.Columns | bytes":
     """Raises EventError."""
     if isinstance(hits, np.ndarray):
         if names := hits.dtype.names:
-            return _columns_by_name(names, lambda place: hits[names[place]])
+            return _columns_by_name(names, wanted, lambda place: hits[names[place]])
         if hits.ndim != 2:
             raise EventError(f"the hits have the shape {hits.shape}; it must be (n, 3), or (n, 2) without z")
         return _columns_by_position(hits.T)
@@ -63,23 +64,24 @@ def core_event(hits: Hits) -> "_core.Columns | bytes":
     if isinstance(hits, str | os.PathLike):
         return os.fsencode(hits)
     if hasattr(hits, "iloc") and hasattr(hits, "columns"):
-        return _columns_of_frame(hits)
+        return _columns_of_frame(hits, wanted)
     if not hasattr(hits, "keys"):
         raise EventError(f"an event is a table, an array, a tuple of columns or a path, not a {type(hits).__name__}")
     keys = tuple(hits.keys())
-    return _columns_by_name(keys, lambda place: hits[keys[place]])
+    return _columns_by_name(keys, wanted, lambda place: hits[keys[place]])
 
 
-def _columns_of_frame(frame: Any) -> "_core.Columns":
+def _columns_of_frame(frame: Any, wanted: "_core.Wanted") -> "_core.Columns":
     names = tuple(frame.columns.tolist())
     # Through pandas' public interface each column becomes a Series, which takes as long as finding dozens of tracks.
     column_at = getattr(frame, "_get_column_array", None) or (lambda place: frame.iloc[:, place])
     index = frame.index
     if index.name is None and index.nlevels == 1:
-        return _columns_by_name(names, column_at)
+        return _columns_by_name(names, wanted, column_at)
     levels = tuple(name for name in index.names if name is not None and name not in names)
     return _columns_by_name(
         names + levels,
+        wanted,
         lambda place: column_at(place) if place < len(names) else index.get_level_values(levels[place - len(names)]),
     )
 
@@ -87,18 +89,22 @@ def _columns_of_frame(frame: Any) -> "_core.Columns":
 def _columns_by_position(columns: NDArray[Any] | tuple[ArrayLike, ...]) -> "_core.Columns":
     if len(columns) not in (2, 3):
         raise EventError(f"the hits have {len(columns)} columns without names; they must be x, y and z, or x and y")
-    return None, columns[0], columns[1], columns[2] if len(columns) == 3 else None, False
+    return None, columns[0], columns[1], columns[2] if len(columns) == 3 else None, False, None
 
 
-def _columns_by_name(names: tuple[Any, ...], column: Callable[[int], Any]) -> "_core.Columns":
-    hit, x, y, z, may_share_ids, are_measurements, events = _places_of(names)
+def _columns_by_name(names: tuple[Any, ...], wanted: "_core.Wanted", column: Callable[[int], Any]) -> "_core.Columns":
+    hit, x, y, z, may_share_ids, are_measurements, events, optional = _places_of(names, wanted)
     for place in events:
         numbers = np.ravel(column(place))
         if np.any(numbers != numbers[:1]):
             raise EventError(f"{names[place]} changes within the table; a table holds one event, so split it")
-    if are_measurements and _is_without_position(column(x), column(y)):
+    def given(place: int | None) -> Any:
+        return None if place is None else column(place)
+
+    if are_measurements and _is_without_position(given(x), given(y)):
         raise EventError(_core.no_global_positions)
-    return None if hit is None else column(hit), column(x), column(y), None if z is None else column(z), may_share_ids
+    more = None if optional is None else (optional[0], list(map(given, optional[1])), list(map(given, optional[2])))
+    return given(hit), given(x), given(y), given(z), may_share_ids, more
 
 
 def _is_without_position(x: Any, y: Any) -> bool:
@@ -108,5 +114,5 @@ def _is_without_position(x: Any, y: Any) -> bool:
 
 
 @functools.lru_cache
-def _places_of(names: tuple[Any, ...]) -> _Places:
-    return _Places(*_core.places_of([str(name).encode(errors="replace") for name in names]))
+def _places_of(names: tuple[Any, ...], wanted: "_core.Wanted") -> _Places:
+    return _Places(*_core.places_of([str(name).encode(errors="replace") for name in names], *wanted))

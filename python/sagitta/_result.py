@@ -24,7 +24,7 @@ class Result:
 
     @property
     def tracks(self) -> NDArray[np.void]:
-        """`track_id,hits,chi2,ndf,pt,q_over_pt,phi,eta,d0,z0`, their errors, and `vertex_id`; by falling pT."""
+        """`track_id,hits,chi2,ndf,pt,q_over_pt,phi,eta,d0,z0`, their errors, `vertex_id` and any `t`; by falling pT."""
         return self._found()[0]
 
     @property
@@ -36,6 +36,11 @@ class Result:
     def vertices(self) -> NDArray[np.void]:
         """`vertex_id,kind,x,y,z,tracks,chi2` and more; the primary ones come first."""
         return self._found()[2]
+
+    @property
+    def clusters(self) -> NDArray[np.void] | None:
+        """`hit_id,geometry_id,local0,local1,x,y,z,cells`, whose ids the assignment uses. None unless it was cells."""
+        return self._found()[10]
 
     @property
     def trigger(self) -> dict[str, bool]:

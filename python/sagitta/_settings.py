@@ -13,7 +13,7 @@ Path: TypeAlias = str | os.PathLike[str]
 DETECTORS = _core.detectors
 """The names of the built-in detectors."""
 
-FILE_SETTINGS = ("detector", "field", "menu")
+FILE_SETTINGS = ("detector", "field", "menu", "mask")
 
 
 class Settings(TypedDict, total=False):
@@ -33,6 +33,8 @@ class Settings(TypedDict, total=False):
     """By how much they may miss the beam (100 mm)."""
     menu: Path | None
     """A trigger menu in place of the default one."""
+    mask: Path | None
+    """Noisy channels, as `geometry_id,channel0,channel1`; their cells are left out."""
     keep: Literal["all", "accepted", "decisions"]
     """Which events get their tracks; all get a trigger decision."""
     check: bool

@@ -37,7 +37,7 @@ def _pump(events: Iterable[Hits], stream: _core.Stream, live: bool) -> Generator
                 yield from _rest(stream)  # what the source gave before it broke is not lost
                 raise
             try:
-                stream.submit(core_event(hits))
+                stream.submit(core_event(hits, stream.wanted))
             except EventError as error:
                 stream.submit_failure(str(error))
             yield from map(Result, stream.collect(False))

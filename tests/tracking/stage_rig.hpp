@@ -34,7 +34,7 @@ class StageRig {
  public:
   StageRig(const Detector& detector, Hits hits, const Search& search = {})
       : plan(detector, search), hits_(std::move(hits)) {
-    const JobLayout layout(plan, static_cast<int>(hits_.size()), 1);
+    const JobLayout layout(plan, shape_of(hits_.columns()), 1);
     memory_.resize(layout.input_bytes() + layout.work_bytes());
     layout.write_input(hits_.columns(), memory_.data());
     job = layout.job_at(memory_.data(), memory_.data() + layout.input_bytes(), plan.tables());
@@ -57,8 +57,9 @@ class StageRig {
   void run() {
     (run<Stages>(step), ...);
   }
-  void sum_bins(Step at) const {
-    std::exclusive_scan(job.work.bin_start, job.work.bin_start + bins_to_sum(job, at), job.work.bin_start, 0);
+  template <class List>
+  void sum_up(Step at) const {
+    std::exclusive_scan(List::counts(job), List::counts(job) + List::size(job, at), List::counts(job), 0);
   }
 
   void choose_pass(Method method) { step.pass = *std::ranges::find(job.tables.passes, method, &Pass::method); }

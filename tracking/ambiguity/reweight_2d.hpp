@@ -29,7 +29,7 @@ struct ClearSupport {
   static constexpr bool kScatters = true;
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) {
-    return new_candidate_count(job) > 0 ? job.hit_count : 0;
+    return new_candidate_count(job) > 0 ? hit_count(job) : 0;
   }
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int /*end*/) {
     store(Int(1), job.work.support + first);

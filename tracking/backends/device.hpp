@@ -23,6 +23,7 @@ struct DeviceError : std::runtime_error {
 struct RawTracks {
   Counters counters{};
   const Track* tracks = nullptr;
+  const RawCluster* clusters = nullptr;
   const int* hits = nullptr;
   int stride = 0;                  ///< from one track's hits to the next's
   const int* first_hit = nullptr;  ///< per track, in place of a stride, once they are packed

@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "common/event/errors.hpp"
+#include "common/event/limits.hpp"
+#include "tracking/clustering/config.hpp"
 #include "tracking/planning/config.hpp"
 
 namespace sagitta::tracking {
@@ -30,22 +32,45 @@ std::size_t capacity_for(const Tables& tables, std::size_t hit_count, int growth
          growth;
 }
 
+int expected_hits(EventShape shape) {
+  const auto rows = static_cast<int>(shape.hits);
+  return (shape.columns & kChannelsColumn) != 0 ? rows / ClusteringConfig::kUsualCells + 1 : rows;
+}
+
+ColumnSet useful_columns(const Tables& tables, ColumnSet given) {
+  if (tables.modules.count == 0) given &= ~(kModuleColumn | kVarLocal0Column | kVarLocal1Column);
+  return tables.measures_time ? given : given & ~kTimeColumn;
+}
+
 }  // namespace
 
-void JobLayout::check_capacity(const Plan& plan, std::size_t hit_count, int growth) {
-  if (capacity_for(plan.tables(), hit_count, growth) * stride_for(plan.tables()) > INT_MAX) {
+void JobLayout::check_capacity(const Plan& plan, EventShape shape, int growth) {
+  if (capacity_for(plan.tables(), expected_hits(shape), growth) * stride_for(plan.tables()) > INT_MAX) {
     throw EventError("the event has more track candidates than can be held; raise --min-pt");
   }
 }
 
 template <class Place>
 void JobLayout::arrange(Workspace& work, Place place) const {
-  const auto each = [&](std::size_t count, auto&... arrays) { (place(arrays, count), ...); };
-  const std::size_t hits = sizes_.hit_count;
+  const auto each = [&](std::size_t count, auto&... arrays) { (place(arrays, count, false), ...); };
+  const auto given = [&](HitColumn column, std::size_t count, auto& array) {
+    if (has(column)) place(array, count, true);
+  };
+  const ModuleTables& modules = plan_.tables().modules;
+  const std::size_t cells = sizes_.cell_count;
+  const std::size_t hits = sizes_.hit_capacity;
   const std::size_t candidates = sizes_.candidate_capacity;
   const std::size_t tracks = sizes_.track_capacity;
-  each(grids_.size(), work.grids);
-  each(hits, work.input_x, work.input_y, work.input_z);
+  // The input, in the order of the columns.
+  place(work.grids, grids_.size(), true);
+  if (has(kChannelsColumn)) {
+    given(kModuleColumn, cells, work.cell_module), given(kTimeColumn, cells, work.cell_time);
+    given(kChannelsColumn, cells, work.cell_channels), given(kValueColumn, cells, work.cell_value);
+  } else {
+    for (float** const position : {&work.input_x, &work.input_y, &work.input_z}) place(*position, hits, true);
+    given(kModuleColumn, hits, work.input_module), given(kVarLocal0Column, hits, work.input_var0);
+    given(kVarLocal1Column, hits, work.input_var1), given(kTimeColumn, hits, work.input_time);
+  }
   // These must start as zeros, up to input_bin.
   each(1, work.counters);
   each(sizes_.bin_count + kSpareBins, work.bin_start);
@@ -55,9 +80,19 @@ void JobLayout::arrange(Workspace& work, Place place) const {
   each(hits / 32 + 1, work.used_bits);
   each(hits, work.is_behind_gap);
   each(plan_.tables().seed_groups, work.seed_groups);
+  if (modules.has_stereo) each(modules.count, work.module_strips, work.last_strip);
   each(hits, work.input_bin, work.input_arrival, work.input_layer, work.input_phi_fixed);
   each(hits, work.source, work.place_in_bin, work.x, work.y, work.z, work.radius, work.phi_fixed, work.layer,
        work.slice, work.round, work.is_used);
+  if (has(kChannelsColumn)) {
+    each(cells, work.cell_parent, work.cell_cluster);
+    each(hits, work.cluster_sums, work.clusters, work.input_x, work.input_y, work.input_z, work.input_module,
+         work.input_var0, work.input_var1);
+    if (has(kTimeColumn)) each(hits, work.input_time);
+  }
+  if (modules.count > 0 && !has(kModuleColumn)) each(hits, work.input_module);
+  if (modules.has_stereo) each(hits, work.strip_before, work.strip_place);
+  if (has(kTimeColumn)) each(hits, work.time), each(tracks, work.perigees);
   if (sizes_.strip_slots == 0) work.measurement_is_used = work.is_used;
   each(grids_.size() * plan_.tables().hough_2d[0].words_per_layer(), work.layer_bits);
   const bool has_hough_2d = plan_.tables().passes[0].method == Method::kHough2D;
@@ -76,9 +111,13 @@ void JobLayout::arrange(Workspace& work, Place place) const {
   each(tracks * sizes_.stride, work.track_hits);
 }
 
-JobLayout::JobLayout(const Plan& plan, int hit_count, int growth) : plan_(plan), grids_(plan.tables().layer_count) {
+JobLayout::JobLayout(const Plan& plan, EventShape shape, int growth)
+    : plan_(plan), columns_(useful_columns(plan.tables(), shape.columns)), grids_(plan.tables().layer_count) {
   const Tables& tables = plan.tables();
-  sizes_.hit_count = hit_count;
+  const int hit_count = expected_hits(shape);
+  sizes_.hit_capacity = static_cast<int>(std::min<std::size_t>(shape.hits, limits::kHitsPerEvent));
+  sizes_.cell_count = has(kChannelsColumn) ? static_cast<int>(shape.hits) : 0;
+  sizes_.has_module_column = has(kModuleColumn);
   sizes_.bin_count = plan.shape_grids(hit_count, grids_);
   sizes_.stride = stride_for(tables);
   const std::size_t capacity = capacity_for(tables, hit_count, growth);
@@ -89,18 +128,18 @@ JobLayout::JobLayout(const Plan& plan, int hit_count, int growth) : plan_(plan),
   sizes_.track_capacity = static_cast<int>(capacity / 4);
 
   Workspace work{};
-  arrange(work, [&]<class T>(T*& array, std::size_t count) {
+  arrange(work, [&]<class T>(T*& array, std::size_t count, bool is_input) {
     if (static_cast<void*>(&array) == static_cast<void*>(&work.input_bin))
       sizes_.zeroed_words = static_cast<int>(work_bytes_ / sizeof(int));
-    (std::is_const_v<T> ? input_bytes_ : work_bytes_) += bytes_for<T>(count);
+    (is_input ? input_bytes_ : work_bytes_) += bytes_for<T>(count);
   });
 }
 
 Job JobLayout::job_at(std::byte* input, std::byte* work, const Tables& tables) const {
   Job job = sizes_;
   job.tables = tables;
-  arrange(job.work, [&]<class T>(T*& array, std::size_t count) {
-    std::byte*& next = std::is_const_v<T> ? input : work;
+  arrange(job.work, [&]<class T>(T*& array, std::size_t count, bool is_input) {
+    std::byte*& next = is_input ? input : work;
     array = reinterpret_cast<T*>(next);
     next += bytes_for<T>(count);
   });
@@ -119,10 +158,14 @@ void JobLayout::write_input(HitColumns hits, std::byte* input) const {
   write(std::span(grids_), grids_.size());
   const std::array columns{hits.x, hits.y, hits.z};
   for (const Frame::Axis& axis : plan_.frame().axes()) {
+    if (hits.are_cells) break;
     const std::span<float> written = write(columns[axis.source], hits.size());
     if (axis.sign == 1 && axis.origin == 0) continue;
     for (float& value : written) value = axis.sign * (value - axis.origin);
   }
+  for_each_column(hits, [&](HitColumn column, auto values) {
+    if ((column & kPositionColumns) == 0 && has(column)) write(values, hits.size());
+  });
 }
 
 }  // namespace sagitta::tracking

@@ -1,7 +1,9 @@
 // Sorts the hits by layer, phi bin and v bin with a counting sort.
 #pragma once
 
+#include "common/event/units.hpp"
 #include "tracking/binning/config.hpp"
+#include "tracking/data/lists.hpp"
 #include "tracking/geometry/surface_kinds.hpp"
 #include "tracking/simd/atomics.hpp"
 
@@ -11,11 +13,21 @@ namespace sagitta::tracking::SAGITTA_LANES {
 SAGITTA_INLINE bool is_sorting(const Job& job, Step step) {
   const Counters& counters = *job.work.counters;
   return !step.is_second_sort || counters.hits_noisy > 0 ||
-         counters.hits_repeated > job.hit_count / job.tables.hit_model.hits_per_harmless_repeat;
+         counters.hits_repeated > hit_count(job) / job.tables.hit_model.hits_per_harmless_repeat;
 }
 
-SAGITTA_INLINE int bins_to_sum(const Job& job, Step step) {
-  return is_sorting(job, step) ? job.bin_count + kSpareBins : 0;
+/// Summed up, the bins' counts become their starts.
+struct BinCounts {
+  SAGITTA_INLINE static int size(const Job& job, Step step) {
+    return is_sorting(job, step) ? job.bin_count + kSpareBins : 0;
+  }
+  SAGITTA_INLINE static int* counts(const Job& job) { return job.work.bin_start; }
+};
+
+SAGITTA_INLINE Int layer_at(const LayerLookup& lookup, const RadialPlace& place) {
+  const Int r_step = truncate(clamp(place.r * lookup.steps_per_mm, 0.0F, lookup.r_steps - 1));
+  const Int z_step = truncate(clamp((place.axial - lookup.z_min) * lookup.steps_per_mm, 0.0F, lookup.z_steps - 1));
+  return gather(lookup.layer, gather(lookup.r_band, r_step) * lookup.z_bands + gather(lookup.z_band, z_step));
 }
 
 SAGITTA_INLINE Point as_measured(const Job& job, const Point& given) {
@@ -25,17 +37,17 @@ SAGITTA_INLINE Point as_measured(const Job& job, const Point& given) {
 /// Finds each hit's layer and bin.
 struct LocateHits {
   static constexpr int kItems = kLanes;
-  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return job.hit_count; }
+  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return hit_count(job); }
 
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     const Workspace& work = job.work;
     const Point given{load(work.input_x + first), load(work.input_y + first), load(work.input_z + first)};
     const Mask is_finite = (abs(given.x) < INFINITY) & (abs(given.y) < INFINITY) & (abs(given.z) < INFINITY);
-    if (any(first_lanes(end - first) & ~is_finite))
-      Atomics{job.shared}.set_bits(work.counters->status_flags, kNotFinite);
+    flag_if(job, first_lanes(end - first) & ~is_finite, kNotFinite);
     const Point hit = as_measured(job, given);
     const RadialPlace radial = with_kind(job.tables, [&](auto kind) SAGITTA_LAMBDA { return kind.radial_place(hit); });
-    const Int found = layer_at(job.tables.lookup, radial.r, radial.axial);
+    const Int found = job.tables.modules.count > 0 ? layer_of_modules(job, first, first_lanes(end - first))
+                                                   : layer_at(job.tables.lookup, radial);
     const Int layer = max(found, 0);
     const Records record(work.grids, layer);
     const GridLanes grid(record);
@@ -49,10 +61,11 @@ struct LocateHits {
     store(phi_fixed, work.input_phi_fixed + first);
   }
 
-  SAGITTA_INLINE static Int layer_at(const LayerLookup& lookup, Real r, Real z) {
-    const Int r_step = truncate(clamp(r * lookup.steps_per_mm, 0.0F, lookup.r_steps - 1));
-    const Int z_step = truncate(clamp((z - lookup.z_min) * lookup.steps_per_mm, 0.0F, lookup.z_steps - 1));
-    return gather(lookup.layer, gather(lookup.r_band, r_step) * lookup.z_bands + gather(lookup.z_band, z_step));
+  SAGITTA_INLINE static Int layer_of_modules(const Job& job, int first, Mask valid) {
+    const Int module = load(job.work.input_module + first);
+    const Mask is_known = valid & (module >= 0) & (module < job.tables.modules.count);
+    if (job.has_module_column) flag_if(job, valid & ~is_known, kUnknownModule);
+    return choose(is_known, gather(job.tables.modules.layer_of, choose(is_known, module, 0)), kNoLayer);
   }
 };
 
@@ -61,7 +74,7 @@ inline constexpr int kBatch = kLanes == 1 ? 1 : 256;
 
 struct ClearBins {
   static constexpr int kItems = kLanes;
-  SAGITTA_INLINE static int size(const Job& job, Step step) { return bins_to_sum(job, step); }
+  SAGITTA_INLINE static int size(const Job& job, Step step) { return BinCounts::size(job, step); }
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int /*end*/) {
     if (first == 0) job.work.counters->status_flags &= ~kOverfullBin;
     store(Int(0), job.work.bin_start + first);
@@ -71,7 +84,7 @@ struct ClearBins {
 struct CountBins {
   static constexpr bool kScatters = true;
   static constexpr int kItems = kBatch;
-  SAGITTA_INLINE static int size(const Job& job, Step step) { return is_sorting(job, step) ? job.hit_count : 0; }
+  SAGITTA_INLINE static int size(const Job& job, Step step) { return is_sorting(job, step) ? hit_count(job) : 0; }
 
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     const Workspace work = job.work;
@@ -92,7 +105,7 @@ struct CountBins {
 struct PlaceHits {
   static constexpr bool kScatters = true;
   static constexpr int kItems = kBatch;
-  SAGITTA_INLINE static int size(const Job& job, Step step) { return is_sorting(job, step) ? job.hit_count : 0; }
+  SAGITTA_INLINE static int size(const Job& job, Step step) { return is_sorting(job, step) ? hit_count(job) : 0; }
 
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
     const Workspace work = job.work;
@@ -112,7 +125,7 @@ struct OrderBins {
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step step) {
     const bool arrived_in_order = !job.tables.hit_model.orders_bins_by_phi && !job.shared;
-    return arrived_in_order || !is_sorting(job, step) ? 0 : job.hit_count;
+    return arrived_in_order || !is_sorting(job, step) ? 0 : hit_count(job);
   }
 
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int first, int end) {
@@ -159,6 +172,9 @@ struct CopyHits {
     store(hit.y, work.y + first);
     store(hit.z, work.z + first);
     store(max(sqrt(square(hit.x - job.tables.beam.x) + square(hit.y - job.tables.beam.y)), 1e-3F), work.radius + first);
+    if (work.time != nullptr)
+      store(select(surface[&Surface::var_time] > 0.0F, gather(work.input_time, source) * kSpeedOfLight, NAN),
+            work.time + first);
     store(Int(0), work.is_used + first);
     store(layer, work.layer + first);
     const Real along = (v - surface[&Surface::low]) * surface[&Surface::slices_per_mm];

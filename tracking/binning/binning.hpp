@@ -1,9 +1,11 @@
 // The order of the binning stages.
 #pragma once
 
+#include "tracking/binning/assign_modules.hpp"
 #include "tracking/binning/bin_hits.hpp"
 #include "tracking/binning/double_sided_strips.hpp"
 #include "tracking/binning/mask_hits.hpp"
+#include "tracking/binning/stereo_strips.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
@@ -14,9 +16,11 @@ void bin_hits(Runner& runner, const Tables& tables) {
   const auto run = [&]<class... Stages>(Stages...) { (runner.template run<Stages>(step), ...); };
   const auto sort = [&] {
     run(CountBins{});
-    runner.sum_bins(step);
+    runner.template sum_up<BinCounts>(step);
     run(PlaceHits{}, OrderBins{}, CopyHits{});
   };
+  if (tables.modules.count > 0) run(AssignModules{});
+  if (tables.modules.has_stereo) run(ListStrips{}, PairStrips{});
   run(LocateHits{});
   sort();
   run(MaskRepeatedHits{}, MaskNoisyBins{});

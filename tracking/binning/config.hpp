@@ -31,6 +31,17 @@ struct BinningConfig {
   /// No collision puts more hits into one bin. An event that does fails, unless the bin is noisy.
   static constexpr int kMaxHitsPerBin = 512;
 
+  /// A hit without an id belongs to a module within 1 mm (the square) and four standard deviations (their square). One
+  /// within 0.02 mm is not held against the other modules.
+  static constexpr float kModuleMargin2 = 1;
+  static constexpr float kModuleMarginVariances = 16;
+  static constexpr float kOnModule2 = 0.02F * 0.02F;
+
+  /// Two strips make a space point up to so many half lengths from the middle, since a curved track seems to pass
+  /// beyond their ends. A module with more fired strips makes none: any strip would find a partner by chance.
+  static constexpr float kStereoReach = 2;
+  static constexpr int kMaxStereoStrips = 256;
+
   /// Hits that agree to this fraction of the resolution are on one strip. Two particles are seldom so near, and a
   /// file's rounding seldom moves a hit so far.
   static constexpr float kStripStepsPerResolution = 8;

@@ -8,7 +8,7 @@
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
-/// Of hits at one point the first in the input stays. Coarse layers are exempt: two particles often share a long strip.
+/// Of hits at one point the first in the input stays. Strips are exempt, since two particles often share one.
 struct MaskRepeatedHits {
   static constexpr int kItems = kLanes;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return sorted_hits(job); }
@@ -36,7 +36,8 @@ struct MaskRepeatedHits {
     const int own = work.source[hit];
     const int bin = work.input_bin[own];
     const Surface& surface = job.tables.surfaces[work.layer[hit]];
-    if (surface.is_coarse != 0 || work.bin_start[bin + 1] - work.bin_start[bin] > BinningConfig::kMaxHitsPerBin)
+    if (surface.is_coarse != 0 || surface.has_strip_modules != 0 ||
+        work.bin_start[bin + 1] - work.bin_start[bin] > BinningConfig::kMaxHitsPerBin)
       return false;
     const float distance = job.tables.hit_model.repeat_distance;
     const float reach2 = std::min(distance * distance, surface.var_rphi / BinningConfig::kVariancePerRepeatDistance2);

@@ -16,6 +16,14 @@ SAGITTA_INLINE int reserve(const Job& job, int& length, int count, int capacity)
   return first;
 }
 
+SAGITTA_INLINE void flag_if(const Job& job, Mask lanes, StatusFlags flag) {
+  if (any(lanes)) Atomics{job.shared}.set_bits(job.work.counters->status_flags, flag);
+}
+
+SAGITTA_INLINE int hit_count(const Job& job) {
+  return job.cell_count > 0 ? job.work.counters->clusters : job.hit_capacity;
+}
+
 SAGITTA_INLINE int seed_count(const Job& job) { return std::min(job.work.counters->seeds, job.seed_capacity); }
 SAGITTA_INLINE int candidate_count(const Job& job) {
   return std::min(job.work.counters->candidates, job.candidate_capacity);

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "common/detector/detector.hpp"
+#include "tracking/data/module_tables.hpp"
 
 namespace sagitta::tracking {
 
@@ -48,6 +49,8 @@ struct Surface {
   int first_slice;
   int slices;
   float slices_per_mm;
+  float var_time;  ///< in mm^2 of light; 0 if it measures none
+  int has_strip_modules;
 };
 
 /// Turns a place on a plane into the numbers of its sensor and of its front and back strips.
@@ -116,6 +119,8 @@ struct LayerPairWindow {
   float var_tilt;       ///< of the slope, per curvature squared, from the field's other components
   float scattering;     ///< variance of the kink in azimuth at the softest momentum
   DoubletTolerances tolerances;
+  float time_margin;  ///< mm of light by which the two hits' times may be off; 0 unless both layers measure time
+  float slowness2;    ///< (mass / pT)^2 of the slowest particle that is looked for
 };
 
 /// A stretch of a layer whose hits have the same neighbours.
@@ -184,6 +189,8 @@ inline constexpr int kMostPasses = 16;
 
 struct Tables {
   const Surface* surfaces;  ///< in an order in which any outgoing track meets them
+  /// The same with the errors of strips' middles, where `surfaces` has those of stereo pairs.
+  const Surface* road_surfaces;
   int layer_count;
   int live_layers;
   int longest_path;  ///< the most layers that one track crosses
@@ -197,15 +204,18 @@ struct Tables {
   bool has_outlines;
   bool has_strips;
   bool has_coarse;
+  bool has_unplaced_hits;  ///< on modules with strips or coarse pixels, so that a fit cannot start from them
   bool has_material;
   bool has_overlaps;
   bool has_field;
   bool has_automaton;
+  bool measures_time;
   float max_q_over_pt;  ///< of any pass
   BeamSpot beam;
   float z0_reach;  ///< about the beam spot
   FieldGrid field;
   LayerLookup lookup;
+  ModuleTables modules;
   const StripAxes* strip_axes;  ///< per layer
   /// By from * layer_count + to: the first layer with material that a track may cross between them, or else `to`.
   /// The first table serves seeds of neighbouring layers, and leaves out the layers that vote.

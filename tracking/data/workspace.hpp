@@ -65,13 +65,36 @@ struct Candidate {
 /// An entry is a hit's index, or this for a layer without one.
 constexpr int hole_entry(int layer) { return -1 - layer; }
 
-enum StatusFlags : std::uint8_t {
+enum StatusFlags : std::uint16_t {
   kListFull = 1,
   kSaturated = 2,
   kOverfullBin = 4,
   kOutOfTime = 8,
   kNotFinite = 16,
-  kUnsearchable = 32
+  kUnsearchable = 32,
+  kUnknownModule = 64,
+  kUnsortedCells = 128,
+  kUnknownChannel = 256,
+  kTooManyClusters = 512,
+  kBadInput = kNotFinite | kUnknownModule | kUnsortedCells | kUnknownChannel | kTooManyClusters
+};
+
+/// Sums over a cluster's cells, whose channels count from those of the first.
+struct ClusterSums {
+  int first_cell, cells;
+  int low_channel0, high_channel0, high_channel1;
+  float weight, channel0, channel1;
+};
+
+/// What the fit of a track's time needs beyond its parameters.
+struct Perigee {
+  float x, y, slope;
+};
+
+struct RawCluster {
+  int module;
+  LocalPoint local;
+  int cells;
 };
 
 /// The work that a middle hit of the gap pass may take, in hits looked at. With 0 it has only its slice's free windows.
@@ -82,6 +105,7 @@ struct GapBudget {
 
 /// The lengths of the lists. They stay on the device, so no stage waits for the host.
 struct Counters {
+  int clusters;
   int middle_hits;
   int seeds;
   int grouped_seeds;
@@ -121,15 +145,30 @@ struct Workspace {
   int* is_behind_gap;   ///< per hit: 1 if as a middle hit it had no hit at all in its inner windows
   SeedGroup* seed_groups;
   const LayerGrid* grids;
-  const float *input_x, *input_y, *input_z;
+  // Per cell. The last two are null if the event lacks them.
+  const int *cell_module, *cell_channels;
+  const float *cell_value, *cell_time;
+  int* cell_parent;   ///< an earlier cell of its cluster, or for the first one itself
+  int* cell_cluster;  ///< at first 1 for a cluster's first cell, and in the end the cluster's number
+  ClusterSums* cluster_sums;
+  RawCluster* clusters;
 
-  // Per hit, in the order of the input.
+  // Per module: how many of its strips have fired, and the latest to be listed plus 1. Each strip has the one before.
+  int *module_strips, *last_strip;
+  int* strip_before;
+  float* strip_place;  ///< along its module's u
+
+  // Per hit, in the order of the input or of the clusters. Variances and times are null if the event lacks them.
+  float *input_x, *input_y, *input_z;
+  int* input_module;  ///< -1 for a hit on none
+  float *input_var0, *input_var1, *input_time;
   int *input_bin, *input_arrival, *input_layer, *input_phi_fixed;
 
   // Per hit, in the order of the bins.
   int* source;
   int* place_in_bin;
   float *x, *y, *z;
+  float* time;     ///< in mm of light, or NaN; null if the event has no times
   float* radius;   ///< from the beam
   int* phi_fixed;  ///< azimuth about the beam; 2^32 make a turn
   int* layer;
@@ -152,6 +191,7 @@ struct Workspace {
   int* shortlist;  ///< the round's candidates that have enough score
   int* accepted;   ///< the candidate of each track
   Track* tracks;
+  Perigee* perigees;  ///< per track, if the event has times
   int* track_hits;
   int* first_track_hit;  ///< per track, for a GPU to pack its hits
 };
@@ -160,7 +200,9 @@ struct Workspace {
 struct Job {
   Tables tables;
   Workspace work;
-  int hit_count;
+  int hit_capacity;  ///< the number of hits, unless they are clusters
+  int cell_count;
+  bool has_module_column;  ///< else hits find their modules by position
   int bin_count;
   int zeroed_words;  ///< from the counters on, which the device clears before the first stage
   int strip_slots;   ///< a power of two

@@ -24,7 +24,7 @@ bool is_sound(const Track& track, const Tables& tables) {
 }
 
 /// Tracks come in the order in which threads happened to finish; here they get one that follows from the event.
-Reconstruction arrange(const Tables& tables, const RawTracks& raw) {
+Reconstruction arrange(const Tables& tables, const RawTracks& raw, bool has_times) {
   std::vector<std::uint64_t> order;
   order.reserve(raw.counters.tracks);
   std::size_t hit_total = 0;
@@ -44,7 +44,7 @@ Reconstruction arrange(const Tables& tables, const RawTracks& raw) {
     tie = end;
   }
 
-  Reconstruction result;
+  Reconstruction result{.has_times = has_times};
   result.hits_outside = raw.counters.hits_outside;
   result.hits_repeated = raw.counters.hits_repeated;
   result.hits_noisy = raw.counters.hits_noisy;
@@ -55,11 +55,29 @@ Reconstruction arrange(const Tables& tables, const RawTracks& raw) {
     const auto index = static_cast<int>(entry);
     Track& track = result.tracks.emplace_back(raw.tracks[index]);
     track.vertex = 0;
+    if (!has_times) track.time = track.sigma_time = NAN;
     if (!tables.has_field) blank(track, kQOverPt);
     if (!tables.hit_model.has_z()) blank(track, kZ0), blank(track, kEta);
     next_hit = std::ranges::reverse_copy(raw.hits_of(index), next_hit).out;
   }
   return result;
+}
+
+Clusters clusters_of(const ModuleTable& table, std::span<const RawCluster> raw) {
+  Clusters clusters{.geometry_id = std::vector<std::uint64_t>(raw.size()),
+                    .cells = std::vector<std::int32_t>(raw.size())};
+  for (auto* column : {&clusters.local0, &clusters.local1, &clusters.x, &clusters.y, &clusters.z})
+    column->resize(raw.size());
+  for (std::size_t row = 0; row < raw.size(); ++row) {
+    const RawCluster cluster = raw[row];
+    const Module& module = table.modules[cluster.module];
+    const Triple at = module.at(cluster.local);
+    clusters.geometry_id[row] = module.id;
+    clusters.local0[row] = cluster.local[0], clusters.local1[row] = cluster.local[1];
+    clusters.x[row] = at[0], clusters.y[row] = at[1], clusters.z[row] = at[2];
+    clusters.cells[row] = cluster.cells;
+  }
+  return clusters;
 }
 
 void add_vertices(const Plan& plan, HitColumns hits, Reconstruction& found, const WorkControl& control) {
@@ -78,7 +96,11 @@ void add_vertices(const Plan& plan, HitColumns hits, Reconstruction& found, cons
 }  // namespace
 
 Reconstruction finalize_event(const Plan& plan, HitColumns hits, const RawTracks& raw, const WorkControl& control) {
-  Reconstruction found = arrange(plan.tables(), raw);
+  Reconstruction found = arrange(plan.tables(), raw, plan.tables().measures_time && hits.time.size() == hits.size());
+  if (hits.are_cells)
+    hits = found.clusters
+               .emplace(clusters_of(*plan.detector().modules, {raw.clusters, raw.clusters + raw.counters.clusters}))
+               .columns();
   found.saturated = is_saturated(plan.tables(), raw.counters, hits.size(), found);
   drop_later_arcs(plan, found);
   add_vertices(plan, hits, found, control);

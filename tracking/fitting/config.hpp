@@ -6,6 +6,11 @@ namespace sagitta::tracking {
 struct FittingConfig {
   /// A hit above this chi2 of two degrees of freedom is an outlier. It is high, for the tails of scattering.
   static constexpr float kOutlierChi2 = 30;
+  /// mm^2. A track may seem to pass so far beyond a strip's end, whatever its own error.
+  static constexpr float kStripEndVariance = 1;
+  /// Of the charged hadrons, so many are kaons and so many protons for each pion, as -log. Their times tell them apart.
+  static constexpr float kKaonCost = 2;
+  static constexpr float kProtonCost = 2.5F;
   /// A fit that drops a third of its hits starts again from the next layer in, at most so often.
   static constexpr int kRestarts = 2;
 

@@ -16,7 +16,7 @@ struct FitTracks {
     const Items tracks(first, end);
     PerLane<int> skipped(Int(0));
     PerLane<int> unfitted(Int(0));
-    if (job.tables.has_coarse) {
+    if (job.tables.has_coarse && job.tables.modules.count == 0) {
       for (int lane = 0; lane < end - first; ++lane)
         list_coarse_hits(job, first + lane, skipped.of[lane], unfitted.of[lane]);
     }
@@ -57,8 +57,8 @@ struct FitTracks {
     return true;
   }
 
-  /// Lists the coarse hits at a track's outer end, which stay out of its fit. They would add next to nothing, and a
-  /// wrong one, which no hit further out can expose, would spoil it.
+  /// Lists the coarse hits at a track's outer end, which stay out of its fit unless they are on modules. They would add
+  /// next to nothing, and a wrong one, which no hit further out can expose, would spoil it.
   SAGITTA_INLINE static void list_coarse_hits(const Job& job, int track, int& entries_skipped, int& hits) {
     const Workspace& work = job.work;
     const int* entries = entries_of(job, work.accepted[track]);
@@ -90,15 +90,19 @@ struct FitTracks {
     SAGITTA_UNROLL for (int i = 0; i < kCovarianceSize; ++i) store(state.covariance[i], covariance[i].of);
     const PerLane<float> chi2(fit.chi2);
     const PerLane<int> hits(fit.hits);
+    const PerLane<int> strips(fit.strips);
 
     const int per_hit = job.tables.hit_model.coordinates;
     const int unknowns = 2 * per_hit + (job.tables.has_field ? 1 : 0);
     for (const int lane : LanesOf(valid)) {
+      if (job.work.perigees != nullptr)
+        job.work.perigees[first + lane] = {lane_of(state.at.x, lane), lane_of(state.at.y, lane),
+                                           lane_of(state.slope, lane)};
       Track& track = job.work.tracks[first + lane];
       SAGITTA_UNROLL for (int i = 0; i < kParameters; ++i) track.parameters[i] = parameters[i][lane];
       SAGITTA_UNROLL for (int i = 0; i < kCovarianceSize; ++i) track.covariance[i] = covariance[i][lane];
       track.chi2 = chi2[lane];
-      track.ndf = per_hit * hits[lane] - unknowns;
+      track.ndf = per_hit * hits[lane] - strips[lane] - unknowns;
       track.hit_count = hits[lane] > 0 ? hits[lane] + unfitted[lane] : 0;
     }
   }

@@ -5,6 +5,7 @@
 #include "tracking/fitting/config.hpp"
 #include "tracking/fitting/filter_start.hpp"
 #include "tracking/fitting/kalman.hpp"
+#include "tracking/fitting/module_measurement.hpp"
 #include "tracking/propagation/field_stepper.hpp"
 #include "tracking/simd/warp_group.hpp"
 
@@ -25,8 +26,11 @@ class InwardFit {
   /// The first `skipped` entries are left out.
   SAGITTA_INLINE InwardFit(const Job& job, Int candidate, Mask valid, Int skipped = 0)
       : job_(job), entries_(job.work.candidate_entries), first_entry_(candidate * job.stride + skipped) {
-    const Int length = gather(job.work.candidates, &Candidate::entries, candidate) - skipped;
+    Int length = gather(job.work.candidates, &Candidate::entries, candidate) - skipped;
     length_ = choose(valid, length, 0);
+    // The start is estimated from the hits inside these, and then taken out to them.
+    const Int unplaced = job.tables.has_unplaced_hits ? outer_strips(length) : 0;
+    first_entry_ += unplaced, length = length - unplaced;
     // Without a field all tracks scatter as the softest, whichever pass has found them.
     const Real q_over_pt = job.tables.has_field ? gather(job.work.candidates, &Candidate::q_over_pt, candidate)
                                                 : Real(job.tables.max_q_over_pt);
@@ -61,6 +65,7 @@ class InwardFit {
       aim = choose(is_better, next_hit, middle_hit);
     }
     state = start_at(job, outer_hit, aim, kInwards, q_over_pt, variance);
+    first_entry_ = first_entry_ - unplaced;
 
     // A coarse outer hit gives too poor a slope for a linear filter, so the inner hits set it.
     const Mask is_coarse = (Records(job.tables.surfaces, outer_layer)[&Surface::is_coarse] != 0) &
@@ -88,7 +93,7 @@ class InwardFit {
       const Int layer = choose(is_hit, gather(job_.work.layer, max(entry, 0)), layer_of_hole(entry));
       const Records surface(tables.surfaces, layer);
       Mask arrived = present;
-      if (place > 0) {
+      if (place > 0 || tables.has_unplaced_hits) {
         Target target = target_on(tables, surface);
         const Target to_hit = target_through(tables, point, target.is_disc);
         target.level = select(is_hit, to_hit.level, target.level);
@@ -96,16 +101,25 @@ class InwardFit {
         arrived = go_to(state, tables, target, present);
       }
       const LayerCrossing crossing(tables, state, surface);
-      const ResidualCovariance covariance(state, crossing);
-      const Prediction prediction = Prediction::of(state, crossing, covariance);
-      const Residual residual = prediction.residual(point);
-      const Real hit_chi2 = prediction.chi2(residual);
-      // Two outliers in a row are rather a kink, and the hits inside it matter most, so the second is kept.
-      const Mask used = arrived & is_hit & ((hit_chi2 < FittingConfig::kOutlierChi2) | dropped_last);
-      dropped_last = (is_hit & ~used) | (~is_hit & dropped_last);
-      update(state, covariance, residual, used);
-      chi2 += select(used, hit_chi2, 0.0F);
-      hits += one_if(used);
+      const auto count = [&](Real hit_chi2, Mask is_strip) SAGITTA_LAMBDA {
+        // Two outliers in a row are rather a kink, and the hits inside it matter most, so the second is kept.
+        const Mask taken = arrived & is_hit & ((hit_chi2 < FittingConfig::kOutlierChi2) | dropped_last);
+        dropped_last = (is_hit & ~taken) | (~is_hit & dropped_last);
+        chi2 += select(taken, hit_chi2, 0.0F);
+        hits += one_if(taken);
+        strips += one_if(taken & is_strip);
+        return taken;
+      };
+      Mask used;
+      if (tables.modules.count > 0) {
+        const ModuleMeasurement measurement(job_, state, max(entry, 0));
+        measurement.add_to(state, used = count(measurement.chi2, measurement.is_strip));
+      } else {
+        const ResidualCovariance covariance(state, crossing);
+        const Prediction prediction = Prediction::of(state, crossing, covariance);
+        const Residual residual = prediction.residual(point);
+        update(state, covariance, residual, used = count(prediction.chi2(residual), all_lanes_if(false)));
+      }
       if (tables.has_material)
         cross_material(state, tables.particle, crossing, surface, q_over_pt2_, kInwards,
                        arrived & (layer != previous_layer));
@@ -117,6 +131,7 @@ class InwardFit {
   TrackState state;
   Real chi2 = 0.0F;
   Int hits = 0;
+  Int strips = 0;  ///< those of the hits that measure one coordinate
 
  private:
   /// The first hit on another layer that is met going round the path from `place`.
@@ -127,6 +142,21 @@ class InwardFit {
       if (none(go_on)) return entry;
       place += choose(go_on, step, 0);
       place = choose(place == length, 0, place);
+    }
+  }
+
+  /// The entries before the first hit that tells both coordinates well; none unless another layer follows that hit.
+  [[nodiscard]] SAGITTA_INLINE Int outer_strips(Int length) const {
+    const Int inner_layer = gather(job_.work.layer, hit_off_layer(-1, length - 1, -1, length));
+    for (Int place = 0;;) {
+      const Int entry = gather(entries_, first_entry_ + place);
+      const Int layer = gather(job_.work.layer, max(entry, 0));
+      const Records surface(job_.tables.surfaces, layer);
+      const Mask is_innermost = (entry >= 0) & (layer == inner_layer);
+      const Mask go_on =
+          ~is_innermost & ((entry < 0) | ((surface[&Surface::is_coarse] | surface[&Surface::has_strip_modules]) != 0));
+      if (none(go_on)) return choose(is_innermost, 0, place);
+      place += one_if(go_on);
     }
   }
 

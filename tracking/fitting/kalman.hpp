@@ -19,12 +19,14 @@ struct ResidualCovariance {
 
   /// `depth2` is the mean square of the hits' depth, over which the error of the direction acts.
   SAGITTA_INLINE ResidualCovariance(const TrackState& state, const LayerCrossing& crossing, Real depth2 = 0.0F)
-      : var_loc0((crossing.var_loc0 + state.cov(kLoc0, kLoc0)) + depth2 * state.cov(kPhi, kPhi)),
-        var_loc1((crossing.var_loc1 + state.cov(kLoc1, kLoc1)) + depth2 * state.cov(kSlope, kSlope)),
-        weight_loc0(1.0F / max(var_loc0, 1e-10F)) {
-    const Real mixed = crossing.cov_loc0_loc1 + state.cov(kLoc0, kLoc1);
+      : ResidualCovariance((crossing.var_loc0 + state.cov(kLoc0, kLoc0)) + depth2 * state.cov(kPhi, kPhi),
+                           crossing.cov_loc0_loc1 + state.cov(kLoc0, kLoc1),
+                           (crossing.var_loc1 + state.cov(kLoc1, kLoc1)) + depth2 * state.cov(kSlope, kSlope)) {}
+
+  SAGITTA_INLINE ResidualCovariance(Real first, Real mixed, Real second)
+      : var_loc0(first), var_loc1(second), weight_loc0(1.0F / max(first, 1e-10F)) {
     loc1_by_loc0 = mixed * weight_loc0;
-    weight_loc1 = 1.0F / max(var_loc1 - loc1_by_loc0 * mixed, abs(var_loc1) * 1e-6F + 1e-10F);
+    weight_loc1 = 1.0F / max(second - loc1_by_loc0 * mixed, abs(second) * 1e-6F + 1e-10F);
   }
 };
 
@@ -80,9 +82,15 @@ struct Prediction {
   }
 };
 
-/// Adds a hit in the lanes that take it. The others keep every bit.
-SAGITTA_INLINE void update(TrackState& state, const ResidualCovariance& covariance, const Residual& residual,
-                           Mask take) {
+/// The covariances of one of a state's parameters with the two coordinates that a hit measures.
+struct WithMeasured {
+  Real first, second;
+};
+
+/// Adds a hit in the lanes that take it. The others keep every bit. `with_measured(parameter)` gives a row of C H^T.
+template <class Rows>
+SAGITTA_INLINE void update(TrackState& state, const ResidualCovariance& covariance, const Residual& residual, Mask take,
+                           Rows with_measured) {
   const Real weight_loc0 = select(take, covariance.weight_loc0, 0.0F);
   const Real weight_loc1 = select(take, covariance.weight_loc1, 0.0F);
   const Real loc1_by_loc0 = select(take, covariance.loc1_by_loc0, 0.0F);
@@ -92,8 +100,9 @@ SAGITTA_INLINE void update(TrackState& state, const ResidualCovariance& covarian
   Real with_loc1[kParameters];
   Real shift[kParameters];
   SAGITTA_UNROLL for (int row = 0; row < kParameters; ++row) {
-    with_loc0[row] = state.cov(row, kLoc0);
-    with_loc1[row] = state.cov(row, kLoc1) - loc1_by_loc0 * with_loc0[row];
+    const auto [first, second] = with_measured(row);
+    with_loc0[row] = first;
+    with_loc1[row] = second - loc1_by_loc0 * first;
   }
   SAGITTA_UNROLL for (int row = 0; row < kParameters; ++row) {
     const Real gain_loc0 = with_loc0[row] * weight_loc0;
@@ -109,6 +118,13 @@ SAGITTA_INLINE void update(TrackState& state, const ResidualCovariance& covarian
   state.turn(polynomial(angle2, 1.0F, -0.5F, 1.0F / 24), shift[kPhi] * polynomial(angle2, 1.0F, -1.0F / 6));
   state.q_over_pt += shift[kQOverPt];
   state.slope += shift[kSlope];
+}
+
+/// For a residual in the track's own frame.
+SAGITTA_INLINE void update(TrackState& state, const ResidualCovariance& covariance, const Residual& residual,
+                           Mask take) {
+  update(state, covariance, residual, take,
+         [&](int row) SAGITTA_LAMBDA { return WithMeasured{state.cov(row, kLoc0), state.cov(row, kLoc1)}; });
 }
 
 }  // namespace sagitta::tracking::SAGITTA_LANES

@@ -86,32 +86,56 @@ struct CollectOverlaps {
     // At the first hit the direction is known far better than its inflated variance says.
     const float direction_scale =
         entry.place == 0 ? FittingConfig::kMinAngleInflation / FittingConfig::kStartInflation : 1;
-    const ResidualCovariance widest(state, crossing, Real(square(thickness * crossing.obliquity)) * direction_scale);
+    const LayerCrossing widest_crossing =
+        job.tables.modules.has_stereo ? LayerCrossing(job.tables, state, Records(job.tables.road_surfaces, entry.layer))
+                                      : crossing;
+    const ResidualCovariance widest(state, widest_crossing,
+                                    Real(square(thickness * crossing.obliquity)) * direction_scale);
     const Road road(job, state, Records(job.work.grids, entry.layer), crossing, widest, thickness,
                     FollowingConfig::kOverlapChi2);
-    const Real least_gap2 = select(crossing.is_disc, surface[&Surface::var_z], surface[&Surface::var_r]) *
-                                FollowingConfig::kMinDepthVariances +
-                            FollowingConfig::kSensorThickness * FollowingConfig::kSensorThickness;
+    const Mask on_strips = searching & (surface[&Surface::has_strip_modules] != 0);
     const Real gate =
         select(surface[&Surface::is_coarse] != 0, FollowingConfig::kCoarseOverlapChi2, FollowingConfig::kOverlapChi2);
     const Prediction rough_prediction = Prediction::of(state, crossing, widest);
     road.for_each_hit(job, searching, [&](Int hit, Mask there) SAGITTA_LAMBDA {
       const Point point = hit_at(job.work, hit);
       const Residual rough = rough_prediction.residual(point);
-      there &= (hit != entry.code) & (rough_prediction.chi2(rough) < FollowingConfig::kOverlapChi2);
+      there &= (hit != entry.code) & (on_strips | (rough_prediction.chi2(rough) < FollowingConfig::kOverlapChi2));
       if (none(there)) return;
-      there &= gather(job.work.is_used, hit) == 0;
+      there &= (gather(job.work.is_used, hit) == 0) &
+               is_of_same_crossing(job, state, entry, surface, hit, point, rough.depth);
       const Prediction prediction =
           Prediction::of(state, crossing, {state, crossing, Real(square(rough.depth)) * direction_scale});
-      const Real gap = with_kind(job.tables, [&](auto kind) SAGITTA_LAMBDA {
-        return kind.depth_between(entry.point, point, crossing.is_disc);
-      });
       const Real chi2 = prediction.chi2(prediction.residual(point));
-      found.add(hit, chi2, there & (square(gap) > least_gap2) & (chi2 < gate));
+      found.add(hit, chi2, there & ~on_strips & (chi2 < gate));
+      if (none(there & on_strips)) return;
+      const Real own_chi2 = ModuleMeasurement(job, state, hit, direction_scale).chi2;
+      found.add(hit, own_chi2, there & on_strips & (own_chi2 < FollowingConfig::kSingleOverlapChi2));
     });
     if (none(found.count > 0)) return;
     const Real gain = hit_score(found.best_chi2, widest, road.density(job) * crossing.obliquity);
     found.score = select(found.count > 0, clamp(gain, 0.0F, FollowingConfig::kMaxOverlapScore), 0.0F);
+  }
+
+  /// Whether a hit is in another sensor than the track's own, and came at its time.
+  SAGITTA_INLINE static Mask is_of_same_crossing(const Job& job, const TrackState& state, const InwardFit::Entry& entry,
+                                                 const Records<Surface>& surface, Int hit, const Point& point,
+                                                 Real depth) {
+    const Int own = max(entry.code, 0);
+    Mask is_in_time = all_lanes_if(true);
+    if (job.work.time != nullptr) {
+      const Real delay =
+          (gather(job.work.time, hit) - gather(job.work.time, own)) - depth * sqrt(state.slope * state.slope + 1.0F);
+      is_in_time = ~(square(delay) > surface[&Surface::var_time] * (2 * FollowingConfig::kSingleOverlapChi2));
+    }
+    if (job.tables.modules.count > 0) return is_in_time & (module_of(job.work, hit) != module_of(job.work, own));
+    const Mask is_disc = entry.crossing.is_disc;
+    const Real least_gap2 =
+        select(is_disc, surface[&Surface::var_z], surface[&Surface::var_r]) * FollowingConfig::kMinDepthVariances +
+        FollowingConfig::kSensorThickness * FollowingConfig::kSensorThickness;
+    const Real gap = with_kind(
+        job.tables, [&](auto kind) SAGITTA_LAMBDA { return kind.depth_between(entry.point, point, is_disc); });
+    return is_in_time & (square(gap) > least_gap2);
   }
 };
 

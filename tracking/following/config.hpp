@@ -48,6 +48,14 @@ struct FollowingConfig {
   /// Added to the seeds, so that the cut cannot fall by more than about 3.
   static constexpr int kMinSeeds = 50;
 
+  // Times.
+
+  /// A track's 1 / beta lies between 1 and a proton's. These shares of that range are its usual value and its spread.
+  static constexpr float kUsualLagShare = 0.2F;
+  static constexpr float kLagSpreadShare = 0.3F;
+  /// The relative error of the length of its flight, from those of its direction.
+  static constexpr float kFlightError = 0.01F;
+
   // Where a track comes from.
 
   /// The score of a track that points exactly at the beam spot. A usual prompt track's is then near 1.
@@ -81,6 +89,8 @@ struct FollowingConfig {
   /// tails.
   static constexpr float kOverlapChi2 = 16;
   static constexpr float kCoarseOverlapChi2 = kOverlapChi2 / 3;
+  /// The same for the one degree of freedom of a strip on a module, or of a time.
+  static constexpr float kSingleOverlapChi2 = 12;
   /// Two hits are in different sensors if their depths differ by a sensor's thickness (mm) and by four standard
   /// deviations of a difference (in variances of one hit).
   static constexpr float kSensorThickness = 0.15F;

@@ -6,6 +6,7 @@
 #include "tracking/following/config.hpp"
 #include "tracking/following/hit_score.hpp"
 #include "tracking/following/road.hpp"
+#include "tracking/geometry/module_lookup.hpp"
 #include "tracking/propagation/navigation.hpp"
 #include "tracking/simd/warp_group.hpp"
 
@@ -33,6 +34,7 @@ class Follower {
         is_displaced_(pass.method == Method::kDisplaced),
         pass_(pass),
         job_(job) {
+    if (has_times()) times_ = TimeFilter(state, job.tables.has_field ? q_over_pt2() : Real(max_q_over_pt2_));
     for (int place = 0; place < 3; ++place) {
       warp_.reconverge();
       take_seed_hit(seed[place], place);
@@ -86,6 +88,8 @@ class Follower {
   Int holes = 0;
 
  private:
+  [[nodiscard]] SAGITTA_INLINE bool has_times() const { return job_.work.time != nullptr; }
+
   /// The (q/pT)^2 for scattering: its expected value, bounded by the softest track that is looked for.
   [[nodiscard]] SAGITTA_INLINE Real q_over_pt2() const {
     return min(square(state.q_over_pt) + min(state.cov(kQOverPt, kQOverPt), max_q_over_pt2_), 2 * max_q_over_pt2_);
@@ -105,10 +109,16 @@ class Follower {
     const ResidualCovariance covariance(state, crossing);
     const Prediction prediction = Prediction::of(state, crossing, covariance);
     const Residual residual = prediction.residual(point);
+    if (has_times()) {
+      const Real time = gather(job_.work.time, hit);
+      const TimePrediction expected = times_.predict(state, crossing.is_disc, kDirection, surface[&Surface::var_time]);
+      seed_score += time_score(job_.tables, expected, time) - neg_log_likelihood(expected.chi2(time, 0.0F));
+      times_.update(expected, time, 0.0F, surface[&Surface::var_time], valid_);
+    }
     if (place == 2) {
       const Road road(job_, state, Records(job_.work.grids, layer_), crossing, covariance, 0.0F, 1);
       const Real chi2 = prediction.chi2(residual);
-      seed_score =
+      seed_score +=
           hit_score(chi2, covariance, road.density(job_) * Real(crossing.obliquity * unused_fraction(job_, layer_)));
       valid_ &= chi2 < FollowingConfig::kRoadChi2;
     }
@@ -136,10 +146,10 @@ class Follower {
     if (none(crosses)) return;
 
     const LayerCrossing crossing(job_.tables, state, surface);
-    const Mask inside = crosses & (inset > 0.0F);
+    Mask inside = crosses & (inset > 0.0F);
     Int hit = kNoEntry;
     // An empty layer says nothing against a track: it may have been left out of the file.
-    if (hits_in(job_, layer) > 0) hit = take_best_hit(layer, crossing, crosses, inside & (inset > here.margin));
+    if (hits_in(job_, layer) > 0) hit = take_best_hit(layer, crossing, crosses, inset, inside);
     const Mask touched = inside | (hit >= 0);
     if (job_.tables.has_material)
       cross_material(state, job_.tables.particle, crossing, surface, q_over_pt2(), kDirection, touched);
@@ -147,18 +157,71 @@ class Follower {
     store(choose(hit >= 0, hit, choose(inside, hole_entry(layer), kNoEntry)), path_[steps_++].of);
   }
 
-  SAGITTA_INLINE Int take_best_hit(int layer, const LayerCrossing& crossing, Mask searching, Mask must_hit) {
+  /// The best hit in a layer's road, with what it would add to the score.
+  struct Match {
+    Int hit;
+    Real gain;
+    Real depth;
+    Int hits_around;
+  };
+
+  /// `inside` are the lanes within the layer's edges. Those that pass between its modules are taken out.
+  SAGITTA_INLINE Int take_best_hit(int layer, const LayerCrossing& crossing, Mask searching, Real inset, Mask& inside) {
     const Surface& here = job_.tables.surfaces[layer];
-    const ResidualCovariance covariance(state, crossing, square(crossing.obliquity * here.half_thickness) * (1.0F / 3));
+    const Real share = unused_fraction(job_, layer);
+    const Real used_chi2 = FollowingConfig::kUsedHitChi2 - rough_log(share) * 2.0F;
+    const bool is_timed = has_times() && here.var_time > 0;
+    const TimePrediction expected =
+        is_timed ? times_.predict(state, crossing.is_disc, kDirection, here.var_time) : TimePrediction{};
+    const auto decide = [&](Match match) SAGITTA_LAMBDA {
+      const Real time = is_timed ? gather(job_.work.time, max(match.hit, 0)) : Real(NAN);
+      if (is_timed) match.gain += time_score(job_.tables, expected, time);
+      const Mask take = takes(layer, crossing, match, inset, inside);
+      if (is_timed) times_.update(expected, time, match.depth, here.var_time, take);
+      return take;
+    };
+
+    const LayerCrossing widest = here.has_strip_modules != 0
+                                     ? LayerCrossing(job_.tables, state, Records(job_.tables.road_surfaces, layer))
+                                     : crossing;
+    const ResidualCovariance covariance(state, widest, square(crossing.obliquity * here.half_thickness) * (1.0F / 3));
     const Road road(job_, state, Records(job_.work.grids, layer), crossing, covariance, here.half_thickness,
                     FollowingConfig::kRoadChi2);
-    const Real share = unused_fraction(job_, layer);
+    if (here.has_strip_modules != 0) {
+      const auto [best, least] =
+          road.nearest_on_modules(job_, searching, state, is_timed ? &expected : nullptr, used_chi2);
+      const auto [density, hits_around] = road.surroundings(job_);
+      const ModuleMeasurement measurement(job_, state, max(best, 0));
+      const Real gain =
+          hit_score(least, measurement.covariance.weight_loc0 * measurement.weight_along, density * share);
+      const Mask take = decide({best, gain, measurement.residual.depth, hits_around});
+      measurement.add_to(state, take);
+      return choose(take, best, kNoEntry);
+    }
     const Prediction prediction = Prediction::of(state, crossing, covariance);
-    const auto [best, least] =
-        road.nearest_hit(job_, searching, prediction, FollowingConfig::kUsedHitChi2 - rough_log(share) * 2.0F);
+    const auto [best, least] = road.nearest_hit(job_, searching, prediction, is_timed ? &expected : nullptr, used_chi2);
     const Residual residual = prediction.residual(hit_at(job_.work, max(best, 0)));
     const auto [density, hits_around] = road.surroundings(job_);
     const Real gain = hit_score(least, covariance, density * Real(crossing.obliquity * share));
+    const Mask take = decide({best, gain, residual.depth, hits_around});
+    update(state, covariance, residual, take);
+    return choose(take, best, kNoEntry);
+  }
+
+  /// The lanes that count a hole if they take no hit. With modules it is left open for those that have a good one.
+  SAGITTA_INLINE Mask must_hit_in(int layer, const Match& match, Real inset, Mask& inside) const {
+    if (job_.tables.modules.count == 0) return inside & (inset > job_.tables.surfaces[layer].margin);
+    const Mask is_sure = (match.hit >= 0) & (match.gain > 0.0F);
+    const auto [any_module, live_module] = modules_crossed(job_.tables, layer, state, inside & ~is_sure);
+    inside &= is_sure | any_module;
+    return inside & (is_sure | live_module);
+  }
+
+  /// Returns the lanes that take the hit, and counts it or the hole.
+  SAGITTA_INLINE Mask takes(int layer, const LayerCrossing& crossing, const Match& match, Real inset, Mask& inside) {
+    const Surface& here = job_.tables.surfaces[layer];
+    const auto& [best, gain, depth, hits_around] = match;
+    const Mask must_hit = must_hit_in(layer, match, inset, inside);
     const Mask may_be_dead = (hits_around < hits_of_working_layer_) & (best < 0);
     const Real hole_cost = select(may_be_dead, min(dead_region_cost_, here.hole_cost), here.hole_cost);
     // After many holes a hit must be unused, and gain more than they cost.
@@ -171,7 +234,6 @@ class Follower {
     Mask take = (best >= 0) & (gain > least_gain);
     if (any(take & is_past_dead_regions()))
       take &= ~is_past_dead_regions() | (gather(job_.work.is_used, max(best, 0)) == 0);
-    update(state, covariance, residual, take);
 
     const Mask hole = must_hit & ~take;
     score += select(take, gain - trailing_cost, 0.0F);
@@ -185,10 +247,11 @@ class Follower {
     alive_ &= holes_in_row_ <= FollowingConfig::kMaxHolesInRow;
     if (kDirection == kInwards && !is_displaced_)
       alive_ &= seed_score + score - trailing_cost > FollowingConfig::kAbandonScore;
-    return choose(take, best, kNoEntry);
+    return take;
   }
 
   WarpGroup warp_;
+  TimeFilter times_;
   Mask alive_, valid_;
   Int layer_;             ///< of the seed's last hit
   Int holes_in_row_ = 0;  ///< where the layers are seen to work

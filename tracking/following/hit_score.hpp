@@ -12,10 +12,13 @@ SAGITTA_INLINE Real neg_log_likelihood(Real chi2) {
   return min(chi2 * 0.5F, chi2 * FollowingConfig::kTailPerChi2 + FollowingConfig::kTailOffset);
 }
 
-/// The score of a hit with this chi2, among so many unrelated hits per square mm.
+/// The score of a hit with this chi2, among so many unrelated hits per square mm. `weights` is 1 / det S.
+SAGITTA_INLINE Real hit_score(Real chi2, Real weights, Real density) {
+  return rough_log(weights / square(density * kTwoPi)) * 0.5F - neg_log_likelihood(chi2);
+}
+
 SAGITTA_INLINE Real hit_score(Real chi2, const ResidualCovariance& covariance, Real density) {
-  return rough_log(Real(covariance.weight_loc0 * covariance.weight_loc1) / square(density * kTwoPi)) * 0.5F -
-         neg_log_likelihood(chi2);
+  return hit_score(chi2, covariance.weight_loc0 * covariance.weight_loc1, density);
 }
 
 /// The fraction of a layer's hits that are on no track yet.

@@ -3,8 +3,11 @@
 
 #include <climits>
 
+#include "tracking/data/lists.hpp"
 #include "tracking/fitting/kalman.hpp"
+#include "tracking/fitting/module_measurement.hpp"
 #include "tracking/following/config.hpp"
+#include "tracking/following/time_filter.hpp"
 #include "tracking/simd/atomics.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
@@ -65,7 +68,7 @@ class Road {
   /// The hit with the least chi2, to three digits. A used hit's counts as `used_chi2` more, which is alike in all
   /// lanes. Roads differ much in their hits, so they are taken one by one, with a run of hits in the lanes.
   [[nodiscard]] SAGITTA_INLINE Nearest nearest_hit(const Job& job, Mask searching, const Prediction& prediction,
-                                                   Real used_chi2) const {
+                                                   const TimePrediction* time, Real used_chi2) const {
     // A hit's place in its run replaces the last bits of its chi2, so that one minimum finds both.
     constexpr int kPlace = FollowingConfig::kMaxRoadHits - 1;
     const Workspace& work = job.work;
@@ -78,11 +81,13 @@ class Road {
       PerLane<int> least_of(no_hit);
       for (const int lane : LanesOf(first < end)) {
         const Prediction own = prediction.of_lane(lane);
+        const TimePrediction own_time = time != nullptr ? time->of_lane(lane) : TimePrediction{};
         Int keys = no_hit;
         Int place = lane_numbers();
         SAGITTA_KEEP_LOOP for (int hit = first_of[lane]; hit < first_of[lane] + length_of[lane]; hit += kLanes) {
-          const Real chi2 = own.chi2(own.residual({load(work.x + hit), load(work.y + hit), load(work.z + hit)})) +
-                            select(load(work.is_used + hit) != 0, used_chi2, 0.0F);
+          const Residual residual = own.residual({load(work.x + hit), load(work.y + hit), load(work.z + hit)});
+          Real chi2 = own.chi2(residual) + select(load(work.is_used + hit) != 0, used_chi2, 0.0F);
+          if (time != nullptr) chi2 += own_time.chi2(load(work.time + hit), residual.depth);
           keys = min(keys, (to_bits(chi2) & (INT_MAX - kPlace)) | place | choose(place < length_of[lane], 0, no_hit));
           place += kLanes;
         }
@@ -96,6 +101,20 @@ class Road {
     return {best, from_bits(least & ~kPlace)};
   }
 
+  /// The same on a layer with strips, where each hit is taken in its module's frame.
+  [[nodiscard]] SAGITTA_INLINE Nearest nearest_on_modules(const Job& job, Mask searching, const TrackState& state,
+                                                          const TimePrediction* time, Real used_chi2) const {
+    Nearest nearest{-1, FollowingConfig::kRoadChi2};
+    for_each_hit(job, searching, [&](Int hit, Mask there) SAGITTA_LAMBDA {
+      const ModuleMeasurement measurement(job, state, hit);
+      Real chi2 = measurement.chi2 + select(gather(job.work.is_used, hit) != 0, used_chi2, 0.0F);
+      if (time != nullptr) chi2 += time->chi2(gather(job.work.time, hit), measurement.residual.depth);
+      there &= chi2 < nearest.chi2;
+      nearest = {choose(there, hit, nearest.hit), select(there, chi2, nearest.chi2)};
+    });
+    return nearest;
+  }
+
  private:
   /// Calls `visit(first, end)` with each lane's hits in one phi bin after another.
   template <class Visit>
@@ -107,8 +126,7 @@ class Road {
       const Int end = choose(
           searching, min(gather(job.work.bin_start, bins + bins_.v_bins_end), first + FollowingConfig::kMaxRoadHits),
           first);
-      if (any(end - first == FollowingConfig::kMaxRoadHits))
-        Atomics{job.shared}.set_bits(job.work.counters->status_flags, kSaturated);
+      flag_if(job, end - first == FollowingConfig::kMaxRoadHits, kSaturated);
       visit(first, end);
       searching &= phi_bin != bins_.last_phi_bin;
       phi_bin = choose(phi_bin + 1 == grid_.phi_bins, 0, phi_bin + 1);

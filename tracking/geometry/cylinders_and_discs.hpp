@@ -20,6 +20,11 @@ struct CylindersAndDiscs {
     return {phi_fixed, select(Records(tables.surfaces, layer)[&Surface::is_disc] != 0, r, hit.z)};
   }
 
+  /// For the patches that list a layer's modules: azimuth and z on a barrel, and x and y on a disc.
+  SAGITTA_INLINE static ChartPlace chart(const Point& point, Mask is_disc) {
+    return {select(is_disc, point.x, atan2(point.y, point.x)), select(is_disc, point.y, point.z)};
+  }
+
   /// Moves a hit onto its surface if that is ideal, and returns its place within the surface's extent.
   SAGITTA_INLINE static Real project(const Records<Surface>& surface, Point& hit) {
     const Mask is_disc = surface[&Surface::is_disc] != 0;

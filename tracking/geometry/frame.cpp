@@ -21,7 +21,7 @@ Frame::Frame(const Detector& detector) : detector_(&detector), beam_(detector.be
   axes_ = {{{2, 1, target.z}, {bends_along_y ? 1 : 0, bends_along_y ? -1.0F : 1.0F, 0}, {bends_along_y ? 0 : 1, 1, 0}}};
   const float width = std::hypot(target.sigma_xy, PlanningConfig::kUsualTargetTangent * target.sigma_z);
   const Triple middle = point_of(Triple{target.x, target.y, target.z});
-  beam_ = {middle[0], middle[1], middle[2], width, width};
+  beam_ = {middle[0], middle[1], middle[2], width, width, target.sigma_t};
 }
 
 void Frame::take_to_lab(Reconstruction& found) const {

@@ -110,6 +110,11 @@ struct Arrival {
   Real inset;
 };
 
+/// Two coordinates within a layer.
+struct ChartPlace {
+  Real first, second;
+};
+
 /// Where a point is for the table that finds its layer.
 struct RadialPlace {
   Real r, axial;

@@ -72,7 +72,7 @@ SAGITTA_INLINE Int hits_in(const Job& job, Int layer) {
 
 /// The hits on live layers. The others are sorted behind them and never looked at.
 SAGITTA_INLINE int sorted_hits(const Job& job) {
-  return (job.work.counters->status_flags & kNotFinite) != 0 ? 0 : job.work.bin_start[job.bin_count];
+  return (job.work.counters->status_flags & kBadInput) != 0 ? 0 : job.work.bin_start[job.bin_count];
 }
 
 /// The same, or none if the event fails for an overfull bin.

@@ -21,6 +21,8 @@ struct Planes {
     return {phi_fixed_of(hit.z, length), warped(hit.y, length)};
   }
 
+  SAGITTA_INLINE static ChartPlace chart(const Point& point, Mask /*is_disc*/) { return {point.y, point.z}; }
+
   SAGITTA_INLINE static Real project(const Records<Surface>& surface, Point& hit) {
     hit.x = select(surface[&Surface::is_ideal] != 0, surface[&Surface::position], hit.x);
     return radial_place(hit).r;

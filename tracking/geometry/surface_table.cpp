@@ -69,6 +69,8 @@ std::vector<Surface> make_surfaces(const Frame& frame) {
         .first_slice = first_slice,
         .slices = slices,
         .slices_per_mm = static_cast<float>(slices) / (layer.high - layer.low),
+        .var_time = square(kSpeedOfLight * layer.sigma_time),
+        .has_strip_modules = layer.has_strip_modules ? 1 : 0,
     });
     if (detector.has_target) make_plane(frame, layer, surfaces.back());
     first_slice += slices;

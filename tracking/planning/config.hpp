@@ -48,6 +48,23 @@ struct PlanningConfig {
   /// Steps of the table that finds a hit's layer, along the detector's longer axis: 0.4 mm in a tracker of 3 m.
   static constexpr float kLookupSteps = 8192;
 
+  // Modules.
+
+  /// A patch is about so many times shorter than a module, in each direction. Then its first module mostly covers it.
+  static constexpr float kPatchesPerModule = 2;
+  /// A layer has at most so many patches for each module.
+  static constexpr float kMostPatchesPerModule = 32;
+  /// A module is listed so far around its own patches: in mm, and in depths of the layer, which a track crosses aslant.
+  static constexpr float kPatchMargin = 1;
+  static constexpr float kPatchMarginPerDepth = 1;
+  /// The sides of a stereo pair are parallel, have their middles within so many mm, and their strips at so many
+  /// radians.
+  static constexpr float kParallelCosine = 0.99F;
+  static constexpr float kMaxStereoDistance = 25;
+  static constexpr float kMinStereoAngle = 0.005F;
+  /// Modules that are looked at for a partner. Real layers have a few hundred so near in x.
+  static constexpr int kMaxStereoTries = 4096;
+
   // Windows.
 
   /// mm. A slice of a barrel or disc is well under the length of a window, within these numbers for each layer.

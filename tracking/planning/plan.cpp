@@ -7,6 +7,7 @@
 
 #include "common/event/errors.hpp"
 
+#include "common/event/units.hpp"
 #include "tracking/binning/config.hpp"
 #include "tracking/config.hpp"
 #include "tracking/geometry/layer_lookup.hpp"
@@ -17,7 +18,10 @@
 #include "tracking/planning/grid_shapes.hpp"
 #include "tracking/planning/hit_models.hpp"
 #include "tracking/planning/hough_2d_rows.hpp"
+#include "tracking/planning/module_tables.hpp"
 #include "tracking/planning/passes.hpp"
+#include "tracking/planning/stereo_pairs.hpp"
+#include "tracking/planning/window_errors.hpp"
 #include "tracking/planning/windows.hpp"
 
 namespace sagitta::tracking {
@@ -29,7 +33,10 @@ void for_each_pointer(Tables& tables, Visit visit) {
   const auto each = [&](auto&... pointers) { (visit(pointers), ...); };
   each(tables.surfaces, tables.field.br, tables.field.bz, tables.field.box, tables.strip_axes, tables.lookup.r_band,
        tables.lookup.z_band, tables.lookup.layer, tables.first_between[0], tables.first_between[1], tables.slices,
-       tables.windows);
+       tables.windows, tables.road_surfaces);
+  ModuleTables& modules = tables.modules;
+  each(modules.frames, modules.layer_of, modules.sensors, modules.corners, modules.variances, modules.grids,
+       modules.patch_start, modules.patch_modules);
   for (Hough2DGrid& hough : tables.hough_2d) {
     each(hough.curvature, hough.reach, hough.shifts, hough.half_width, hough.weight);
   }
@@ -65,8 +72,17 @@ void add_hough_2d(const Hough2DRows& rows, Hough2DGrid& hough, Packer& packer) {
   packer.add(hough.weight, rows.weight);
 }
 
-void check(const Detector& detector, const Search& search, const LayerOrder& layer_order) {
-  search.check();
+void add_time_windows(const Tables& tables, const Pass& pass, WindowTable& table) {
+  for (const Surface& middle : std::span(tables.surfaces, tables.layer_count)) {
+    for (const Slice& slice : std::span(table.slices).subspan(pass.first_slice + middle.first_slice, middle.slices)) {
+      for (LayerPairWindow& window :
+           std::span(table.windows).subspan(slice.first_window, slice.inner_windows + slice.outer_windows))
+        set_time_window(middle, tables.surfaces[window.layer], pass, window);
+    }
+  }
+}
+
+void check(const Detector& detector, const LayerOrder& layer_order) {
   if (layer_order.most_live_crossed < PlanningConfig::kMinLayers) {
     throw SettingsError(fmt::format("no track from the beam spot crosses {} live layers of detector '{}'",
                                     PlanningConfig::kMinLayers, detector.name));
@@ -87,13 +103,20 @@ void check(const Detector& detector, const Search& search, const LayerOrder& lay
 
 Plan::Plan(Detector detector, const Search& search)
     : detector_(std::move(detector)), search_(search), frame_(detector_) {
+  search.check();
   LayerOrder layer_order = order_layers(detector_);
-  check(detector_, search, layer_order);
   detector_.layers = std::move(layer_order.layers);
   hit_share_ = std::move(layer_order.hit_share);
   Packer packer;
   add_lookup(band_layers(detector_), tables_.lookup, packer);
   if (detector_.has_target) tables_.lookup.z_min -= detector_.beam.z;
+  packer.add(tables_.road_surfaces, make_surfaces(frame_));
+  if (detector_.modules) {
+    const std::vector<int> partners = stereo_partners(detector_);
+    add_modules(frame_, partners, tables_.modules, packer);
+    sharpen_stereo_layers(detector_, partners, std::max(search.min_pt, PlanningConfig::kFirstPassPt));
+  }
+  check(detector_, layer_order);
   sharpen_ideal_layers(detector_.layers);
 
   const auto& layers = detector_.layers;
@@ -115,6 +138,7 @@ Plan::Plan(Detector detector, const Search& search)
   tables_.has_material = std::ranges::any_of(layers, [](const Layer& layer) { return layer.material > 0; });
   tables_.has_overlaps = std::ranges::any_of(layers, [](const Layer& layer) { return layer.thickness > 0; });
   tables_.has_field = !detector_.field.is_zero();
+  tables_.measures_time = detector_.measures_time();
   tables_.beam = frame_.beam();
   tables_.z0_reach = TrackingConfig::kBeamSigmas * tables_.beam.sigma_z +
                      (detector_.has_target ? TrackingConfig::kWindowSigmas * TrackingConfig::kHeavyFlavourImpact : 0);
@@ -126,6 +150,8 @@ Plan::Plan(Detector detector, const Search& search)
   tables_.surfaces = surfaces.data();
   tables_.has_coarse = std::ranges::any_of(surfaces, &Surface::is_coarse);
 
+  tables_.has_unplaced_hits =
+      detector_.modules && (tables_.has_coarse || std::ranges::any_of(layers, &Layer::has_strip_modules));
   if (tables_.has_discs)
     tables_.seed_groups = (surfaces.back().first_slice + surfaces.back().slices) / kSlicesPerGroup + 1;
 
@@ -141,6 +167,7 @@ Plan::Plan(Detector detector, const Search& search)
     for (const Slice& slice : std::span(windows.slices).subspan(pass.first_slice))
       rounds = std::max(rounds, slice.round == kNeverMiddle ? 0 : slice.round + 1);
     pass.rounds = static_cast<std::uint8_t>(pass.method == Method::kGaps ? kGapRounds : rounds);
+    if (tables_.measures_time) add_time_windows(tables_, pass, windows);
     if (pass.number == 0) natural_phi_bins_ = phi_bins_for(windows, tables_.layer_count);
 
     tables_.passes[tables_.pass_count++] = pass;

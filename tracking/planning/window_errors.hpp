@@ -38,6 +38,14 @@ struct LayerPair {
   }
 };
 
+/// Leaves the window without a cut on time unless both layers measure it.
+inline void set_time_window(const Surface& middle, const Surface& other, const Pass& pass, LayerPairWindow& window) {
+  if (middle.var_time == 0 || other.var_time == 0) return;
+  const float var_length = middle.var_r + middle.var_z + other.var_r + other.var_z;
+  window.time_margin = TrackingConfig::kWindowSigmas * std::sqrt(middle.var_time + other.var_time + var_length);
+  window.slowness2 = square(TrackingConfig::kHeaviestMass * pass.max_q_over_pt);
+}
+
 /// From the window's errors. `radius` is the furthest that either hit can lie from the beam.
 inline DoubletTolerances tolerances_of(const LayerPairWindow& window, float radius) {
   const auto margin = [](float variance) { return TrackingConfig::kWindowSigmas * std::sqrt(variance); };

@@ -11,7 +11,9 @@ template <Method kMethod>
 class DoubletCuts {
  public:
   DoubletCuts() = default;
-  SAGITTA_INLINE DoubletCuts(const Job& job, const MiddleHit& middle, const LayerPairWindow& window, float side) {
+  SAGITTA_INLINE DoubletCuts(const Job& job, const MiddleHit& middle, const LayerPairWindow& window, float side)
+      : time_margin_(job.work.time != nullptr ? window.time_margin : 0) {
+    if (time_margin_ > 0) time_ = job.work.time[middle.hit], side_ = side, slowness2_ = window.slowness2;
     if constexpr (kMethod == Method::kDisplaced) {
       cross_per_length_ = middle.radius * window.max_sine;
     } else {
@@ -34,7 +36,20 @@ class DoubletCuts {
            (abs(chords.rise - chords.length * slope_) < chords.length * rise_per_length_ + rise_);
   }
 
+  [[nodiscard]] SAGITTA_INLINE bool has_times() const { return time_margin_ > 0; }
+
+  /// Whether the flight between the hits is no quicker than light and no slower than a proton, or either has no time.
+  [[nodiscard]] SAGITTA_INLINE Mask is_in_time(const Chords& chords, Real time) const {
+    const Real flight = (time - time_) * side_;
+    const Real length2 = square(chords.length);
+    const Real distance2 = square(chords.rise) + length2;
+    const Real longest = flight + time_margin_;
+    const Real shortest = flight - time_margin_;
+    return ~((longest * abs(longest) < distance2) | (shortest * abs(shortest) > length2 * slowness2_ + distance2));
+  }
+
  private:
+  float time_margin_ = 0, time_ = 0, side_ = 0, slowness2_ = 0;
   Real cross_per_length_ = 0.0F, cross_per_radius_ = 0.0F, cross_ = 0.0F;
   Real slope_ = 0.0F, rise_per_length_ = 0.0F, rise_ = 0.0F;
 };

@@ -42,8 +42,9 @@ class DoubletSearch {
     }
     SAGITTA_UNROLL for (int i = 0; i < kAtOnce; ++i, hit_ += kLanes) {
       const Chords chords = Chords::to(middle, places[i]);
-      doublets.put(filled, cuts_.passes(chords) & (is_used[i] == 0) & first_lanes(run_end_ - hit_), window_, hit_,
-                   chords);
+      Mask keep = cuts_.passes(chords) & (is_used[i] == 0) & first_lanes(run_end_ - hit_);
+      if (cuts_.has_times()) keep &= cuts_.is_in_time(chords, load(work.time + hit_));
+      doublets.put(filled, keep, window_, hit_, chords);
     }
   }
 

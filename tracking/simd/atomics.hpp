@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include <utility>
 #include "tracking/simd/lanes.hpp"
 
 namespace sagitta::tracking::SAGITTA_LANES {
@@ -31,6 +32,15 @@ struct Atomics {
     } else {
       word |= bits;
     }
+#endif
+  }
+
+  /// Returns the value before. It does not commute, so whatever is built with it must be read in any order.
+  SAGITTA_INLINE int exchange(int& word, int value) const {
+#ifdef __CUDA_ARCH__
+    return atomicExch(&word, value);
+#else
+    return shared ? std::atomic_ref(word).exchange(value, std::memory_order_relaxed) : std::exchange(word, value);
 #endif
   }
 

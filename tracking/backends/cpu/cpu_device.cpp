@@ -24,7 +24,7 @@ std::byte* CpuDevice::block_of(std::size_t bytes) {
 void CpuDevice::run(const std::shared_ptr<const tracking::Plan>& plan, std::span<const HitColumns> events, int growth,
                     const Deliver& deliver) {
   for (std::size_t event = 0; event < events.size(); ++event) {
-    const tracking::JobLayout layout(*plan, static_cast<int>(events[event].size()), growth);
+    const tracking::JobLayout layout(*plan, shape_of(events[event]), growth);
     std::byte* const block = block_of(layout.input_bytes() + layout.work_bytes());
     layout.write_input(events[event], block);
     tracking::Job job = layout.job_at(block, block + layout.input_bytes(), plan->tables());
@@ -32,7 +32,7 @@ void CpuDevice::run(const std::shared_ptr<const tracking::Plan>& plan, std::span
 
     target_.reconstruct(job, {&control(), profile_});
     if (out_of_time()) job.work.counters->status_flags |= tracking::kOutOfTime;
-    deliver(event, {*job.work.counters, job.work.tracks, job.work.track_hits, job.stride});
+    deliver(event, {*job.work.counters, job.work.tracks, job.work.clusters, job.work.track_hits, job.stride});
   }
 }
 

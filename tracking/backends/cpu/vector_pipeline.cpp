@@ -13,8 +13,6 @@ namespace {
 using tracking::Job;
 using tracking::Step;
 
-struct SumBins {};
-
 template <class Stage>
 constexpr bool kScatters = requires { Stage::kScatters; };
 
@@ -46,11 +44,12 @@ class LoopRunner {
     if (profile_ != nullptr) profile_->end(typeid(Stage), size);
   }
 
-  void sum_bins(Step step) const {
-    const int count = tracking::SAGITTA_LANES::bins_to_sum(job_, step);
+  template <class List>
+  void sum_up(Step step) const {
+    const int count = List::size(job_, step);
     if (count == 0 || control_->gives_up()) return;
     if (profile_ != nullptr) profile_->begin();
-    int* const bins = job_.work.bin_start;
+    int* const bins = List::counts(job_);
     int total = 0;
 #pragma omp simd reduction(inscan, + : total)
     for (int bin = 0; bin < count; ++bin) {
@@ -58,7 +57,7 @@ class LoopRunner {
 #pragma omp scan inclusive(total)
       bins[bin] = total - bins[bin];
     }
-    if (profile_ != nullptr) profile_->end(typeid(SumBins), count);
+    if (profile_ != nullptr) profile_->end(typeid(List), count);
   }
 
  private:

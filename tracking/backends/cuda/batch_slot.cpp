@@ -21,12 +21,13 @@ void BatchSlot::reserve(std::span<const HitColumns> events, const Context& conte
   std::size_t most_words = header_words_;
   hits_ = most_hits_ = 0;
   for (const HitColumns& hits : events) {
-    layouts_.push_back({{*context.plan, static_cast<int>(hits.size()), context.growth}, input_bytes_, work_bytes});
+    layouts_.push_back({{*context.plan, shape_of(hits), context.growth}, input_bytes_, work_bytes});
     const tracking::JobLayout& layout = layouts_.back().layout;
     input_bytes_ += layout.input_bytes();
     work_bytes += layout.work_bytes();
     most_words +=
         static_cast<std::size_t>(layout.sizes().track_capacity) * (kWordsPerTrack + 1 + layout.sizes().stride);
+    most_words += hits.are_cells ? hits.size() * kWordsPerCluster : 0;
     most_hits_ = std::max(most_hits_, hits.size());
     hits_ += hits.size();
   }
@@ -88,7 +89,11 @@ tracking::RawTracks BatchSlot::result(std::size_t event) {
   }
   const int* const words = host_output_.data<int>();
   const PackedEvent& packed = reinterpret_cast<const PackedEvent*>(words + 1)[event];
-  return {packed.counters, reinterpret_cast<const Track*>(words + packed.tracks), words + packed.hits, 0,
+  return {packed.counters,
+          reinterpret_cast<const Track*>(words + packed.tracks),
+          reinterpret_cast<const tracking::RawCluster*>(words + packed.clusters),
+          words + packed.hits,
+          0,
           words + packed.first_hit};
 }
 

@@ -67,9 +67,10 @@ __device__ int sum_up(int size, CountOf count_of, int* sums) {
   return before_tile;
 }
 
-__global__ void __launch_bounds__(kScanThreads) sum_bin_counts(const Job* __restrict__ jobs, Step step) {
-  int* const bins = jobs[blockIdx.y].work.bin_start;
-  sum_up(tracking::SAGITTA_LANES::bins_to_sum(jobs[blockIdx.y], step), [bins](int bin) { return bins[bin]; }, bins);
+template <class List>
+__global__ void __launch_bounds__(kScanThreads) sum_counts(const Job* __restrict__ jobs, Step step) {
+  int* const counts = List::counts(jobs[blockIdx.y]);
+  sum_up(List::size(jobs[blockIdx.y], step), [counts](int item) { return counts[item]; }, counts);
 }
 
 __global__ void __launch_bounds__(kScanThreads) pack_results(const Job* __restrict__ jobs, int* packed) {
@@ -79,12 +80,14 @@ __global__ void __launch_bounds__(kScanThreads) pack_results(const Job* __restri
   const int count = lanes::track_count(job);
   int* const first_hit = job.work.first_track_hit;
   const int hits = sum_up(count, [tracks](int track) { return tracks[track].hit_count; }, first_hit);
+  const int cluster_words = job.work.counters->clusters * kWordsPerCluster;
   PackedEvent& event = reinterpret_cast<PackedEvent*>(packed + 1)[blockIdx.y];
   if (threadIdx.x == 0) {
-    const int start = lanes::Atomics{true}.add(packed[0], count * (kWordsPerTrack + 1) + hits);
+    const int start = lanes::Atomics{true}.add(packed[0], count * (kWordsPerTrack + 1) + hits + cluster_words);
     event.tracks = start;
     event.first_hit = start + count * kWordsPerTrack;
     event.hits = start + count * (kWordsPerTrack + 1);
+    event.clusters = event.hits + hits;
   }
   const auto thread = static_cast<int>(threadIdx.x);
   constexpr int kCounterWords = sizeof(tracking::Counters) / sizeof(int);
@@ -95,6 +98,8 @@ __global__ void __launch_bounds__(kScanThreads) pack_results(const Job* __restri
   if (thread == 0) event.counters.tracks = count;
   for (int word = thread; word < count * kWordsPerTrack; word += kScanThreads)
     packed[event.tracks + word] = reinterpret_cast<const int*>(tracks)[word];
+  for (int word = thread; word < cluster_words; word += kScanThreads)
+    packed[event.clusters + word] = reinterpret_cast<const int*>(job.work.clusters)[word];
   for (int track = thread; track < count; track += kScanThreads) {
     packed[event.first_hit + track] = first_hit[track];
     for (int hit = 0; hit < tracks[track].hit_count; ++hit)
@@ -115,7 +120,10 @@ class KernelRunner {
   void run(Step step) const {
     launch(run_stage<Stage>, blocks_, kThreads, step);
   }
-  void sum_bins(Step step) const { launch(sum_bin_counts, 1, kScanThreads, step); }
+  template <class List>
+  void sum_up(Step step) const {
+    launch(sum_counts<List>, 1, kScanThreads, step);
+  }
   void finish() const { launch(pack_results, 1, kScanThreads, batch_.packed); }
 
  private:

@@ -8,12 +8,14 @@ namespace sagitta::cuda {
 /// A batch's results are packed into one block of words, so that one copy fetches them: a cursor that ends as the
 /// block's length, one of these for each event, and then the events' lists in any order.
 struct PackedEvent {
-  tracking::Counters counters;  ///< `tracks` is as many as are packed
-  int tracks, first_hit, hits;  ///< the words at which these lists start
+  tracking::Counters counters;            ///< `tracks` is as many as are packed
+  int tracks, first_hit, hits, clusters;  ///< the words at which these lists start
 };
 
 inline constexpr int kWordsPerEvent = sizeof(PackedEvent) / sizeof(int);
 inline constexpr int kWordsPerTrack = sizeof(Track) / sizeof(int);
+
+inline constexpr int kWordsPerCluster = sizeof(tracking::RawCluster) / sizeof(int);
 
 /// Events that go through the stages together.
 struct Batch {
