@@ -9,7 +9,6 @@
 #include <tuple>
 
 #include "common/detector/material.hpp"
-#include "common/detector/module_layers.hpp"
 #include "common/event/units.hpp"
 #include "validation/checks/track_path.hpp"
 
@@ -37,50 +36,22 @@ struct PlacedHit {
   int layer;
 };
 
-/// For each layer, the first one with its sensors. Such layers share their resolution, and with modules their material.
-std::vector<int> kinds_of(const Detector& detector) {
-  const std::vector<Layer>& layers = detector.layers;
-  const auto modules =
-      detector.modules ? modules_by_layer(*detector.modules, layers) : decltype(modules_by_layer({}, {}))();
-  const auto outline_in = [&](int layer) { return detector.modules->sensor_of(*modules[layer].front()).outline; };
-  const auto are_alike = [&](int one, int other) {
-    const Layer& a = layers[one];
-    const Layer& b = layers[other];
-    if (a.number > 0 && b.number > 0) return a.shape == b.shape && outline_in(one) == outline_in(other);
-    return one == other || (a.is_disc() && b.is_disc() && a.low == b.low && a.high == b.high);
+/// Discs of one ring share their sensors, and so their resolution.
+int kind_of(const Detector& detector, int layer) {
+  const Layer& own = detector.layers[layer];
+  const auto alike = [&](const Layer& other) {
+    return other.is_disc() && other.low == own.low && other.high == own.high;
   };
-  std::vector<int> kinds(layers.size());
-  for (int layer = 0; layer < std::ssize(layers); ++layer) {
-    while (!are_alike(kinds[layer], layer)) ++kinds[layer];
-  }
-  return kinds;
+  return own.is_disc() ? static_cast<int>(std::ranges::find_if(detector.layers, alike) - detector.layers.begin())
+                       : layer;
 }
 
-/// The places of the variances that are measured.
-struct Unknowns {
-  std::vector<int> kinds;
-  bool has_one_material;
+constexpr int kMaterial = 0;
+constexpr int across(int kind) { return 1 + 2 * kind; }
+constexpr int along(int kind) { return 2 + 2 * kind; }
 
-  [[nodiscard]] int material(int layer) const { return has_one_material ? 0 : 3 * kinds[layer]; }
-  [[nodiscard]] int across(int layer) const { return 3 * kinds[layer] + 1; }
-  [[nodiscard]] int along(int layer) const { return 3 * kinds[layer] + 2; }
-};
-
-/// Calls `visit(layer, share of the way)` for the passive barrels between two hits.
-template <class Visit>
-void for_each_tube(const Detector& detector, const PlacedHit& from, const PlacedHit& to, Visit visit) {
-  for (int layer = 0; layer < std::ssize(detector.layers); ++layer) {
-    const Layer& tube = detector.layers[layer];
-    if (tube.is_live() || tube.is_disc()) continue;
-    const double share =
-        (tube.position - std::hypot(from.x, from.y)) / (std::hypot(to.x, to.y) - std::hypot(from.x, from.y));
-    if (const double z = std::lerp(from.z, to.z, share); share > 0 && share < 1 && z > tube.low && z < tube.high)
-      visit(layer, share);
-  }
-}
-
-void add_residuals(const Detector& detector, const Unknowns& unknowns, const Track& track, float assumed_pt,
-                   std::span<const PlacedHit, 3> hits, std::vector<Residual>& residuals) {
+void add_residuals(const Detector& detector, const Track& track, float assumed_pt, std::span<const PlacedHit, 3> hits,
+                   std::vector<Residual>& residuals) {
   const auto& [a, b, c] = std::tie(hits[0], hits[1], hits[2]);
   const double q_over_pt = detector.field.is_zero() ? 1 / assumed_pt : track.parameters[kQOverPt];
   const double bend = -double{kCurvaturePerTesla} *
@@ -100,33 +71,26 @@ void add_residuals(const Detector& detector, const Unknowns& unknowns, const Tra
   const double path =
       secant / (detector.layers[b.layer].is_disc() ? std::max(std::abs(slope), 0.1) : std::sqrt(1 - sine2_at(b)));
   const double per_beta2 = 1 + std::pow(kPionMass * q_over_pt / secant, 2);
+  const double kink = scattering_power(static_cast<float>(kNominalMaterial * path), static_cast<float>(per_beta2)) *
+                      std::pow(q_over_pt * share * outer, 2);
   const double sagitta = inner * outer / 2;
   const double var_curvature =
       detector.field.is_zero() ? 0 : bend * bend * track.covariance[packed(kQOverPt, kQOverPt)];
   Residual side{
       ((c.x - a.x) * (b.y - a.y) - (c.y - a.y) * (b.x - a.x)) / std::hypot(c.x - a.x, c.y - a.y) + curvature * sagitta,
       0,
-      {},
+      {{kMaterial, kink}},
       var_curvature * sagitta * sagitta};
-  Residual height{b.z - std::lerp(a.z, c.z, share), 0};
-  const auto add_kink = [&](int layer, double depth, double lever) {
-    const double kink = scattering_power(static_cast<float>(kNominalMaterial * depth), static_cast<float>(per_beta2)) *
-                        std::pow(q_over_pt * lever, 2);
-    side.terms.emplace_back(unknowns.material(layer), kink);
-    height.terms.emplace_back(unknowns.material(layer), kink * secant * secant);
-  };
-  add_kink(b.layer, path, share * outer);
-  for_each_tube(detector, a, b, [&](int tube, double part) { add_kink(tube, secant, part * share * outer); });
-  for_each_tube(detector, b, c, [&](int tube, double part) { add_kink(tube, secant, (1 - part) * share * outer); });
+  Residual height{b.z - std::lerp(a.z, c.z, share), 0, {{kMaterial, kink * secant * secant}}};
   const std::array weights{1 - share, 1.0, share};
   for (std::size_t i = 0; i < hits.size(); ++i) {
     const Layer& layer = detector.layers[hits[i].layer];
-    const int along = unknowns.along(hits[i].layer);
+    const int kind = kind_of(detector, hits[i].layer);
     const double weight = weights[i] * weights[i];
     const double sine2 = sine2_at(hits[i]);
-    side.terms.emplace_back(unknowns.across(hits[i].layer), weight * (1 - sine2));
-    height.terms.emplace_back(along, weight * (layer.is_disc() ? slope * slope * (1 - sine2) : 1));
-    if (layer.is_disc()) side.terms.emplace_back(along, weight * sine2);
+    side.terms.emplace_back(across(kind), weight * (1 - sine2));
+    height.terms.emplace_back(along(kind), weight * (layer.is_disc() ? slope * slope * (1 - sine2) : 1));
+    if (layer.is_disc()) side.terms.emplace_back(along(kind), weight * sine2);
     if (!layer.is_disc()) side.known_variance += weight * sine2 * layer.sigma_r * layer.sigma_r;
     if (!layer.is_disc()) height.known_variance += weight * slope * slope * layer.sigma_r * layer.sigma_r;
   }
@@ -149,7 +113,7 @@ float material_of(double variance) {
   return std::min(linear * times * scattering_power(kNominalMaterial) / scattering_power(linear), kMostMaterial);
 }
 
-void rescale(std::vector<double>& variances, const std::vector<Residual>& residuals, bool measures_resolutions) {
+void rescale(std::vector<double>& variances, const std::vector<Residual>& residuals) {
   constexpr double kMedianPull2 = 0.455;
   constexpr double kLeastWeight = 3;  // residuals' worth, or the unknown is not measured
   std::vector<std::vector<std::pair<double, double>>> pulls(variances.size());
@@ -160,7 +124,7 @@ void rescale(std::vector<double>& variances, const std::vector<Residual>& residu
                                   std::pow(factor * variances[unknown] / variance, 2));
     }
   }
-  for (std::size_t unknown = 0; unknown < variances.size(); unknown += measures_resolutions ? 1 : 3) {
+  for (std::size_t unknown = 0; unknown < variances.size(); ++unknown) {
     std::ranges::sort(pulls[unknown]);
     double left = 0;
     for (const auto& [pull2, weight] : pulls[unknown]) left += weight / 2;
@@ -207,12 +171,11 @@ void measure_beam(Detector& detector, const std::vector<const Track*>& tracks) {
   beam.sigma_z = std::max(kUsualLength, reach[reach.size() * 98 / 100] / 3);
 }
 
-}  // namespace
-
-std::size_t calibrate(Detector& detector, std::span<const Hits> events, std::span<const Reconstruction> found,
-                      float assumed_pt, bool measures_resolutions) {
-  const Unknowns unknowns{kinds_of(detector), !detector.modules};
-  std::vector<Residual> residuals;
+/// Calls `visit(track, its first hit on each layer)` for the tracks that are not by chance, and returns them. None if
+/// they are too few to measure from.
+template <class Visit>
+std::vector<const Track*> sure_tracks(const Detector& detector, std::span<const Hits> events,
+                                      std::span<const Reconstruction> found, Visit visit) {
   std::vector<const Track*> tracks;
   const LayerIndex index(detector.layers);
   for (std::size_t event = 0; event < events.size(); ++event) {
@@ -221,8 +184,7 @@ std::size_t calibrate(Detector& detector, std::span<const Hits> events, std::spa
       std::vector<PlacedHit> path;
       for (const std::int32_t hit : own) {
         const int layer = index.layer_at({std::hypot(hits.x[hit], hits.y[hit]), hits.z[hit]});
-        if (layer != LayerIndex::kNone && detector.layers[layer].is_live() &&
-            (path.empty() || path.back().layer != layer))
+        if (layer != LayerIndex::kNone && (path.empty() || path.back().layer != layer))
           path.push_back({hits.x[hit], hits.y[hit], hits.z[hit], layer});
       }
       // Short tracks are often chance, but where a detector has few layers those without a hole are all there is.
@@ -230,31 +192,47 @@ std::size_t calibrate(Detector& detector, std::span<const Hits> events, std::spa
       if (path.size() < kSureLayers && !has_no_hole(checks::path_of(detector, index, hits.columns(), own, true)))
         return;
       tracks.push_back(&track);
-      for (std::size_t first = 0; first + 3 <= path.size(); ++first)
-        add_residuals(detector, unknowns, track, assumed_pt, std::span(path).subspan(first).first<3>(), residuals);
+      visit(track, path);
     });
   }
   constexpr std::size_t kFewestTracks = 20;
-  if (tracks.size() < kFewestTracks) return 0;
+  if (tracks.size() < kFewestTracks) tracks.clear();
+  return tracks;
+}
 
-  std::vector<double> variances;
-  for (const Layer& layer : detector.layers) {
-    variances.insert(variances.end(), {scattering_power(layer.material) / scattering_power(kNominalMaterial),
-                                       std::pow(layer.sigma_rphi, 2), std::pow(layer.sigma_along(), 2)});
-  }
+}  // namespace
+
+std::size_t calibrate_beam(Detector& detector, std::span<const Hits> events, std::span<const Reconstruction> found) {
+  const auto tracks =
+      sure_tracks(detector, events, found, [](const Track& /*track*/, std::span<const PlacedHit> /*path*/) {});
+  if (!tracks.empty()) measure_beam(detector, tracks);
+  return tracks.size();
+}
+
+std::size_t calibrate(Detector& detector, std::span<const Hits> events, std::span<const Reconstruction> found,
+                      float assumed_pt) {
+  std::vector<Residual> residuals;
+  const auto tracks = sure_tracks(detector, events, found, [&](const Track& track, std::span<const PlacedHit> path) {
+    for (std::size_t first = 0; first + 3 <= path.size(); ++first)
+      add_residuals(detector, track, assumed_pt, path.subspan(first).first<3>(), residuals);
+  });
+  if (tracks.empty()) return 0;
+
+  std::vector<double> variances{scattering_power(detector.layers.front().material) /
+                                scattering_power(kNominalMaterial)};
+  for (const Layer& layer : detector.layers)
+    variances.insert(variances.end(), {std::pow(layer.sigma_rphi, 2), std::pow(layer.sigma_along(), 2)});
   undo_shrinking(residuals, variances);
-  for (int iteration = 0; iteration < 12; ++iteration) rescale(variances, residuals, measures_resolutions);
-
+  for (int iteration = 0; iteration < 12; ++iteration) rescale(variances, residuals);
   constexpr float kFinest = 0.01F;  // mm
   for (int number = 0; number < std::ssize(detector.layers); ++number) {
     Layer& layer = detector.layers[number];
-    layer.material = material_of(variances[unknowns.material(number)]);
-    if (!measures_resolutions || !layer.is_live()) continue;
     const auto sigma = [&](int unknown) {
       return std::max(static_cast<float>(std::sqrt(variances[unknown])), kFinest);
     };
-    layer.sigma_rphi = sigma(unknowns.across(number));
-    (layer.is_disc() ? layer.sigma_r : layer.sigma_z) = sigma(unknowns.along(number));
+    layer.sigma_rphi = sigma(across(kind_of(detector, number)));
+    (layer.is_disc() ? layer.sigma_r : layer.sigma_z) = sigma(along(kind_of(detector, number)));
+    layer.material = material_of(variances[kMaterial]);
   }
   measure_beam(detector, tracks);
   return tracks.size();

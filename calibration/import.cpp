@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "calibration/calibrate.hpp"
+#include "calibration/material_fit.hpp"
 #include "common/detector/hit_binder.hpp"
 #include "common/detector/layer_index.hpp"
 #include "common/event/units.hpp"
@@ -104,11 +106,15 @@ MeasuredDetector measure_imported(ImportedDetector imported, std::span<const std
   if (sample.empty()) return measured;
   if (detector.has_target) measure_target(detector, sample);
   // The beam may lie further from the axis than its width, until it is measured.
-  const BeamSpot guess = detector.beam;
+  const Detector guess = detector;
   if (!detector.has_target) detector.beam.sigma_xy = 1;
-  const FoundTracks found =
-      detector.has_target ? find(detector, sample, 1) : refine(measured, sample, find, !imported.has_errors);
-  if (measured.tracks == 0) detector.beam = guess;
+  const auto calibrate = [&](Detector& rough, const FoundTracks& tracks) {
+    const std::size_t used = calibrate_beam(rough, sample, tracks.events);
+    if (used > 0) fit_material(rough, guess, events, tracks.softest, !imported.has_errors);
+    return used;
+  };
+  const FoundTracks found = detector.has_target ? find(detector, sample, 1) : refine(measured, sample, find, calibrate);
+  if (measured.tracks == 0) detector.beam = guess.beam;
   if (!detector.measures_time()) measure_time_resolution(detector, sample, found);
   return measured;
 }

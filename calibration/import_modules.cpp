@@ -15,13 +15,12 @@ namespace sagitta::calibration {
 namespace {
 
 // Guesses, for what neither the files nor the events tell.
-constexpr float kUsualPitch = 0.05F;              // mm
-constexpr float kUsualSupport = 0.015F;           // radiation lengths that hold and cool a collider's sensors
-constexpr float kUsualSensor = 0.002F;            // and of a sensor
-constexpr float kUsualTube = 0.005F;              // of a support tube
-constexpr float kUsualBeamPipe = 0.0023F;         // 0.8 mm of beryllium, as at the LHC
-constexpr float kUsualBeamPipeShare = 0.6F;       // of the first layer's radius
-constexpr float kSiliconRadiationLength = 93.7F;  // mm
+constexpr float kUsualPitch = 0.05F;         // mm
+constexpr float kUsualSupport = 0.015F;      // radiation lengths that hold and cool a collider's sensors
+constexpr float kUsualSensor = 0.002F;       // and of a sensor
+constexpr float kUsualTube = 0.005F;         // of a support tube
+constexpr float kUsualBeamPipe = 0.0023F;    // 0.8 mm of beryllium, as at the LHC
+constexpr float kUsualBeamPipeShare = 0.6F;  // of the first layer's radius
 
 /// The axis along which the modules of a telescope stand.
 std::optional<int> telescope_axis(const acts::Geometry& geometry) {

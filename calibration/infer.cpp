@@ -6,6 +6,7 @@
 #include <cmath>
 #include <complex>
 
+#include "calibration/calibrate.hpp"
 #include "calibration/detector_text.hpp"
 #include "calibration/infer_advice.hpp"
 #include "calibration/infer_layers.hpp"
@@ -101,7 +102,9 @@ MeasuredDetector infer_detector(std::span<const Hits> events, float tesla, const
                       error.what()));
     }
   };
-  refine(inferred, events, find_as_written, true);
+  refine(inferred, events, find_as_written, [&](Detector& rough, const FoundTracks& found) {
+    return calibrate(rough, events, found.events, found.softest);
+  });
   if (std::ranges::all_of(detector.layers, &Layer::is_disc))
     refuse_fixed_target(detector.field, events, find_as_written(detector, events, kSoftestCalibrationPt));
   return inferred;

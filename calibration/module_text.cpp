@@ -24,7 +24,8 @@ std::string layers_text(const Detector& detector) {
   std::map<std::string, std::vector<const Layer*>> alike;
   for (const Layer& layer : detector.layers) {
     if (layer.number == 0) continue;
-    alike[fmt::format("material = {:.4f}\nefficiency = {:.2f}\n{}", layer.material, layer.efficiency,
+    alike[fmt::format("material = {:.4f}\nsupport_depth = {:.1f}\nefficiency = {:.2f}\n{}", layer.material,
+                      layer.support_depth, layer.efficiency,
                       layer.sigma_time > 0 ? fmt::format("time_resolution = {:.4g}  # ns\n", layer.sigma_time) : "")]
         .push_back(&layer);
   }

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "calibration/calibrate.hpp"
-#include "common/detector/module_layers.hpp"
 #include "validation/checks/settings_check.hpp"
 
 namespace sagitta::calibration {
@@ -26,49 +24,17 @@ std::optional<checks::Contradiction> contradiction_of(const Detector& detector, 
   return check.judge();
 }
 
-/// Scales each sensor's resolutions as those of its first layer have changed, and works out the layers' errors anew.
-/// Barrels go first, since their sensors' axes are the layer's own.
-void hand_down_resolutions(Detector& detector, std::span<const Layer> before) {
-  ModuleTable table = *detector.modules;
-  const auto modules = modules_by_layer(*detector.modules, detector.layers);
-  std::vector<bool> is_done(table.sensors.size());
-  for (const bool is_disc : {false, true}) {
-    for (std::size_t index = 0; index < before.size(); ++index) {
-      const Layer& now = detector.layers[index];
-      for (const Module* module : modules[index]) {
-        if (now.is_disc() != is_disc || is_done[module->sensor]) continue;
-        is_done[module->sensor] = true;
-        Sensor& sensor = table.sensors[module->sensor];
-        // On a disc the error across the radius may be mostly that of v, which lies along the radius only in the
-        // middle.
-        constexpr float kMostlyAlongU = 2;
-        if (before[index].sigma_rphi < kMostlyAlongU * sensor.sigma(0)) {
-          for (float& sigma : sensor.resolution[0]) sigma *= now.sigma_rphi / before[index].sigma_rphi;
-        }
-        for (float& sigma : sensor.resolution[1]) sigma *= now.sigma_along() / before[index].sigma_along();
-      }
-    }
-  }
-  for (std::size_t index = 0; index < before.size(); ++index) {
-    if (!modules[index].empty()) set_layer_errors(table, modules[index], false, INFINITY, detector.layers[index]);
-  }
-  detector.modules = std::make_shared<const ModuleTable>(std::move(table));
-}
-
 }  // namespace
 
 FoundTracks refine(MeasuredDetector& measured, std::span<const Hits> events, const TrackFinder& find,
-                   bool measures_resolutions) {
+                   const Calibration& calibrate) {
   Detector& detector = measured.detector;
   const bool fits_coil = detector.field.is_uniform();
   const float tesla = detector.field.at(0, 0).bz;
   const auto measure = [&](float min_pt) {
     const FoundTracks found = find(detector, events, min_pt);
-    const std::vector<Layer> before = detector.layers;
-    measured.tracks = calibrate(detector, events, found.events, found.softest, measures_resolutions);
-    if (measured.tracks == 0) return;
-    if (detector.modules && measures_resolutions) hand_down_resolutions(detector, before);
-    if (!fits_coil) return;
+    measured.tracks = calibrate(detector, found);
+    if (measured.tracks == 0 || !fits_coil) return;
     measured.coil = fit_coil(detector, events, found.events);
     detector.field =
         measured.coil ? Field::solenoid(tesla, measured.coil->half_length, measured.coil->radius) : Field(tesla);

@@ -31,9 +31,11 @@ struct MeasuredDetector {
 /// GeV; most of a collision's tracks are above it.
 inline constexpr float kSoftestCalibrationPt = 0.15F;
 
-/// Measures a collider's material and beam, the fall-off of a field that is given as uniform, and on request the
-/// resolutions. Returns the last tracks that were found.
+/// Improves the detector from tracks that were found with it, and returns how many it has used.
+using Calibration = std::function<std::size_t(Detector& detector, const FoundTracks& found)>;
+
+/// For a collider. It also measures the fall-off of a field that is given as uniform. Returns the last tracks.
 FoundTracks refine(MeasuredDetector& measured, std::span<const Hits> events, const TrackFinder& find,
-                   bool measures_resolutions);
+                   const Calibration& calibrate);
 
 }  // namespace sagitta::calibration

@@ -28,7 +28,7 @@ may_include tracking "tracking/|$model"
 may_include simulation "simulation/|validation/truth.hpp|$model"
 may_include validation/checks "validation/checks/|tracking/|$model"
 may_include validation "validation/|io/|tracking/|$model"
-may_include calibration "calibration/|validation/checks/|io/|$model"
+may_include calibration "calibration/|validation/checks/|tracking/|io/|$model"
 may_include display "display/|validation/|io/|$model"
 may_include client 'client/|common/|proto/'
 may_include master 'master/|io/load_settings.hpp|common/|proto/'

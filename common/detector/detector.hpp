@@ -57,6 +57,8 @@ struct Layer {
   float sigma_time = 0;            ///< ns; 0 if it measures none
   int number = 0;                  ///< from 1, if it is made of modules
   bool has_strip_modules = false;  ///< some of which measure one coordinate
+  float sensor_material = 0;       ///< the part of `material` that is one of its modules' silicon
+  float support_depth = 0;         ///< mm from `position`, away from the collisions, at which the rest lies
 
   [[nodiscard]] bool is_disc() const { return shape == Shape::kDisc; }
   [[nodiscard]] bool is_plane() const { return var_x > 0; }

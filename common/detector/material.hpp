@@ -33,7 +33,10 @@ inline float kink_variance(const ParticleHypothesis& particle, float radiation_l
   return scattering_power(radiation_lengths, particle.per_beta2(pt * secant)) / square(pt);
 }
 
-/// The mean ionisation loss times beta^2, in GeV: 0.42 MeV/mm in silicon, whose radiation length is 93.7 mm.
-inline float ionisation_loss(float radiation_lengths) { return 0.039F * radiation_lengths; }
+inline constexpr float kSiliconRadiationLength = 93.7F;  ///< mm
+/// The mean ionisation loss times beta^2 in a radiation length, in GeV: 0.42 MeV/mm in silicon.
+inline constexpr float kLossPerRadiationLength = 0.039F;
+
+inline float ionisation_loss(float radiation_lengths) { return kLossPerRadiationLength * radiation_lengths; }
 
 }  // namespace sagitta

@@ -96,6 +96,8 @@ Layer layer_over(const ModuleTable& table, std::span<const Module* const> module
   for (const Module* module : modules) {
     reach.add(table, *module);
     in_barrel += is_in_barrel(*module, has_target) ? 1 : 0;
+    layer.sensor_material +=
+        table.sensor_of(*module).thickness / kSiliconRadiationLength / static_cast<float>(modules.size());
     layer.has_strip_modules |= table.sensor_of(*module).has_strips();
   }
   layer.shape = 2 * in_barrel > modules.size() ? Layer::Shape::kBarrel : Layer::Shape::kDisc;

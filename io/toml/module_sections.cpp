@@ -133,12 +133,13 @@ bool read_rows(TableReader& rows, const std::map<std::string, int, std::less<>>&
 
 void read_layer_sections(const TomlSection& top, std::vector<Layer>& layers) {
   for (const TomlSection& section : top.tables("layer")) {
-    section.allow_only({"number", "material", "efficiency", "time_resolution"});
+    section.allow_only({"number", "material", "support_depth", "efficiency", "time_resolution"});
     for (const float number : section.numbers("number", {1, kHighestLayerNumber})) {
       const auto layer =
           std::ranges::find_if(layers, [&](const Layer& one) { return static_cast<float>(one.number) == number; });
       if (layer == layers.end()) section.fail("number", fmt::format("is {}, and no module is in that layer", number));
       read_response(section, *layer);
+      layer->support_depth = section.number("support_depth", {-500, 500}, layer->support_depth);
     }
   }
 }

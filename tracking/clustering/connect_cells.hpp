@@ -14,8 +14,8 @@ SAGITTA_INLINE int sound_cells(const Job& job) {
   return (job.work.counters->status_flags & (kUnknownModule | kUnsortedCells)) != 0 ? 0 : job.cell_count;
 }
 
-/// Links each cell to one neighbour. One that may join two branches, or has not seen all that could be its neighbours,
-/// is marked by the complement of its parent.
+/// Links each cell to the nearest earlier one that it touches. One that may join two branches, or has not seen all that
+/// could be its neighbours, is marked by the complement of its parent.
 struct LinkCells {
   static constexpr int kItems = kLanes;
 
@@ -35,7 +35,7 @@ struct LinkCells {
       const Mask is_left = (apart <= 1) | (apart == kRowStep + 1);
       const Mask is_above = apart == kRowStep;
       const Mask is_above_right = apart == kRowStep - 1;
-      parent = choose(is_left | is_above | is_above_right, cell - back, parent);
+      parent = choose((parent == cell) & (is_left | is_above | is_above_right), cell - back, parent);
       left |= is_left, above |= is_above, above_right |= is_above_right;
       may_have_more = apart <= kRowStep;
     }
@@ -114,7 +114,9 @@ struct JoinBranches : OnCellStretches {
 
 /// Summed up, the marks of the first cells become the clusters' numbers, and the place past the last their count.
 struct FirstCells {
-  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return sound_cells(job) > 0 ? job.cell_count + 1 : 0; }
+  SAGITTA_INLINE static int size(const Job& job, Step /*step*/) {
+    return sound_cells(job) > 0 ? job.cell_count + 1 : 0;
+  }
   SAGITTA_INLINE static int* counts(const Job& job) { return job.work.cell_cluster; }
 };
 

@@ -43,9 +43,10 @@ struct Surface {
   float var_rphi, var_r, var_z;
   float cov_rphi_z;  ///< on a plane
   float material;
-  float scattering;  ///< scattering_power of the material, for first guesses
-  float energy_loss;
-  float hole_cost;  ///< -log of the chance that a crossing leaves no hit
+  float scattering;       ///< scattering_power of the material, for first guesses
+  float sensor_material;  ///< the part of it that each module has
+  float support;          ///< the position of the rest
+  float hole_cost;        ///< -log of the chance that a crossing leaves no hit
   int first_slice;
   int slices;
   float slices_per_mm;
@@ -193,7 +194,8 @@ struct Tables {
   const Surface* road_surfaces;
   int layer_count;
   int live_layers;
-  int longest_path;  ///< the most layers that one track crosses
+  int innermost_barrel;  ///< of the live ones that measure z, or -1
+  int longest_path;      ///< the most layers that one track crosses
   int min_hits;
   int seed_groups;  ///< 0 if seeds are followed as they come
   SurfaceKind surface_kind;

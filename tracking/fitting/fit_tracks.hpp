@@ -26,7 +26,7 @@ struct FitTracks {
     for (int restarts = 0;; ++restarts) {
       InwardFit fit(job, candidate, tracks.valid, load(skipped.of));
       Int outliers = 0;
-      fit.run([&](const InwardFit::Entry& entry) SAGITTA_LAMBDA {
+      fit.run(job.tables.modules.count > 0, [&](const InwardFit::Entry& entry) SAGITTA_LAMBDA {
         const PerLane<int> place(lists + fit.hits - 1);
         const PerLane<int> hit(entry.code);
         for (const int lane : LanesOf(entry.used)) work.track_hits[place[lane]] = work.source[hit[lane]];

@@ -21,6 +21,7 @@ class InwardFit {
     Mask used;  ///< a hit, and no outlier
     const Point& point;
     const LayerCrossing& crossing;
+    Real chi2, weights;  ///< of a hit on a module, also of an outlier; the second is 1 / det S
   };
 
   /// The first `skipped` entries are left out.
@@ -79,11 +80,13 @@ class InwardFit {
 
   [[nodiscard]] SAGITTA_INLINE Int length() const { return length_; }
 
+  /// Only `on_modules` takes hits in their modules' frames, which is exact and takes twice as long.
   template <class After>
-  SAGITTA_INLINE void run(After after) {
+  SAGITTA_INLINE void run(bool on_modules, After after) {
     const Tables& tables = job_.tables;
     Int previous_layer = -1;
     Mask dropped_last = all_lanes_if(false);
+    Mask is_before_support = dropped_last;
     for (int place = 0; warp_.has_any(length_ > place); ++place) {
       Mask present = length_ > place;
       if (none(present)) continue;
@@ -110,21 +113,33 @@ class InwardFit {
         strips += one_if(taken & is_strip);
         return taken;
       };
-      Mask used;
-      if (tables.modules.count > 0) {
+      const auto cross = [&](Real material, Mask lanes, const Real* lever = nullptr) SAGITTA_LAMBDA {
+        if (tables.has_material && any(lanes))
+          cross_material(state, tables.particle, crossing, material, q_over_pt2_, kInwards, lanes, lever);
+      };
+      Entry passed{place, entry, layer, present, present, point, crossing, 0.0F, 0.0F};
+      if (on_modules) {
+ // Each module scatters where it is, and the layer's support once, before, between or after their hits.
+        const Real to_support = select(crossing.is_disc, (surface[&Surface::support] - state.at.z) * crossing.per_slope,
+                                       (surface[&Surface::support] - 1.0F / crossing.per_radius) * crossing.obliquity);
+        const Real support = surface[&Surface::material] - surface[&Surface::sensor_material];
+        is_before_support |= layer != previous_layer;
+        cross(support, arrived & is_before_support & (to_support > 0.0F), &to_support);
+        is_before_support &= ~(to_support > 0.0F);
         const ModuleMeasurement measurement(job_, state, max(entry, 0));
-        measurement.add_to(state, used = count(measurement.chi2, measurement.is_strip));
+        measurement.add_to(state, passed.used = count(measurement.chi2, measurement.is_strip));
+        passed.chi2 = measurement.chi2, passed.weights = measurement.covariance.weight_loc0 * measurement.weight_along;
+        cross(surface[&Surface::sensor_material], arrived);
+        cross(support, arrived & is_before_support & is_last_of_layer(place, layer), &to_support);
       } else {
         const ResidualCovariance covariance(state, crossing);
         const Prediction prediction = Prediction::of(state, crossing, covariance);
         const Residual residual = prediction.residual(point);
-        update(state, covariance, residual, used = count(prediction.chi2(residual), all_lanes_if(false)));
+        update(state, covariance, residual, passed.used = count(prediction.chi2(residual), all_lanes_if(false)));
+        cross(surface[&Surface::material], arrived & (layer != previous_layer));
       }
-      if (tables.has_material)
-        cross_material(state, tables.particle, crossing, surface, q_over_pt2_, kInwards,
-                       arrived & (layer != previous_layer));
       previous_layer = layer;
-      after(Entry{place, entry, layer, present, used, point, crossing});
+      after(passed);
     }
   }
 
@@ -143,6 +158,12 @@ class InwardFit {
       place += choose(go_on, step, 0);
       place = choose(place == length, 0, place);
     }
+  }
+
+  [[nodiscard]] SAGITTA_INLINE Mask is_last_of_layer(int place, Int layer) const {
+    const Int next =
+        choose(length_ > place + 1, gather(entries_, first_entry_ + choose(length_ > place + 1, place + 1, 0)), -1);
+    return (next < 0) | (gather(job_.work.layer, max(next, 0)) != layer);
   }
 
   /// The entries before the first hit that tells both coordinates well; none unless another layer follows that hit.

@@ -44,7 +44,7 @@ struct CollectOverlaps {
     };
     Int capacity = job.stride - fit.length();
     Real score = 0.0F;
-    fit.run([&](const InwardFit::Entry& entry) SAGITTA_LAMBDA {
+    fit.run(job.tables.has_unplaced_hits, [&](const InwardFit::Entry& entry) SAGITTA_LAMBDA {
       append(entry.code, entry.present);
       Overlaps found;
       search(job, fit.state, entry, found);
@@ -73,6 +73,27 @@ struct CollectOverlaps {
         candidate.q_over_pt = q_over_pt[lane];
       int* entries = entries_of(job, index_of[lane]);
       for (int i = 0; i < written[lane]; ++i) entries[i] = completed[lane][i];
+      if (job.tables.modules.count > 0) order_by_depth(job, lane_of(fit.state.slope, lane), entries, written[lane]);
+    }
+  }
+
+  /// Puts the hits of each layer from the outside in, as the fit must meet them and the material between them.
+  SAGITTA_INLINE static void order_by_depth(const Job& job, float slope, int* entries, int length) {
+    const Workspace& work = job.work;
+    const auto is_outside = [&](int hit, int other) {
+      if (hit < 0 || other < 0 || work.layer[hit] != work.layer[other]) return false;
+      const bool is_disc = job.tables.surfaces[work.layer[hit]].is_disc != 0;
+      const Real depth = with_kind(job.tables, [&](auto kind) SAGITTA_LAMBDA {
+        return kind.depth_between({work.x[other], work.y[other], work.z[other]},
+                                  {work.x[hit], work.y[hit], work.z[hit]}, all_lanes_if(is_disc));
+      });
+      return lane_of(depth, 0) * (is_disc ? slope : 1) > 0;
+    };
+    for (int next = 1; next < length; ++next) {
+      const int hit = entries[next];
+      int place = next;
+      for (; place > 0 && is_outside(hit, entries[place - 1]); --place) entries[place] = entries[place - 1];
+      entries[place] = hit;
     }
   }
 

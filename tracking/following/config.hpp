@@ -14,6 +14,8 @@ struct FollowingConfig {
   static constexpr int kMaxRoadHits = 4096;
   /// Added to the chi2 of a hit that is on a track already, so that of two near hits the unused one is taken.
   static constexpr float kUsedHitChi2 = 6;
+  /// The most that missing the beam counts against a hit of the innermost barrel, as for a track of a decay.
+  static constexpr float kMaxBeamPullChi2 = 10;
   /// The density of hits is counted over so many bins on either side of a road, which hold about ten.
   static constexpr int kDensityBins = 12;
   /// The least fraction of a layer's hits that counts as unused, in three dimensions and in two. Used hits cluster.

@@ -124,7 +124,8 @@ class Follower {
     }
     update(state, covariance, residual, valid_);
     if (job_.tables.has_material)
-      cross_material(state, job_.tables.particle, crossing, surface, q_over_pt2(), kDirection, valid_);
+      cross_material(state, job_.tables.particle, crossing, surface[&Surface::material], q_over_pt2(), kDirection,
+                     valid_);
     radius_ = 1.0F / crossing.per_radius;
   }
 
@@ -134,7 +135,7 @@ class Follower {
     go_through_layers_between(state, tables, pass_, layer_, to, kDirection, valid_,
                               [&](Int layer, const Records<Surface>& surface, Mask crosses) SAGITTA_LAMBDA {
                                 cross_material(state, job_.tables.particle, LayerCrossing(tables, state, surface),
-                                               surface, q_over_pt2(), kDirection, crosses);
+                                               surface[&Surface::material], q_over_pt2(), kDirection, crosses);
                                 store(choose(crosses, hole_entries(layer), kNoEntry), path_[steps_++].of);
                               });
   }
@@ -152,7 +153,8 @@ class Follower {
     if (hits_in(job_, layer) > 0) hit = take_best_hit(layer, crossing, crosses, inset, inside);
     const Mask touched = inside | (hit >= 0);
     if (job_.tables.has_material)
-      cross_material(state, job_.tables.particle, crossing, surface, q_over_pt2(), kDirection, touched);
+      cross_material(state, job_.tables.particle, crossing, surface[&Surface::material], q_over_pt2(), kDirection,
+                     touched);
     radius_ = select(crosses, 1.0F / crossing.per_radius, radius_);
     store(choose(hit >= 0, hit, choose(inside, hole_entry(layer), kNoEntry)), path_[steps_++].of);
   }
@@ -199,8 +201,15 @@ class Follower {
       return choose(take, best, kNoEntry);
     }
     const Prediction prediction = Prediction::of(state, crossing, covariance);
-    const auto [best, least] = road.nearest_hit(job_, searching, prediction, is_timed ? &expected : nullptr, used_chi2);
+    const bool is_pulled = kDirection == kInwards && !is_displaced_ && layer == job_.tables.innermost_barrel;
+    const BeamPull pull = is_pulled
+                              ? BeamPull::of(job_.tables.beam, state, covariance,
+                                             q_over_pt2() * sqrt(state.slope * state.slope + 1.0F) * here.scattering)
+                              : BeamPull{};
+    auto [best, least] = road.nearest_hit(job_, searching, prediction, is_timed ? &expected : nullptr,
+                                          is_pulled ? &pull : nullptr, used_chi2);
     const Residual residual = prediction.residual(hit_at(job_.work, max(best, 0)));
+    if (is_pulled) least -= pull.chi2(residual);
     const auto [density, hits_around] = road.surroundings(job_);
     const Real gain = hit_score(least, covariance, density * Real(crossing.obliquity * share));
     const Mask take = decide({best, gain, residual.depth, hits_around});

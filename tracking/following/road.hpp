@@ -6,6 +6,7 @@
 #include "tracking/data/lists.hpp"
 #include "tracking/fitting/kalman.hpp"
 #include "tracking/fitting/module_measurement.hpp"
+#include "tracking/following/beam_pull.hpp"
 #include "tracking/following/config.hpp"
 #include "tracking/following/time_filter.hpp"
 #include "tracking/simd/atomics.hpp"
@@ -68,7 +69,8 @@ class Road {
   /// The hit with the least chi2, to three digits. A used hit's counts as `used_chi2` more, which is alike in all
   /// lanes. Roads differ much in their hits, so they are taken one by one, with a run of hits in the lanes.
   [[nodiscard]] SAGITTA_INLINE Nearest nearest_hit(const Job& job, Mask searching, const Prediction& prediction,
-                                                   const TimePrediction* time, Real used_chi2) const {
+                                                   const TimePrediction* time, const BeamPull* pull,
+                                                   Real used_chi2) const {
     // A hit's place in its run replaces the last bits of its chi2, so that one minimum finds both.
     constexpr int kPlace = FollowingConfig::kMaxRoadHits - 1;
     const Workspace& work = job.work;
@@ -82,12 +84,14 @@ class Road {
       for (const int lane : LanesOf(first < end)) {
         const Prediction own = prediction.of_lane(lane);
         const TimePrediction own_time = time != nullptr ? time->of_lane(lane) : TimePrediction{};
+        const BeamPull own_pull = pull != nullptr ? pull->of_lane(lane) : BeamPull{};
         Int keys = no_hit;
         Int place = lane_numbers();
         SAGITTA_KEEP_LOOP for (int hit = first_of[lane]; hit < first_of[lane] + length_of[lane]; hit += kLanes) {
           const Residual residual = own.residual({load(work.x + hit), load(work.y + hit), load(work.z + hit)});
           Real chi2 = own.chi2(residual) + select(load(work.is_used + hit) != 0, used_chi2, 0.0F);
           if (time != nullptr) chi2 += own_time.chi2(load(work.time + hit), residual.depth);
+          if (pull != nullptr) chi2 += own_pull.chi2(residual);
           keys = min(keys, (to_bits(chi2) & (INT_MAX - kPlace)) | place | choose(place < length_of[lane], 0, no_hit));
           place += kLanes;
         }

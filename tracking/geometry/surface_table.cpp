@@ -19,6 +19,7 @@ void make_plane(const Frame& frame, const Layer& layer, Surface& surface) {
   const Triple variance = frame.turned(Triple{layer.var_x, layer.var_y, 0});
   surface.is_disc = 0;
   surface.position = low[0];
+
   std::tie(surface.first_low, surface.first_high) = std::minmax(low[1], high[1]);
   std::tie(surface.second_low, surface.second_high) = std::minmax(low[2], high[2]);
   surface.var_rphi = std::abs(variance[1]);
@@ -28,6 +29,14 @@ void make_plane(const Frame& frame, const Layer& layer, Surface& surface) {
 }
 
 }  // namespace
+
+void set_material(const Frame& frame, const Layer& layer, Surface& surface) {
+  surface.material = layer.material;
+  surface.scattering = scattering_power(layer.material);
+  surface.sensor_material = std::min(layer.sensor_material, layer.material);
+  const bool is_backward = layer.is_disc() && layer.position < frame.detector().beam.z;
+  surface.support = surface.position + (is_backward ? -layer.support_depth : layer.support_depth);
+}
 
 std::vector<Surface> make_surfaces(const Frame& frame) {
   const Detector& detector = frame.detector();
@@ -62,9 +71,6 @@ std::vector<Surface> make_surfaces(const Frame& frame) {
         .var_rphi = layer.sigma_rphi * layer.sigma_rphi,
         .var_r = layer.sigma_r * layer.sigma_r,
         .var_z = layer.sigma_z * layer.sigma_z,
-        .material = layer.material,
-        .scattering = scattering_power(layer.material),
-        .energy_loss = ionisation_loss(layer.material),
         .hole_cost = -std::log(std::max(1 - layer.efficiency, PlanningConfig::kMinInefficiency)),
         .first_slice = first_slice,
         .slices = slices,
@@ -73,6 +79,7 @@ std::vector<Surface> make_surfaces(const Frame& frame) {
         .has_strip_modules = layer.has_strip_modules ? 1 : 0,
     });
     if (detector.has_target) make_plane(frame, layer, surfaces.back());
+    set_material(frame, layer, surfaces.back());
     first_slice += slices;
   }
   return surfaces;

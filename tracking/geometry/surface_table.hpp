@@ -9,6 +9,8 @@ namespace sagitta::tracking {
 
 /// One for each layer of the frame's detector.
 std::vector<Surface> make_surfaces(const Frame& frame);
+void set_material(const Frame& frame, const Layer& layer, Surface& surface);
+
 /// For Tables::first_between.
 std::vector<int> first_layers_between(const std::vector<Layer>& layers, bool with_voting);
 std::vector<StripAxes> make_strip_axes(const Frame& frame);

@@ -122,6 +122,9 @@ Plan::Plan(Detector detector, const Search& search)
   const auto& layers = detector_.layers;
   tables_.layer_count = static_cast<int>(layers.size());
   tables_.live_layers = static_cast<int>(std::ranges::count_if(layers, &Layer::is_live));
+  const auto first_live = std::ranges::find_if(layers, &Layer::is_live);
+  tables_.innermost_barrel =
+      detector_.measures_z && !first_live->is_disc() ? static_cast<int>(first_live - layers.begin()) : -1;
   tables_.longest_path =
       std::min(layer_order.most_crossed + PlanningConfig::kExtraLayersOfCurvedTrack, tables_.layer_count);
   tables_.min_hits = std::min(

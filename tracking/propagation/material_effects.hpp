@@ -18,13 +18,13 @@ SAGITTA_INLINE Real scattering_variance(const ParticleHypothesis& particle, Real
   return Real(square(angle)) * Real(path_per_beta2 * per_p2);
 }
 
-/// Scattering and mean energy loss in a layer.
+/// Scattering and mean energy loss in so many radiation lengths at normal incidence. They lie at the state, or else a
+/// transverse path of `*lever` further out along the track.
 SAGITTA_INLINE void cross_material(TrackState& state, const ParticleHypothesis& particle, const LayerCrossing& crossing,
-                                   const Records<Surface>& surface, Real q_over_pt2, Direction direction,
-                                   Mask crosses) {
-  const Real variance = select(
-      crosses, scattering_variance(particle, state.slope, q_over_pt2, surface[&Surface::material] * crossing.obliquity),
-      0.0F);
+                                   Real material, Real q_over_pt2, Direction direction, Mask crosses,
+                                   const Real* lever = nullptr) {
+  const Real variance =
+      select(crosses, scattering_variance(particle, state.slope, q_over_pt2, material * crossing.obliquity), 0.0F);
   const Real secant2 = state.slope * state.slope + 1.0F;
   const Real q_by_dip = state.q_over_pt * state.slope;
   const Real var_phi = variance * secant2;
@@ -33,8 +33,18 @@ SAGITTA_INLINE void cross_material(TrackState& state, const ParticleHypothesis& 
   state.cov(kSlope, kQOverPt) += var_phi * q_by_dip;
   state.cov(kQOverPt, kQOverPt) += Real(variance * q_by_dip) * q_by_dip;
 
+  if (lever != nullptr) {
+    const Real back = select(crosses, -*lever, 0.0F);
+    const Real with_phi = back * var_phi;
+    const Real with_slope = with_phi * secant2;
+    state.cov(kLoc0, kPhi) += with_phi, state.cov(kLoc0, kLoc0) += with_phi * back;
+    state.cov(kLoc1, kSlope) += with_slope, state.cov(kLoc1, kLoc1) += with_slope * back;
+    state.cov(kLoc1, kQOverPt) += with_phi * q_by_dip;
+  }
+
   const Real per_beta3 = q_over_pt2 / secant2 * (1.5F * particle.mass * particle.mass) + 1.0F;
-  const Real lost = Real(surface[&Surface::energy_loss] * crossing.obliquity) * Real(abs(state.q_over_pt) * per_beta3);
+  const Real lost =
+      Real(Real(material * kLossPerRadiationLength) * crossing.obliquity) * Real(abs(state.q_over_pt) * per_beta3);
   state.q_over_pt +=
       select(crosses, min(lost, PropagationConfig::kMaxEnergyLoss) * static_cast<float>(direction), 0.0F) *
       state.q_over_pt;

@@ -151,7 +151,8 @@ TEST(Propagation, EnergyIsLostOutwardsAndGivenBackInwards) {
   const Records surface(plan.tables().surfaces, 1);
   for (const Direction direction : {kOutwards, kInwards}) {
     TrackState state = state_of({1, 0, 0, {100, 0, 0}});
-    cross_material(state, {}, LayerCrossing(plan.tables(), state, surface), surface, 1, direction, kLane);
+    cross_material(state, {}, LayerCrossing(plan.tables(), state, surface), surface[&Surface::material], 1, direction,
+                   kLane);
     EXPECT_NEAR(1 / state.q_over_pt.v, 1 - 0.4e-3 * static_cast<double>(direction), 0.02e-3);  // 0.94 mm of silicon
   }
 }

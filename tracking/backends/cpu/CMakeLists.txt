@@ -1,6 +1,7 @@
 sagitta_library(sagitta_cpu
-  SOURCES cpu_device.cpp pipeline_targets.cpp stage_profile.cpp
+  SOURCES cpu_device.cpp pipeline_targets.cpp stage_profile.cpp track_sample.cpp
   PUBLIC sagitta_tracking)
+sagitta_hot_sources(track_sample.cpp)
 
 function(add_vector_target constant name)
   add_library(pipeline_${name} OBJECT vector_pipeline.cpp)
