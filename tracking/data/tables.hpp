@@ -135,6 +135,9 @@ struct Slice {
   float least_softness;          ///< 1 without a field, where any track may be the softest
   float bend;                    ///< on a plane: its votes' curvature per unit of q/pT
   bool has_rarity_score;         ///< its tracks have few hits, so few competing doublets add to their score
+  // Where tracks cross many layers, other slices give them further chances.
+  bool has_one_seed;      ///< for each middle hit
+  float worthwhile_hits;  ///< a middle hit with more in the windows of a side is passed over; 0 for no such limit
 };
 
 inline constexpr int kNeverMiddle = 100;

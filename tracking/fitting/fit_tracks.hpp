@@ -22,6 +22,7 @@ struct FitTracks {
     }
     const Int lists = tracks.index * job.stride + load(unfitted.of);
     const Int candidate = gather(work.accepted, tracks.index);
+    if (kLanes > 1 && job.tables.modules.count > 0) prefetch_modules(job, first, end);
     // The filter can diverge if it starts near the point where a soft track turns back. It then starts further in.
     for (int restarts = 0;; ++restarts) {
       InwardFit fit(job, candidate, tracks.valid, load(skipped.of));
@@ -38,6 +39,22 @@ struct FitTracks {
            LanesOf(tracks.valid & (outliers * 2 >= fit.hits) & all_lanes_if(restarts < FittingConfig::kRestarts)))
         restarts_any |= skip_outer_layer(job, work.accepted[first + lane], skipped.of[lane]);
       if (!restarts_any) return write(job, fit, first, tracks.valid, unfitted);
+    }
+  }
+
+  /// A hit's module is three loads away, each of which misses the cache. Here those of all hits overlap.
+  SAGITTA_INLINE static void prefetch_modules(const Job& job, int first, int end) {
+    const Workspace& work = job.work;
+    for (int track = first; track < end; ++track) {
+      const int* const entries = entries_of(job, work.accepted[track]);
+      for (int place = 0; place < work.candidates[work.accepted[track]].entries; ++place) {
+        const int hit = std::max(entries[place], 0);
+        const int source = work.source[hit];
+        prefetch(work.x + hit), prefetch(work.y + hit), prefetch(work.z + hit), prefetch(work.layer + hit);
+        prefetch(job.tables.modules.frames + work.input_module[source]);
+        if (work.input_var0 != nullptr && work.input_var1 != nullptr)
+          prefetch(work.input_var0 + source), prefetch(work.input_var1 + source);
+      }
     }
   }
 

@@ -40,7 +40,7 @@ struct FollowingConfig {
   /// A candidate needs this to become a track. An event's 20,000 seeds then give about one chance track.
   static constexpr float kMinScore = 10;
   /// A prompt seed whose score falls to this on its way inwards hardly ever recovers, and is dropped.
-  static constexpr float kAbandonScore = -5;
+  static constexpr float kAbandonScore = -3;
   /// A displaced seed may be all that its track has up to there, so it goes on outwards with this score.
   static constexpr float kMinDisplacedSeedScore = -kMinScore / 2;
   /// Where a displaced track may have begun, a further hit must add this.

@@ -26,7 +26,8 @@ struct FollowInwards {
     Follower<kInwards> follower(job, hits, start.q_over_pt, start.variance, seeds.valid & start.is_in_range, step.pass,
                                 hole_cost);
     follower.follow();
-    const Real score = follower.seed_score + follower.score - follower.required_hole_cost - hole_cost +
+    const Real score = follower.seed_score + follower.score - follower.required_hole_cost -
+                       (job.tables.modules.count > 0 ? min(follower.skipped_cost, hole_cost) : hole_cost) +
                        gather(job.work.seeds, &Seed::rarity_score, seeds.index) +
                        (is_prompt ? prompt_origin_score(job, follower.state, hits[1])
                                   : displaced_origin_score(job, step.pass, follower.state, start));

@@ -84,6 +84,7 @@ class Follower {
   Real score = 0.0F;               ///< of the layers after the seed, up to the last hit
   Real trailing_cost = 0.0F;       ///< of the holes since
   Real required_hole_cost = 0.0F;  ///< of those where the track must have existed
+  Real skipped_cost = 0.0F;        ///< of the live modules between the seed's hits
   Int hits = 0;                    ///< after the seed
   Int holes = 0;
 
@@ -134,6 +135,13 @@ class Follower {
     const Tables& tables = job_.tables;
     go_through_layers_between(state, tables, pass_, layer_, to, kDirection, valid_,
                               [&](Int layer, const Records<Surface>& surface, Mask crosses) SAGITTA_LAMBDA {
+                                if (tables.modules.count > 0) {
+                                  const Mask has_modules = crosses & (surface[&Surface::is_live] != 0);
+                                  const auto [any_module, live_module] =
+                                      modules_crossed(tables, layer, state, has_modules);
+                                  skipped_cost += select(live_module, surface[&Surface::hole_cost], 0.0F);
+                                  crosses &= any_module | ~has_modules;
+                                }
                                 cross_material(state, job_.tables.particle, LayerCrossing(tables, state, surface),
                                                surface[&Surface::material], q_over_pt2(), kDirection, crosses);
                                 store(choose(crosses, hole_entries(layer), kNoEntry), path_[steps_++].of);

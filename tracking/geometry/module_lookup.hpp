@@ -60,11 +60,11 @@ struct ModuleCrossings {
 };
 
 /// The tracks are on the layer's middle surface, and are taken as straight within its depth.
-SAGITTA_INLINE ModuleCrossings modules_crossed(const Tables& tables, int layer, const TrackState& state, Mask lanes) {
+SAGITTA_INLINE ModuleCrossings modules_crossed(const Tables& tables, Int layer, const TrackState& state, Mask lanes) {
   if (none(lanes)) return {lanes, lanes};
   const ModuleTables& modules = tables.modules;
-  const PerLane<int> patch(
-      patch_at(tables, Records(modules.grids, layer), state.at, all_lanes_if(tables.surfaces[layer].is_disc != 0)));
+  const PerLane<int> patch(patch_at(tables, Records(modules.grids, layer), state.at,
+                                    Records(tables.surfaces, layer)[&Surface::is_disc] != 0));
   constexpr int kDead = 1;
   constexpr int kLive = 2;
   PerLane<int> met(Int(0));

@@ -146,9 +146,11 @@ class SliceWindows {
     const auto follow = [&](const StraightRay& line) {
       NeighbourWalk track(found, reach);
       walk(line, direction, [&](int layer) {
-        if (can_seed(detector_.layers[layer])) track.meet_seeding_layer(layer, tables_.surfaces[layer].hole_cost);
-        if (track.seeding_layers() == reach) return false;
-        track.scatter(kink_in(detector_.layers[layer]));
+        const Layer& met = detector_.layers[layer];
+        const bool is_half = met.number > 0 && met.outline != Outline{};
+        if (can_seed(met)) track.meet_seeding_layer(layer, tables_.surfaces[layer].hole_cost, is_half);
+        if (track.is_done()) return false;
+        track.scatter(is_half ? 0 : kink_in(met));
         return true;
       });
     };

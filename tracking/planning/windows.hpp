@@ -8,6 +8,7 @@
 
 #include "common/detector/detector.hpp"
 #include "tracking/data/tables.hpp"
+#include "tracking/planning/config.hpp"
 #include "tracking/seeding/config.hpp"
 
 namespace sagitta::tracking {
@@ -27,6 +28,21 @@ inline int round_for(const Pass& pass, int layers_beyond) {
   return offset == 0 ? std::min(triple, 2) : 2 + offset;
 }
 
+/// A long track has been tried with several triples of layers before its late rounds, which cost most and find least.
+inline void economise(Slice& slice, const Tables& tables, const Pass& pass, int layer, int path, int layers_beyond) {
+  if (pass.method != Method::kPrompt || path < SeedingConfig::kLongPath || tables.has_strips) return;
+  constexpr int kThirdRound = 2;
+  slice.has_one_seed = true;
+  if (slice.round >= kThirdRound && path >= SeedingConfig::kVeryLongPath) {
+    const float hits =
+        slice.round == kThirdRound ? SeedingConfig::kWorthwhileThirdHits : SeedingConfig::kWorthwhileLateHits;
+    slice.worthwhile_hits = hits * std::max(pass.max_q_over_pt, 1.0F);
+  }
+  const bool is_reliable = tables.surfaces[layer].hole_cost > -std::log(1 - PlanningConfig::kReliableEfficiency);
+  if (slice.round > kThirdRound && is_reliable && path - layers_beyond >= SeedingConfig::kLongPath)
+    slice.round = kNeverMiddle;
+}
+
 /// Gives a slice of a layer its round, from the voting layers that a track crosses in all and beyond that one.
 inline void schedule(Slice& slice, const Tables& tables, const Pass& pass, int layer, int path, int layers_beyond) {
   // The automaton has spanned the gaps of short tracks already.
@@ -34,6 +50,7 @@ inline void schedule(Slice& slice, const Tables& tables, const Pass& pass, int l
   if (pass.method != Method::kGaps) {
     slice.round = round_for(pass, layers_beyond);
     slice.has_rarity_score = is_short && tables.has_field && pass.method == Method::kPrompt;
+    economise(slice, tables, pass, layer, path, layers_beyond);
     return;
   }
   const int spare_layers = is_short ? path - tables.min_hits : 0;
@@ -63,25 +80,29 @@ class NeighbourWalk {
  public:
   NeighbourWalk(std::vector<Neighbour>& neighbours, int reach) : neighbours_(neighbours), reach_(reach) {}
 
-  /// Each layer is listed once, with its least hole cost and its most scattering.
-  void meet_seeding_layer(int layer, float hole_cost) {
+  /// Each layer is listed once, with its least hole cost and its most scattering. Modules on one side of the beam
+  /// count half towards the reach, since a track within their outline may well pass beside them.
+  void meet_seeding_layer(int layer, float hole_cost, bool is_half = false) {
     next_.layer = layer;
-    if (seeding_layers_++ < reach_) {
+    if (!is_done()) {
       auto known = std::ranges::find(neighbours_, layer, &Neighbour::layer);
       if (known == neighbours_.end()) known = neighbours_.insert(known, next_);
       known->hole_cost = std::min(known->hole_cost, next_.hole_cost);
       known->scattering = std::max(known->scattering, next_.scattering);
     }
+    ++seeding_layers_;
+    half_layers_ += is_half ? 1 : 2;
     next_.hole_cost += hole_cost;
   }
   /// For any layer that the track leaves behind.
   void scatter(float kink_variance) { next_.scattering += kink_variance; }
+  [[nodiscard]] bool is_done() const { return half_layers_ >= 2 * reach_; }
   [[nodiscard]] int seeding_layers() const { return seeding_layers_; }
 
  private:
   std::vector<Neighbour>& neighbours_;
   int reach_;
-  int seeding_layers_ = 0;
+  int seeding_layers_ = 0, half_layers_ = 0;
   Neighbour next_{};
 };
 

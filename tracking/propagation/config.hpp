@@ -13,6 +13,8 @@ struct PropagationConfig {
   static constexpr float kMaxDipoleStep = 500;
   /// The largest fraction of its momentum that a track loses in one layer. The first-order formula fails beyond it.
   static constexpr float kMaxEnergyLoss = 0.2F;
+  /// The variance of that loss over its mean squared: it has a long tail, and slow particles lose more than pions.
+  static constexpr float kLossVariance = 0.7F * 0.7F;
   /// The longest transverse path per change of radius that the quick test of a crossing allows: 60 degrees to the
   /// radius.
   static constexpr float kMaxPathPerRadius = 2;

@@ -45,9 +45,11 @@ SAGITTA_INLINE void cross_material(TrackState& state, const ParticleHypothesis& 
   const Real per_beta3 = q_over_pt2 / secant2 * (1.5F * particle.mass * particle.mass) + 1.0F;
   const Real lost =
       Real(Real(material * kLossPerRadiationLength) * crossing.obliquity) * Real(abs(state.q_over_pt) * per_beta3);
-  state.q_over_pt +=
+  const Real change =
       select(crosses, min(lost, PropagationConfig::kMaxEnergyLoss) * static_cast<float>(direction), 0.0F) *
       state.q_over_pt;
+  state.q_over_pt += change;
+  state.cov(kQOverPt, kQOverPt) += Real(square(change)) * PropagationConfig::kLossVariance;
 }
 
 }  // namespace sagitta::tracking::SAGITTA_LANES

@@ -32,6 +32,17 @@ struct SeedingConfig {
   static constexpr int kMaxDoublets = 1024;
   static constexpr int kMaxWindowHits = 32768;
 
+  /// A track through so many layers has two triples of them that share none, and a layer to spare.
+  static constexpr int kLongPath = 7;
+  /// With three such triples, a middle hit of the third round or of a later one is passed over if the windows on one of
+  /// its sides hold more than so many hits at 1 GeV.
+  static constexpr int kVeryLongPath = 10;
+  static constexpr float kWorthwhileThirdHits = 128;
+  static constexpr float kWorthwhileLateHits = 32;
+  /// With more hits in a layer than at 200 collisions the first rounds find less, so those numbers grow with the hits.
+  /// Times make up for the density, and then they do not.
+  static constexpr float kUsualHitsPerLayer = 3500;
+
   // The automaton.
 
   /// Triplets for each middle hit. Chains select among them, so there can be more than seeds.

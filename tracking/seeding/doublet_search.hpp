@@ -10,8 +10,8 @@ namespace sagitta::tracking::SAGITTA_LANES {
 template <Method kMethod>
 class DoubletSearch {
  public:
-  SAGITTA_INLINE DoubletSearch(int first_window, int count, float side)
-      : window_(first_window - 1), last_window_(window_ + count), side_(side) {}
+  SAGITTA_INLINE DoubletSearch(int first_window, int count, float side, int most_hits)
+      : window_(first_window - 1), last_window_(window_ + count), most_hits_(most_hits), side_(side) {}
 
   /// Replaces the doublets with the next batch. False once there are no more, or too many.
   SAGITTA_INLINE bool fill(const Job& job, const MiddleHit& middle, Doublets& doublets) {
@@ -29,7 +29,7 @@ class DoubletSearch {
   [[nodiscard]] SAGITTA_INLINE int hits_seen() const { return seen_; }
   [[nodiscard]] SAGITTA_INLINE int doublets_seen() const { return doublets_; }
   [[nodiscard]] SAGITTA_INLINE bool is_crowded() const {
-    return doublets_ > SeedingConfig::kMaxDoublets || seen_ > SeedingConfig::kMaxWindowHits;
+    return doublets_ > SeedingConfig::kMaxDoublets || seen_ > most_hits_;
   }
 
  private:
@@ -63,7 +63,7 @@ class DoubletSearch {
     hit_ = run.first;
     run_end_ = run.end;
     seen_ += run_end_ - hit_;
-    return seen_ <= SeedingConfig::kMaxWindowHits;
+    return seen_ <= most_hits_;
   }
 
   SAGITTA_INLINE bool next_window(const Job& job, const MiddleHit& middle) {
@@ -74,7 +74,7 @@ class DoubletSearch {
     return true;
   }
 
-  int window_, last_window_;
+  int window_, last_window_, most_hits_;
   float side_;
   DoubletCuts<kMethod> cuts_;
   BinRuns runs_;

@@ -16,6 +16,7 @@ struct Hough3DVote : OnMiddleHits {
       BestPeaks<kPeaks, 1> best;
       find_peaks<kMethod>(job, middle, best);
       if (best.count == 0) continue;
+      if (middle.slice->has_one_seed) best.count = 1;
       const int place = reserve(job, job.work.counters->seeds, best.count, job.seed_capacity);
       for (int rank = 0; rank < best.count && place + rank < job.seed_capacity; ++rank)
         job.work.found_seeds[place + rank] = seed_of(step.pass, middle, best, rank);

@@ -156,16 +156,26 @@ SAGITTA_INLINE void match_votes(const Job& job, const MiddleHit& middle, const A
   }
 }
 
+SAGITTA_INLINE int worthwhile_hits(const Job& job, const MiddleHit& middle) {
+  const bool has_time = job.work.time != nullptr && middle.windows->time_margin > 0;
+  const float density = static_cast<float>(indexed_hits(job)) /
+                        (SeedingConfig::kUsualHitsPerLayer * static_cast<float>(job.tables.live_layers));
+  return static_cast<int>(std::min(middle.slice->worthwhile_hits * (has_time ? 1 : std::max(density, 1.0F)),
+                                   float{SeedingConfig::kMaxWindowHits}));
+}
+
 /// Looks in the nearest so many windows of either side.
 template <Method kMethod, class Best>
 SAGITTA_INLINE void find_peaks(const Job& job, const MiddleHit& middle, int inner_windows, int outer_windows,
                                Best& best) {
+  const bool is_optional = middle.slice->worthwhile_hits > 0;
+  const int most_hits = is_optional ? worthwhile_hits(job, middle) : int{SeedingConfig::kMaxWindowHits};
   Accumulator inner;
   Doublets outer;
-  DoubletSearch<kMethod> inner_search(0, inner_windows, -1);
+  DoubletSearch<kMethod> inner_search(0, inner_windows, -1, most_hits);
   bool is_crowded = false;
   while (!is_crowded && inner_search.fill(job, middle, inner.doublets)) {
-    DoubletSearch<kMethod> outer_search(middle.slice->inner_windows, outer_windows, +1);
+    DoubletSearch<kMethod> outer_search(middle.slice->inner_windows, outer_windows, +1, most_hits);
     const auto has_too_many_pairs = [&]() SAGITTA_LAMBDA {
       return inner_search.doublets_seen() * outer_search.doublets_seen() >
              (job.tables.has_strips ? int{SeedingConfig::kMaxDoubletPairsOnStrips}
@@ -185,7 +195,7 @@ SAGITTA_INLINE void find_peaks(const Job& job, const MiddleHit& middle, int inne
   // Devices differ in how far they get before they notice, so no peak of such a middle hit counts.
   if (is_crowded || inner_search.is_crowded()) {
     best.count = 0;
-    Atomics{job.shared}.add(job.work.counters->skipped_middle_hits, 1);
+    if (!is_optional) Atomics{job.shared}.add(job.work.counters->skipped_middle_hits, 1);
   }
   if (kMethod == Method::kPrompt) job.work.is_behind_gap[middle.hit] |= inner_search.hits_seen() == 0 ? 1 : 0;
 }

@@ -165,6 +165,13 @@ struct PerLane {
   SAGITTA_INLINE T operator[](int lane) const { return of[lane]; }
 };
 
+/// A GPU hides such waits behind other threads.
+SAGITTA_INLINE void prefetch([[maybe_unused]] const void* address) {
+#ifndef __CUDA_ARCH__
+  __builtin_prefetch(address);
+#endif
+}
+
 SAGITTA_INLINE int lowest_bit(unsigned word) {
 #ifdef __CUDA_ARCH__
   return __ffs(static_cast<int>(word)) - 1;

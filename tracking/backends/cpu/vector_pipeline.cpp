@@ -29,9 +29,8 @@ class LoopRunner {
     if (control_->gives_up()) return;
     const int threads = control_->threads();
     const int size = Stage::size(alone_, step);
-    struct Dbg { std::chrono::steady_clock::time_point t=std::chrono::steady_clock::now(); Step s; int n; const Job& j; ~Dbg(){ static const bool on=getenv("DBG"); double ms=std::chrono::duration<double,std::milli>(std::chrono::steady_clock::now()-t).count(); if(on&&ms>0.25) fprintf(stderr,"p%d r%d %s n=%d %.2f ms tracks=%d\n",s.pass.number,s.round,typeid(Stage).name()+26,n,ms,j.work.counters->tracks);} } dbg{.s=step,.n=size,.j=job_};//DBG
- if (profile_ != nullptr) profile_->begin();
- // Chunks are small enough to even out the threads, and whole cache lines of any column.
+    if (profile_ != nullptr) profile_->begin();
+    // Chunks are small enough to even out the threads, and whole cache lines of any column.
     const int chunk = std::max(size / (threads * 16) / 64, 1) * std::max(Stage::kItems, 64);
     if (threads == 1 || size <= chunk || kScatters<Stage>) {
       run_range<Stage>(alone_, step, 0, size);
