@@ -1,5 +1,5 @@
 sagitta_library(sagitta_samples
-  SOURCES benchmark/plain_transform.cpp support/network.cpp support/process.cpp support/samples.cpp
+  SOURCES benchmark/plain_transform.cpp support/module_detectors.cpp support/network.cpp support/process.cpp support/samples.cpp
   PUBLIC sagitta_cpu sagitta_simulation sagitta_validation)
 
 if(SAGITTA_HAS_CUDA)

@@ -19,9 +19,12 @@ struct Outline {
   static constexpr float kOpen = 1e6F;
   std::array<float, 2> low{-kOpen, -kOpen};
   std::array<float, 2> high{kOpen, kOpen};
+  /// Modules on one side of the beam also end at a line: they lie at least so far along this direction.
+  std::array<float, 2> facing{};
+  float least_facing = -kOpen;
 
   [[nodiscard]] bool holds(double x, double y) const {
-    return x >= low[0] && x <= high[0] && y >= low[1] && y <= high[1];
+    return x >= low[0] && x <= high[0] && y >= low[1] && y <= high[1] && x * facing[0] + y * facing[1] >= least_facing;
   }
   bool operator==(const Outline&) const = default;
 };
@@ -62,6 +65,8 @@ struct Layer {
 
   [[nodiscard]] bool is_disc() const { return shape == Shape::kDisc; }
   [[nodiscard]] bool is_plane() const { return var_x > 0; }
+  /// Whether it is of modules that lie on one side of the beam.
+  [[nodiscard]] bool is_half() const { return outline.least_facing > -Outline::kOpen; }
   [[nodiscard]] bool is_live() const { return efficiency > 0; }
   /// The resolution along the layer's extent.
   [[nodiscard]] float sigma_along() const { return is_disc() ? sigma_r : sigma_z; }

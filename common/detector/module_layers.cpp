@@ -90,6 +90,20 @@ struct ErrorSums {
   [[nodiscard]] float mean(int index) const { return static_cast<float>(sums[index] / points); }
 };
 
+/// Of the directions of the first module's axes, the one that cuts most from the far side of the beam.
+void set_facing(const ModuleTable& table, std::span<const Module* const> modules, Layer& layer) {
+  const Module& first = *modules.front();
+  for (const Triple& axis : {first.u, first.v, minus({}, first.u), minus({}, first.v)}) {
+    const float length = std::hypot(axis[0], axis[1]);
+    const Triple facing{axis[0] / length, axis[1] / length, 0};
+    Reach along;
+    for (const Module* module : modules)
+      table.for_each_corner(*module, [&](const Triple& corner) { along.add(dot(corner, facing)); });
+    if (length > 0 && along.low > std::max(layer.outline.least_facing, -layer.high / 2))
+      layer.outline.facing = {facing[0], facing[1]}, layer.outline.least_facing = along.low;
+  }
+}
+
 Layer layer_over(const ModuleTable& table, std::span<const Module* const> modules, bool has_target, Layer layer) {
   ModuleReach reach;
   std::size_t in_barrel = 0;
@@ -115,6 +129,7 @@ Layer layer_over(const ModuleTable& table, std::span<const Module* const> module
   if (layer.is_disc() &&
       (has_target || std::min({-reach.x.low, reach.x.high, -reach.y.low, reach.y.high}) < kRound * layer.high))
     layer.outline = {{reach.x.low, reach.y.low}, {reach.x.high, reach.y.high}};
+  if (!has_target && layer.outline != Outline{}) set_facing(table, modules, layer);
   set_layer_errors(table, modules, has_target, INFINITY, layer);
   return layer;
 }

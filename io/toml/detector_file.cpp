@@ -113,7 +113,7 @@ Layer read_plane(const TomlSection& section, bool has_target) {
       {"z", "x", "y", "r", "thickness", "resolution", "strips", "material", "efficiency", "time_resolution"});
   Layer layer = read_body(section, Layer::Shape::kDisc);
   if (!section.has("r") && !(section.has("x") && section.has("y"))) section.fail("r", "is needed, or else x and y");
-  const auto [low, high] = layer.outline;
+  const auto [low, high] = std::pair(layer.outline.low, layer.outline.high);
   const auto [inner, outer] =
       section.has("r") ? read_extent(section, "r", {0, limits::kLength}) : std::pair(0.0F, Outline::kOpen);
   layer.low = std::max(inner, std::hypot(std::clamp(0.0F, low[0], high[0]), std::clamp(0.0F, low[1], high[1])));

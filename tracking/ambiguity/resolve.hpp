@@ -67,7 +67,11 @@ struct OnOpenCandidates {
       lost += all_measurements(job, entries[i], is_held) ? 0 : 1;
     }
     float shared = job.tables.hit_model.max_shared_fraction;
-    if (step.pass.method == Method::kGaps && !step.is_among_all) shared = AmbiguityConfig::kMaxSharedFractionAcrossGaps;
+    // The wide pass would also make a second track of what follows a kink.
+    const bool is_strict = step.is_among_all ? job.tables.has_wide_pass
+                                             : step.pass.method == Method::kGaps ||
+                                                   (job.tables.has_wide_pass && step.pass.method == Method::kDisplaced);
+    if (is_strict) shared = AmbiguityConfig::kMaxSharedFractionAcrossGaps;
     return static_cast<float>(lost) <= static_cast<float>(hits) * shared;
   }
 };

@@ -38,6 +38,7 @@ struct Surface {
   float half_thickness;
   float low, high;
   float first_low, first_high, second_low, second_high;  ///< the outline: x and y on a disc, y and z on a plane
+  float facing_x, facing_y, least_facing;
   float margin;  ///< how far outside the extent a track may seem to pass and still have a hit
   float behind;  ///< how far a track may be past a dead layer that lies among the modules of a live one
   float var_rphi, var_r, var_z;
@@ -207,6 +208,7 @@ struct Tables {
   bool has_discs;
 
   bool has_outlines;
+  bool has_half_layers;  ///< of modules on one side of the beam, so that any seed may have layers between its hits
   bool has_strips;
   bool has_coarse;
   bool has_unplaced_hits;  ///< on modules with strips or coarse pixels, so that a fit cannot start from them
@@ -225,11 +227,13 @@ struct Tables {
   /// By from * layer_count + to: the first layer with material that a track may cross between them, or else `to`.
   /// The first table serves seeds of neighbouring layers, and leaves out the layers that vote.
   const int* first_between[2];
+  const int* group_order;  ///< of the seed groups, so that those on one side of the beam follow each other
   const Slice* slices;
   const LayerPairWindow* windows;
   Pass passes[kMostPasses];
   int pass_count;
-  int headings;  ///< 2 if each pass runs in either direction
+  int headings;        ///< 2 if each pass runs in either direction
+  bool has_wide_pass;  ///< a displaced one that was not asked for, and stays near the beam
   float displaced_radius;
   float displaced_impact;
   Hough2DGrid hough_2d[kHough2DRounds];

@@ -31,8 +31,11 @@ struct FollowInwards {
                        gather(job.work.seeds, &Seed::rarity_score, seeds.index) +
                        (is_prompt ? prompt_origin_score(job, follower.state, hits[1])
                                   : displaced_origin_score(job, step.pass, follower.state, start));
-    const Mask survives = follower.is_valid() & (is_prompt ? follower.alive() & (score > 0.0F)
-                                                           : score > FollowingConfig::kMinDisplacedSeedScore);
+    // Hits between a seed's are not looked for, so one that skips a live module is left to the passes for gaps.
+    const Mask is_whole = ~(follower.skipped_cost > 0.0F) | all_lanes_if(step.pass.skips_layers());
+    const Mask survives =
+        follower.is_valid() & is_whole &
+        (is_prompt ? follower.alive() & (score > 0.0F) : score > FollowingConfig::kMinDisplacedSeedScore);
     if (none(survives)) return;
 
     const PerLane<float> score_of(score);

@@ -97,9 +97,11 @@ SAGITTA_INLINE Real inset_within(Real value, Real low, Real high) { return min(v
 
 /// How far inside the edges of a disc or a plane a place on it lies; negative outside.
 SAGITTA_INLINE Real inset_on_flat(const Tables& tables, const Records<Surface>& surface, Real first, Real second) {
-  const Real inset =
-      inset_within(sqrt(first * first + second * second), surface[&Surface::low], surface[&Surface::high]);
+  Real inset = inset_within(sqrt(first * first + second * second), surface[&Surface::low], surface[&Surface::high]);
   if (!tables.has_outlines) return inset;
+  if (tables.has_half_layers)
+    inset = min(inset, (first * surface[&Surface::facing_x] + second * surface[&Surface::facing_y]) -
+                           surface[&Surface::least_facing]);
   return min(inset, min(inset_within(first, surface[&Surface::first_low], surface[&Surface::first_high]),
                         inset_within(second, surface[&Surface::second_low], surface[&Surface::second_high])));
 }

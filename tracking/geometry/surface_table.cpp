@@ -4,6 +4,7 @@
 #include <cmath>
 #include <tuple>
 
+#include <numeric>
 #include "common/detector/material.hpp"
 #include "common/event/units.hpp"
 #include "tracking/binning/config.hpp"
@@ -63,6 +64,9 @@ std::vector<Surface> make_surfaces(const Frame& frame) {
         .first_high = layer.outline.high[0],
         .second_low = layer.outline.low[1],
         .second_high = layer.outline.high[1],
+        .facing_x = layer.outline.facing[0],
+        .facing_y = layer.outline.facing[1],
+        .least_facing = layer.outline.least_facing,
         .margin = detector.measures_z
                       ? (layer.is_plane() || layer.outline != Outline{} ? edge_margin : PlanningConfig::kEdgeMargin) +
                             layer.thickness + layer.sigma_along()
@@ -114,6 +118,17 @@ std::vector<int> first_layers_between(const std::vector<Layer>& layers, bool wit
     }
   }
   return first;
+}
+
+std::vector<int> seed_group_order(std::span<const Surface> surfaces, int groups) {
+  std::vector<float> side(groups);
+  for (const Surface& surface : surfaces)
+    std::fill(side.begin() + surface.first_slice / kSlicesPerGroup, side.end(),
+              std::round(2 * surface.facing_x + surface.facing_y));
+  std::vector<int> order(groups);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](int group) { return side[group]; });
+  return order;
 }
 
 std::vector<StripAxes> make_strip_axes(const Frame& frame) {

@@ -22,6 +22,10 @@ struct PlanningConfig {
   /// Below this hit efficiency the automaton finds enough more tracks to be worth doubling the time.
   static constexpr float kReliableEfficiency = 0.96F;
 
+  /// mm. Without a field, a vertex detector's tracks are looked for up to this distance from the beam in any case:
+  /// those of decays and of hard scatters are what it is for.
+  static constexpr float kWidePassImpact = 10;
+
   // Layers.
 
   /// A layer is coarse if its error along the strips is more than this fraction of its radius. Two such hits give no

@@ -45,7 +45,7 @@ struct Origin {
   float min_middle_radius = 0;
 };
 
-Origin origin_of(const Detector& detector, const Search& search, const Pass& pass) {
+Origin origin_of(const Detector& detector, const Tables& tables, const Pass& pass) {
   Origin origin{TrackingConfig::kBeamSigmas * detector.beam.sigma_z};
   if (pass.method != Method::kDisplaced) return origin;
   float outermost = 0;
@@ -56,10 +56,10 @@ Origin origin_of(const Detector& detector, const Search& search, const Pass& pas
       std::ranges::find_if(detector.layers, [](const Layer& layer) { return layer.is_live() && !layer.is_disc(); });
   if (innermost != detector.layers.end() && detector.measures_z)
     origin.z0_reach = std::max({origin.z0_reach, -innermost->low, innermost->high});
-  origin.impact = search.displaced_impact;
+  origin.impact = tables.displaced_impact;
   if (is_two_way(detector)) {
     // A decay lies on the way to the planes, and its tracks can hardly be told from those of a collision there.
-    origin.z0_reach += search.displaced_radius;
+    origin.z0_reach += tables.displaced_radius;
     return origin;
   }
   origin.min_middle_radius = PlanningConfig::kMinDisplacedMiddleRadius * outermost;
@@ -147,10 +147,10 @@ class SliceWindows {
       NeighbourWalk track(found, reach);
       walk(line, direction, [&](int layer) {
         const Layer& met = detector_.layers[layer];
-        const bool is_half = met.number > 0 && met.outline != Outline{};
-        if (can_seed(met)) track.meet_seeding_layer(layer, tables_.surfaces[layer].hole_cost, is_half);
+
+        if (can_seed(met)) track.meet_seeding_layer(layer, tables_.surfaces[layer].hole_cost, met.is_half());
         if (track.is_done()) return false;
-        track.scatter(is_half ? 0 : kink_in(met));
+        track.scatter(met.is_half() ? 0 : kink_in(met));
         return true;
       });
     };
@@ -283,9 +283,8 @@ class SliceWindows {
 
 }  // namespace
 
-void add_cylindrical_windows(const Detector& detector, const Search& search, const Tables& tables, const Pass& pass,
-                             WindowTable& table) {
-  const Origin origin = origin_of(detector, search, pass);
+void add_cylindrical_windows(const Detector& detector, const Tables& tables, const Pass& pass, WindowTable& table) {
+  const Origin origin = origin_of(detector, tables, pass);
   // The gap pass has many windows, and wide ones, so neighbouring slices share theirs.
   const int group = pass.method == Method::kGaps ? kSlicesPerGroup : 1;
   for (int layer = 0; layer < tables.layer_count; ++layer) {

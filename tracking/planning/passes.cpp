@@ -11,6 +11,11 @@ namespace {
 
 bool is_straight_and_forward(const Detector& detector) { return is_two_way(detector) && detector.field.is_zero(); }
 
+/// Its seeds span the layers that a track passes by, which leaves little to an automaton or a pass for stiff tracks.
+bool is_vertex_detector(const Detector& detector) {
+  return is_straight_and_forward(detector) && std::ranges::any_of(detector.layers, &Layer::is_half);
+}
+
 /// The least momentum across the field. Behind a target that is nearly all of it, and least at the widest angle.
 float softest_momentum(const Detector& detector, const Search& search) {
   if (is_straight_and_forward(detector)) return std::min(search.min_pt, PlanningConfig::kUsualForwardPt);
@@ -37,6 +42,10 @@ bool needs_automaton(const Detector& detector, float softest) {
 
 }  // namespace
 
+bool has_wide_pass(const Detector& detector, const Search& search) {
+  return !search.displaced && is_vertex_detector(detector);
+}
+
 std::vector<Pass> choose_passes(const Detector& detector, const Search& search) {
   std::vector<Pass> passes;
   const auto add = [&](Method method, float momentum) {
@@ -49,7 +58,9 @@ std::vector<Pass> choose_passes(const Detector& detector, const Search& search) 
     }
   };
   const float softest = softest_momentum(detector, search);
-  if (detector.measures_z) {
+  if (is_vertex_detector(detector)) {
+    add(Method::kPrompt, softest);
+  } else if (detector.measures_z) {
     const bool momentum_matters =
         !detector.field.is_zero() ||
         std::ranges::any_of(detector.layers, [](const Layer& layer) { return layer.material > 0; });
@@ -65,7 +76,7 @@ std::vector<Pass> choose_passes(const Detector& detector, const Search& search) 
   } else {
     add(Method::kHough2D, softest);
   }
-  if (search.displaced) add(Method::kDisplaced, softest);
+  if (search.displaced || has_wide_pass(detector, search)) add(Method::kDisplaced, softest);
   if (detector.measures_z) add(Method::kGaps, softest);
   return passes;
 }

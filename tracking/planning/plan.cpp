@@ -33,7 +33,7 @@ void for_each_pointer(Tables& tables, Visit visit) {
   const auto each = [&](auto&... pointers) { (visit(pointers), ...); };
   each(tables.surfaces, tables.field.br, tables.field.bz, tables.field.box, tables.strip_axes, tables.lookup.r_band,
        tables.lookup.z_band, tables.lookup.layer, tables.first_between[0], tables.first_between[1], tables.slices,
-       tables.windows, tables.road_surfaces);
+       tables.windows, tables.road_surfaces, tables.group_order);
   ModuleTables& modules = tables.modules;
   each(modules.frames, modules.layer_of, modules.sensors, modules.corners, modules.variances, modules.grids,
        modules.patch_start, modules.patch_modules);
@@ -136,6 +136,7 @@ Plan::Plan(Detector detector, const Search& search)
   tables_.particle = search.particle;
   tables_.has_discs = !detector_.has_target && std::ranges::any_of(layers, &Layer::is_disc);
   tables_.has_outlines = probe_azimuths(detector_).size() > 1;
+  tables_.has_half_layers = std::ranges::any_of(layers, &Layer::is_half);
   tables_.has_strips = std::ranges::any_of(layers, [](const Layer& layer) { return layer.strips.exist(); });
 
   tables_.has_material = std::ranges::any_of(layers, [](const Layer& layer) { return layer.material > 0; });
@@ -146,7 +147,8 @@ Plan::Plan(Detector detector, const Search& search)
   tables_.z0_reach = TrackingConfig::kBeamSigmas * tables_.beam.sigma_z +
                      (detector_.has_target ? TrackingConfig::kWindowSigmas * TrackingConfig::kHeavyFlavourImpact : 0);
   tables_.displaced_radius = search.displaced_radius;
-  tables_.displaced_impact = search.displaced_impact;
+  tables_.has_wide_pass = has_wide_pass(detector_, search);
+  tables_.displaced_impact = tables_.has_wide_pass ? PlanningConfig::kWidePassImpact : search.displaced_impact;
   // Until the block is finished, these two serve the trial tracks.
   const BoxMap box = add_field(frame_, tables_.field, packer);
   const std::vector<Surface> surfaces = make_surfaces(frame_);
@@ -155,8 +157,10 @@ Plan::Plan(Detector detector, const Search& search)
 
   tables_.has_unplaced_hits =
       detector_.modules && (tables_.has_coarse || std::ranges::any_of(layers, &Layer::has_strip_modules));
-  if (tables_.has_discs)
+  if (tables_.has_discs) {
     tables_.seed_groups = (surfaces.back().first_slice + surfaces.back().slices) / kSlicesPerGroup + 1;
+    packer.add(tables_.group_order, seed_group_order(surfaces, tables_.seed_groups));
+  }
 
   WindowTable windows;
   const std::vector<Pass> passes = choose_passes(detector_, search);
@@ -165,7 +169,7 @@ Plan::Plan(Detector detector, const Search& search)
   for (Pass pass : passes) {
     pass.first_slice = static_cast<int>(windows.slices.size());
     tables_.surface_kind == SurfaceKind::kPlanes ? add_planar_windows(tables_, pass, windows)
-                                                 : add_cylindrical_windows(detector_, search, tables_, pass, windows);
+                                                 : add_cylindrical_windows(detector_, tables_, pass, windows);
     int rounds = pass.method == Method::kHough2D ? kHough2DRounds : 0;
     for (const Slice& slice : std::span(windows.slices).subspan(pass.first_slice))
       rounds = std::max(rounds, slice.round == kNeverMiddle ? 0 : slice.round + 1);

@@ -28,10 +28,11 @@ inline int round_for(const Pass& pass, int layers_beyond) {
   return offset == 0 ? std::min(triple, 2) : 2 + offset;
 }
 
+inline constexpr int kThirdRound = 2;
+
 /// A long track has been tried with several triples of layers before its late rounds, which cost most and find least.
 inline void economise(Slice& slice, const Tables& tables, const Pass& pass, int layer, int path, int layers_beyond) {
   if (pass.method != Method::kPrompt || path < SeedingConfig::kLongPath || tables.has_strips) return;
-  constexpr int kThirdRound = 2;
   slice.has_one_seed = true;
   if (slice.round >= kThirdRound && path >= SeedingConfig::kVeryLongPath) {
     const float hits =
@@ -49,7 +50,11 @@ inline void schedule(Slice& slice, const Tables& tables, const Pass& pass, int l
   const bool is_short = path <= SeedingConfig::kShortPath && !tables.has_automaton;
   if (pass.method != Method::kGaps) {
     slice.round = round_for(pass, layers_beyond);
-    slice.has_rarity_score = is_short && tables.has_field && pass.method == Method::kPrompt;
+    slice.has_rarity_score =
+        pass.method == Method::kPrompt && ((is_short && tables.has_field) || tables.has_half_layers);
+    slice.has_one_seed = tables.has_half_layers;
+    if (pass.method == Method::kDisplaced && tables.has_wide_pass && slice.round > kThirdRound)
+      slice.round = kNeverMiddle;
     economise(slice, tables, pass, layer, path, layers_beyond);
     return;
   }
@@ -111,8 +116,7 @@ inline void put_nearest_first(std::vector<Neighbour>& neighbours) {
 }
 
 /// These append a pass's slices and windows to the table: for barrels and discs, and for the planes behind a target.
-void add_cylindrical_windows(const Detector& detector, const Search& search, const Tables& tables, const Pass& pass,
-                             WindowTable& table);
+void add_cylindrical_windows(const Detector& detector, const Tables& tables, const Pass& pass, WindowTable& table);
 void add_planar_windows(const Tables& tables, const Pass& pass, WindowTable& table);
 
 }  // namespace sagitta::tracking

@@ -28,7 +28,7 @@ SAGITTA_INLINE Arrival go_to_layer(TrackState& state, const Tables& tables, cons
 template <class Visit>
 SAGITTA_INLINE void go_through_layers_between(TrackState& state, const Tables& tables, const Pass& pass, Int from,
                                               Int to, Direction direction, Mask lanes, Visit visit) {
-  const int* const first_between = tables.first_between[pass.skips_layers() ? 1 : 0];
+  const int* const first_between = tables.first_between[pass.skips_layers() || tables.has_half_layers ? 1 : 0];
   Int layer = gather(first_between, from * tables.layer_count + to);
   if (none(layer != to)) return;
   const Int last = gather(first_between, to * tables.layer_count + from);

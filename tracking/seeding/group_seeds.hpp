@@ -21,13 +21,13 @@ struct CountSeeds : OnFoundSeeds {
   }
 };
 
-/// The groups' own order does not matter.
+/// The groups' order changes no result.
 struct OpenGroups {
   static constexpr bool kScatters = true;
   static constexpr int kItems = 1;
   SAGITTA_INLINE static int size(const Job& job, Step /*step*/) { return job.tables.seed_groups; }
   SAGITTA_INLINE static void run(const Job& job, Step /*step*/, int index, int /*end*/) {
-    SeedGroup& group = job.work.seed_groups[index];
+    SeedGroup& group = job.work.seed_groups[job.tables.group_order[index]];
     if (group.size > 0) group = {0, Atomics{job.shared}.add(job.work.counters->grouped_seeds, group.size)};
   }
 };

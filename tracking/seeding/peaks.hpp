@@ -113,8 +113,9 @@ SAGITTA_INLINE void match_votes(const Job& job, const MiddleHit& middle, const A
                                          : are_in_range(job, middle, middle.windows[window], votes);
   };
   const Votes& outer = cast.votes;
-  constexpr float kWorst = kMethod == Method::kGaps ? INFINITY : SeedingConfig::kPeakChi2;
-  Real least[2] = {kWorst, kWorst};
+  const bool prefers_near = kMethod == Method::kGaps || (kMethod != Method::kAutomaton && job.tables.has_half_layers);
+  const float worst = prefers_near ? INFINITY : float{SeedingConfig::kPeakChi2};
+  Real least[2] = {worst, worst};
   Int partner[2] = {-1, -1};
   for (int first = 0; first < inner.doublets.size(); first += 32) {
     for (unsigned near = near_votes(inner, first, outer, cast.valid); near != 0; near &= near - 1) {
@@ -127,7 +128,7 @@ SAGITTA_INLINE void match_votes(const Job& job, const MiddleHit& middle, const A
                           Real(square(outer.slope - other.slope)) * both_transverse) /
                              (both_transverse * both_slope),
                          INFINITY);
-      if constexpr (kMethod == Method::kGaps) {
+      if (prefers_near) {
         const float holes = middle.windows[inner.doublets.window(vote)].hole_cost +
                             middle.windows[outer_doublets.window(first_outer)].hole_cost;
         chi2 = select(chi2 < SeedingConfig::kPeakChi2, chi2 + SeedingConfig::kChi2PerHoleCost * holes, INFINITY);
