@@ -210,6 +210,7 @@ class SliceWindows {
       low = std::min(low, v);
       high = std::max(high, v);
     }
+    if (is_two_way(detector_)) is_outer ? low = std::max(low, low_) : high = std::min(high, high_);
     return {std::clamp(low, other.low, other.high), std::clamp(high, other.low, other.high)};
   }
 

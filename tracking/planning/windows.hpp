@@ -32,7 +32,9 @@ inline constexpr int kThirdRound = 2;
 
 /// A long track has been tried with several triples of layers before its late rounds, which cost most and find least.
 inline void economise(Slice& slice, const Tables& tables, const Pass& pass, int layer, int path, int layers_beyond) {
-  if (pass.method != Method::kPrompt || path < SeedingConfig::kLongPath || tables.has_strips) return;
+  // Among the collisions the path depends on z0, so no track is known to be long.
+  if (pass.method != Method::kPrompt || path < SeedingConfig::kLongPath || tables.has_strips || tables.headings > 1)
+    return;
   slice.has_one_seed = true;
   if (slice.round >= kThirdRound && path >= SeedingConfig::kVeryLongPath) {
     const float hits =

@@ -12,8 +12,8 @@ class DoubletCuts {
  public:
   DoubletCuts() = default;
   SAGITTA_INLINE DoubletCuts(const Job& job, const MiddleHit& middle, const LayerPairWindow& window, float side)
-      : time_margin_(job.work.time != nullptr ? window.time_margin : 0) {
-    if (time_margin_ > 0) time_ = job.work.time[middle.hit], side_ = side, slowness2_ = window.slowness2;
+      : time_margin_(job.work.time != nullptr ? window.time_margin : 0), side_(side), radius_(middle.radius) {
+    if (time_margin_ > 0) time_ = job.work.time[middle.hit], slowness2_ = window.slowness2;
     if constexpr (kMethod == Method::kDisplaced) {
       cross_per_length_ = middle.radius * window.max_sine;
     } else {
@@ -36,6 +36,11 @@ class DoubletCuts {
            (abs(chords.rise - chords.length * slope_) < chords.length * rise_per_length_ + rise_);
   }
 
+  /// Where tracks go both ways, this tells one from its reverse.
+  [[nodiscard]] SAGITTA_INLINE Mask leads_outwards(const Chords& chords) const {
+    return (chords.radius - radius_) * side_ > 0.0F;
+  }
+
   [[nodiscard]] SAGITTA_INLINE bool has_times() const { return time_margin_ > 0; }
 
   /// Whether the flight between the hits is no quicker than light and no slower than a proton, or either has no time.
@@ -49,7 +54,7 @@ class DoubletCuts {
   }
 
  private:
-  float time_margin_ = 0, time_ = 0, side_ = 0, slowness2_ = 0;
+  float time_margin_ = 0, side_ = 0, radius_ = 0, time_ = 0, slowness2_ = 0;
   Real cross_per_length_ = 0.0F, cross_per_radius_ = 0.0F, cross_ = 0.0F;
   Real slope_ = 0.0F, rise_per_length_ = 0.0F, rise_ = 0.0F;
 };

@@ -18,7 +18,7 @@ class DoubletSearch {
     int filled = 0;
     do {
       while (hit_ < run_end_ && filled < Doublets::kCapacity && (!job.tables.has_strips || skip_used_hits(job)))
-        test_hits(job.work, middle, doublets, filled);
+        test_hits(job, middle, doublets, filled);
     } while (filled < Doublets::kCapacity && next_run(job, middle));
     doublets.resize(filled);
     doublets_ += filled;
@@ -33,7 +33,8 @@ class DoubletSearch {
   }
 
  private:
-  SAGITTA_INLINE void test_hits(const Workspace& work, const MiddleHit& middle, Doublets& doublets, int& filled) {
+  SAGITTA_INLINE void test_hits(const Job& job, const MiddleHit& middle, Doublets& doublets, int& filled) {
+    const Workspace& work = job.work;
     HitPositions places[kAtOnce];
     Int is_used[kAtOnce];
     SAGITTA_UNROLL for (int i = 0; i < kAtOnce; ++i) {
@@ -43,6 +44,7 @@ class DoubletSearch {
     SAGITTA_UNROLL for (int i = 0; i < kAtOnce; ++i, hit_ += kLanes) {
       const Chords chords = Chords::to(middle, places[i]);
       Mask keep = cuts_.passes(chords) & (is_used[i] == 0) & first_lanes(run_end_ - hit_);
+      if (job.tables.headings > 1) keep &= cuts_.leads_outwards(chords);
       if (cuts_.has_times()) keep &= cuts_.is_in_time(chords, load(work.time + hit_));
       doublets.put(filled, keep, window_, hit_, chords);
     }
