@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "client/feeder.hpp"
+#include "common/detector/hit_binder.hpp"
 #include "common/event/limits.hpp"
 #include "io/csv/hits_file.hpp"
 #include "io/load_settings.hpp"

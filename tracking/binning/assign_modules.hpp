@@ -33,9 +33,17 @@ struct AssignModules {
   }
 
   SAGITTA_INLINE static int nearest_module(const ModuleTables& modules, int patch, const Triple& hit, float least2) {
+    const int end = modules.patch_start[patch + 1];
+    for (int place = modules.patch_start[patch]; place < end; ++place) {
+      const ModuleFrame& frame = modules.frames[modules.patch_modules[place]];
+      const Triple offset = minus(hit, frame.centre);
+      if (const float depth = dot(offset, frame.normal);
+          depth * depth < BinningConfig::kOnModule2 &&
+          is_on_sensor(modules, frame.sensor, dot(offset, frame.u), dot(offset, frame.v)))
+        return modules.patch_modules[place];
+    }
     int nearest = -1;
-    for (int place = modules.patch_start[patch];
-         place < modules.patch_start[patch + 1] && least2 > BinningConfig::kOnModule2; ++place) {
+    for (int place = modules.patch_start[patch]; place < end; ++place) {
       const ModuleFrame& frame = modules.frames[modules.patch_modules[place]];
       if (const float depth = dot(minus(hit, frame.centre), frame.normal); !(depth * depth < least2)) continue;
       if (const float distance2 = distance2_from(modules, frame, hit); distance2 < least2)

@@ -25,6 +25,8 @@ struct SensorShape {
   int first_corner, corners;
   float var_u, var_v;   ///< of a hit that brings none; 0 along strips
   float low_v, high_v;  ///< of the outline
+  float half_u;         ///< of a trapezoid or rectangle, at v = 0; else 0
+  float half_u_per_v;
   SensorAxis axes[2];
 };
 

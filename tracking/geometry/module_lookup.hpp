@@ -26,8 +26,10 @@ SAGITTA_INLINE void for_each_edge(const ModuleTables& modules, int sensor, Visit
       visit(corners[before], corners[corner]);
 }
 
-/// A ray from inside crosses an odd number of edges.
 SAGITTA_INLINE bool is_on_sensor(const ModuleTables& modules, int sensor, float u, float v) {
+  if (const SensorShape& shape = modules.sensors[sensor]; shape.half_u > 0)
+    return std::max(fabsf(v) - shape.high_v, fabsf(u) - (shape.half_u + shape.half_u_per_v * v)) < 0;
+  // A ray from inside a polygon crosses an odd number of edges.
   bool is_inside = false;
   for_each_edge(modules, sensor, [&](const LocalPoint& from, const LocalPoint& to) {
     const bool is_left = (to[0] - from[0]) * (v - from[1]) > (to[1] - from[1]) * (u - from[0]);

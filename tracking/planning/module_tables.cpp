@@ -25,6 +25,9 @@ void add_sensors(const ModuleTable& table, ModuleTables& tables, Packer& packer)
     SensorShape& shape = shapes.emplace_back(
         SensorShape{static_cast<int>(corners.size()), static_cast<int>(sensor.outline.size()), square(sensor.sigma(0)),
                     sensor.has_strips() ? 0 : square(sensor.sigma(1)), low, high});
+    if (const float narrow = std::abs(sensor.outline[0][0]), wide = std::abs(sensor.outline[2][0]);
+        sensor.outline == trapezoid(narrow, wide, high))
+      shape.half_u = (narrow + wide) / 2, shape.half_u_per_v = (wide - narrow) / (2 * high);
     corners.insert(corners.end(), sensor.outline.begin(), sensor.outline.end());
     for (const int axis : {0, 1}) {
       shape.axes[axis] = {sensor.channels[axis], sensor.origin[axis], sensor.pitch[axis],
