@@ -92,8 +92,8 @@ class SliceWindows {
   }
 
   Slice window(std::vector<LayerPairWindow>& windows) const {
-    auto inner = neighbours(-pass_.heading, reach_of(pass_));
-    auto outer = neighbours(pass_.heading, reach_of(pass_));
+    auto inner = neighbours(-pass_.heading, reach_of(tables_, pass_));
+    auto outer = neighbours(pass_.heading, reach_of(tables_, pass_));
     Slice slice{.round = kNeverMiddle, .first_window = static_cast<int>(windows.size()), .least_softness = 1};
     const bool has_middle_hits =
         !inner.empty() && !outer.empty() && can_seed(middle_layer_) && pass_.method != Method::kHough2D;

@@ -245,7 +245,7 @@ void add_planar_windows(const Tables& tables, const Pass& pass, WindowTable& tab
   const PlanarWindows maker(tables, pass);
   for (int plane = 0; plane < tables.layer_count; ++plane) {
     for (int index = 0; index < tables.surfaces[plane].slices; ++index)
-      table.slices.push_back(maker.window(plane, index, reach_of(pass), table.windows));
+      table.slices.push_back(maker.window(plane, index, reach_of(tables, pass), table.windows));
   }
 }
 

@@ -48,14 +48,14 @@ inline void economise(Slice& slice, const Tables& tables, const Pass& pass, int 
 
 /// Gives a slice of a layer its round, from the voting layers that a track crosses in all and beyond that one.
 inline void schedule(Slice& slice, const Tables& tables, const Pass& pass, int layer, int path, int layers_beyond) {
-  // The automaton has spanned the gaps of short tracks already.
-  const bool is_short = path <= SeedingConfig::kShortPath && !tables.has_automaton;
+  // The automaton has spanned the gaps of short tracks already, and so have seeds among half layers.
+  const bool is_short = path <= SeedingConfig::kShortPath && !tables.has_automaton && !tables.has_half_layers;
   if (pass.method != Method::kGaps) {
     slice.round = round_for(pass, layers_beyond);
     slice.has_rarity_score =
         pass.method == Method::kPrompt && ((is_short && tables.has_field) || tables.has_half_layers);
     slice.has_one_seed = tables.has_half_layers;
-    if (pass.method == Method::kDisplaced && tables.has_wide_pass && slice.round > kThirdRound)
+    if (pass.method == Method::kDisplaced && tables.has_wide_pass && slice.round >= kThirdRound)
       slice.round = kNeverMiddle;
     economise(slice, tables, pass, layer, path, layers_beyond);
     return;
@@ -71,8 +71,9 @@ inline void schedule(Slice& slice, const Tables& tables, const Pass& pass, int l
 inline bool is_first(const Pass& pass) { return pass.number == (pass.heading > 0 ? 0 : 1); }
 
 /// How many layers on either side a middle hit's segments reach.
-inline int reach_of(const Pass& pass) {
-  if (pass.method == Method::kGaps) return SeedingConfig::kGapReach;
+inline int reach_of(const Tables& tables, const Pass& pass) {
+  if (pass.method == Method::kGaps)
+    return tables.has_half_layers ? SeedingConfig::kGapReachAmongHalves : SeedingConfig::kGapReach;
   return pass.method == Method::kAutomaton ? 2 : 1;
 }
 

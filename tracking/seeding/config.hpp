@@ -56,6 +56,7 @@ struct SeedingConfig {
 
   /// Windows in so many layers on either side.
   static constexpr int kGapReach = 8;
+  static constexpr int kGapReachAmongHalves = 3;  ///< which is six half layers
   /// A peak's rank worsens by this chi2 for each unit of hole cost. The nearest layers go first, since hits between a
   /// seed's are not looked for.
   static constexpr float kChi2PerHoleCost = kPeakChi2 / 2;
