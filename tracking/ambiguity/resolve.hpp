@@ -20,7 +20,7 @@ struct OnOpenCandidates {
   SAGITTA_INLINE static bool competes(const Candidate& candidate, Step step) {
     const bool takes_all =
         step.is_among_all || step.pass.method == Method::kHough2D || step.pass.method == Method::kGaps;
-    const bool is_sure = (candidate.score >= AmbiguityConfig::kSureScore) & !candidate.starts_late;
+    const bool is_sure = (candidate.score >= AmbiguityConfig::kSureScore) & !candidate.waits;
     return (candidate.status == CandidateStatus::kOpen) & (takes_all | is_sure);
   }
 

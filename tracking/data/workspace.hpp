@@ -59,7 +59,8 @@ struct Candidate {
   int hits;
   CandidateStatus status;
   bool is_like_chance;  ///< it has holes, before or beyond its last hit, or was picked from very many hits
-  bool starts_late;  ///< it is prompt only if its first layers are dead, and may be the outer part of a displaced track
+  /// It competes only once all are known: it may be the outer part of a displaced track, or have wrong inner hits.
+  bool waits;
 };
 
 /// An entry is a hit's index, or this for a layer without one.

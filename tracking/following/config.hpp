@@ -65,6 +65,10 @@ struct FollowingConfig {
   /// One track in twenty comes from a decay in flight, and misses the beam by about 1 mm (the square, in mm^2).
   static constexpr float kDecayCost = 3;
   static constexpr float kDecayImpact2 = 1;
+  /// Below 1 GeV a road can hold other tracks' hits in several layers in a row. A candidate that has a hole, or misses
+  /// the beam by three standard deviations, may have followed them, and waits for one from an inner seed.
+  static constexpr float kStrayingQOverPt = 1;
+  static constexpr float kStrayingImpactChi2 = 9;
   /// Without a field, the most that a track gains from few hits lining up with the beam. It must still earn some score.
   static constexpr float kMaxAlignmentScore = kMinScore * 0.8F;
   /// A displaced track may pass the limit on d0 by three standard deviations (their square) and 1 mm (in mm^2).

@@ -26,11 +26,11 @@ struct FollowInwards {
     Follower<kInwards> follower(job, hits, start.q_over_pt, start.variance, seeds.valid & start.is_in_range, step.pass,
                                 hole_cost);
     follower.follow();
+    const OriginScore origin = is_prompt ? prompt_origin_score(job, follower.state, hits[1])
+                                         : OriginScore{displaced_origin_score(job, step.pass, follower.state, start)};
     const Real score = follower.seed_score + follower.score - follower.required_hole_cost -
                        (job.tables.modules.count > 0 ? min(follower.skipped_cost, hole_cost) : hole_cost) +
-                       gather(job.work.seeds, &Seed::rarity_score, seeds.index) +
-                       (is_prompt ? prompt_origin_score(job, follower.state, hits[1])
-                                  : displaced_origin_score(job, step.pass, follower.state, start));
+                       gather(job.work.seeds, &Seed::rarity_score, seeds.index) + origin.score;
     // Hits between a seed's are not looked for, so one that skips a live module is left to the passes for gaps.
     const Mask is_whole = ~(follower.skipped_cost > 0.0F) | all_lanes_if(step.pass.skips_layers());
     const Mask survives =
@@ -43,7 +43,10 @@ struct FollowInwards {
     const PerLane<float> variance(follower.state.cov(kQOverPt, kQOverPt));
     const PerLane<int> found(follower.hits);
     const PerLane<int> holes(follower.holes);
-    const PerLane<int> is_late(one_if(follower.is_past_dead_regions() & all_lanes_if(is_prompt)));
+    const Mask may_have_strayed = all_lanes_if(job.tables.has_field && job.tables.has_overlaps) &
+                                  (abs(follower.state.q_over_pt) > FollowingConfig::kStrayingQOverPt) &
+                                  ((origin.impact_chi2 > FollowingConfig::kStrayingImpactChi2) | (follower.holes > 0));
+    const PerLane<int> waits(one_if((follower.is_past_dead_regions() | may_have_strayed) & all_lanes_if(is_prompt)));
     int place = reserve(job, job.work.counters->candidates, count(survives), job.candidate_capacity);
     for (const int lane : LanesOf(survives)) {
       if (place >= job.candidate_capacity) return;
@@ -53,10 +56,10 @@ struct FollowInwards {
       length += follower.copy_path(lane, entries + length, job.tables.longest_path - length);
       while (!is_prompt && entries[length - 1] < 0) --length;
       job.work.candidates[place++] = {
-          score_of[lane],    q_over_pt[lane],        variance[lane],
-          seed.id,           first + lane,           length,
-          3 + found[lane],   CandidateStatus::kOpen, holes[lane] > 0 || seed.has_many_doublets,
-          is_late[lane] != 0};
+          score_of[lane],  q_over_pt[lane],        variance[lane],
+          seed.id,         first + lane,           length,
+          3 + found[lane], CandidateStatus::kOpen, holes[lane] > 0 || seed.has_many_doublets,
+          waits[lane] != 0};
     }
   }
 };

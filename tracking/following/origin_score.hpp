@@ -10,8 +10,13 @@
 
 namespace sagitta::tracking::SAGITTA_LANES {
 
+struct OriginScore {
+  Real score;
+  Real impact_chi2 = 0.0F;  ///< of a prompt track's distance from the beam
+};
+
 /// A prompt track's score for how well it points back to the beam spot.
-SAGITTA_INLINE Real prompt_origin_score(const Job& job, TrackState state, Int middle) {
+SAGITTA_INLINE OriginScore prompt_origin_score(const Job& job, TrackState state, Int middle) {
   const BeamSpot& beam = job.tables.beam;
   go_back_to(state, job.tables, beam.x, beam.y);
   const Real impact2 = square(state.left(beam.x - state.at.x, beam.y - state.at.y));
@@ -22,13 +27,14 @@ SAGITTA_INLINE Real prompt_origin_score(const Job& job, TrackState state, Int mi
   const Real along =
       neg_log_likelihood(square(state.at.z - beam.z) / (state.cov(kLoc1, kLoc1) + beam.sigma_z * beam.sigma_z));
   const Real usual = FollowingConfig::kBeamScore - across - along;
-  if (job.tables.has_field) return usual;
+  if (job.tables.has_field) return {usual, impact2 / variance};
   // With no curvature to choose, few of a layer's hits line up with the middle hit and the beam.
   const Int layer = gather(job.work.layer, middle);
   const Real aligned_hits = Real(unused_fraction(job, layer) * to_real(hits_in(job, layer))) * sqrt(variance) /
                             gather(job.work.radius, middle);
-  return usual +
-         clamp(SeedingConfig::kLogOfUsualDoublets - rough_log(aligned_hits), 0.0F, FollowingConfig::kMaxAlignmentScore);
+  return {usual + clamp(SeedingConfig::kLogOfUsualDoublets - rough_log(aligned_hits), 0.0F,
+                        FollowingConfig::kMaxAlignmentScore),
+          impact2 / variance};
 }
 
 /// A displaced track's score for its prior: the seed's curvature could have been any, and it is one of many trials. It
