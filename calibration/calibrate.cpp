@@ -135,8 +135,10 @@ void rescale(std::vector<double>& variances, const std::vector<Residual>& residu
   }
 }
 
-bool has_no_hole(const std::vector<checks::Crossing>& path) {
-  return !path.empty() && std::ranges::count(path, checks::Crossing::Kind::kHole, &checks::Crossing::kind) == 0;
+bool has_no_hole(const Detector& detector, const std::vector<checks::Crossing>& path) {
+  return !path.empty() && std::ranges::none_of(path, [&](const checks::Crossing& crossing) {
+    return crossing.kind == checks::Crossing::Kind::kHole && detector.layers[crossing.layer].is_live();
+  });
 }
 
 float median_of(std::vector<float> values) {
@@ -189,7 +191,8 @@ std::vector<const Track*> sure_tracks(const Detector& detector, std::span<const 
       }
       // Short tracks are often chance, but where a detector has few layers those without a hole are all there is.
       constexpr std::size_t kSureLayers = 6;
-      if (path.size() < kSureLayers && !has_no_hole(checks::path_of(detector, index, hits.columns(), own, true)))
+      if (path.size() < kSureLayers &&
+          !has_no_hole(detector, checks::path_of(detector, index, hits.columns(), own, true)))
         return;
       tracks.push_back(&track);
       visit(track, path);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "calibration/module_text.hpp"
+#include "common/event/units.hpp"
 #include "io/toml/detector_file.hpp"
 #include "io/toml/toml_text.hpp"
 
@@ -22,6 +23,11 @@ std::string layer_text(const Layer& layer, bool measures_z, bool explain) {
     if (layer.outline == Outline{}) break;
     line(fmt::format("{} = [{:.1f}, {:.1f}]", axis == 0 ? 'x' : 'y', layer.outline.low[axis], layer.outline.high[axis]),
          "the part of the disc that is there");
+  }
+  if (const auto [x, y] = layer.outline.facing; layer.is_half()) {
+    line(fmt::format("side = {{ degrees = {:.0f}, from = {:.1f} }}", std::atan2(y, x) * 180 / kPi,
+                     layer.outline.least_facing),
+         "it lies at least so far from the beam's axis in this direction");
   }
   if (!layer.is_live()) return text + fmt::format("material = {:.4f}\nefficiency = 0  # passive\n", layer.material);
   line(fmt::format("thickness = {:.2f}", layer.thickness), "the depth over which its modules are staggered");

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <complex>
 #include <functional>
-#include <map>
-#include <set>
-#include <tuple>
 
+#include <set>
+
+#include "calibration/infer_outlines.hpp"
 #include "common/event/units.hpp"
 
 namespace sagitta::calibration {
@@ -29,8 +29,7 @@ struct Cluster {
 };
 
 constexpr std::size_t kFewestHits = 8;
-/// So many hits all round the beam would leave one side empty less than once in a thousand times.
-constexpr std::size_t kEnoughToTell = 20;
+
 /// A layer is thinner than this share of its radius, and a ring of discs is wider.
 constexpr float kThin = 0.12F;
 
@@ -58,15 +57,14 @@ Layer first_guess(Layer::Shape shape, const Cluster& across, float low, float hi
 
 /// Half-planes that interleave in z are layers of their own, unlike staggered modules that go all round the beam.
 std::vector<Cluster> split_into_sides(const Cluster& disc) {
-  constexpr float kGap = 0.5F;       // mm
-  constexpr float kLopsided = 0.4F;  // the mean of the hits' directions is 0.64 long for an even half, and 0 all round
+  constexpr float kGap = 0.5F;  // mm
   std::vector<Cluster> sides;
   std::complex<float> last_facing;
   for (const Cluster& part : clusters(disc.spots, &Spot::z, [](float) { return kGap; })) {
     std::complex<float> facing;
     for (const Spot& spot : part.spots) facing += std::polar(1 / static_cast<float>(part.spots.size()), spot.phi);
     if (std::abs(facing) < kLopsided) return {disc};
-    if (sides.empty() || std::abs(std::arg(facing / last_facing)) > kPi / 3) sides.push_back({{}, part.low, 0});
+    if (sides.empty() || std::abs(std::arg(facing / last_facing)) > 2 * kPi / 3) sides.push_back({{}, part.low, 0});
     sides.back().spots.insert(sides.back().spots.end(), part.spots.begin(), part.spots.end());
     sides.back().high = part.high;
     last_facing = facing;
@@ -74,6 +72,23 @@ std::vector<Cluster> split_into_sides(const Cluster& disc) {
   // Of a staggered disc with few hits, some part may be lopsided by chance and the rest too small to count.
   const auto is_convincing = [](const Cluster& side) { return side.spots.size() >= kEnoughToTell; };
   return sides.size() > 1 && std::ranges::all_of(sides, is_convincing) ? sides : std::vector{disc};
+}
+
+bool is_too_deep(const Cluster& disc, float radius) { return disc.width() > kThin * radius + 10; }
+
+std::vector<Cluster> along_z(const Cluster& ring) {
+  return clusters(ring.spots, &Spot::z, [&](float) { return std::max(8.0F, 0.03F * ring.high); });
+}
+
+/// Rings of inclined modules stand at their own z at each radius, and lie closer together than other rings.
+void add_inclined_rings(const Cluster& rings, std::vector<Layer>& discs) {
+  constexpr float kGap = 5;  // mm
+  const auto along_r = [](const Cluster& part) { return clusters(part.spots, &Spot::r, [](float) { return kGap; }); };
+  for (const Cluster& row : along_r(rings)) {
+    for (const Cluster& ring : along_z(row)) {
+      if (!is_too_deep(ring, row.high)) discs.push_back(first_guess(Layer::Shape::kDisc, ring, row.low, row.high));
+    }
+  }
 }
 
 /// Endcaps come as rings of sensors of one kind, each ring a row of discs along z.
@@ -92,10 +107,12 @@ std::vector<Layer> find_discs(std::vector<Spot> spots) {
     }
     const float strip = end - first > 1 ? ring.width() / static_cast<float>(end - first - 1) : 0;
     std::vector<Cluster> row;
-    for (const Cluster& disc : clusters(ring.spots, &Spot::z, [&](float) { return std::max(8.0F, 0.03F * ring.high); }))
-      std::ranges::move(split_into_sides(disc), std::back_inserter(row));
+    for (const Cluster& disc : along_z(ring)) std::ranges::move(split_into_sides(disc), std::back_inserter(row));
+    if (std::ranges::any_of(row, [&](const Cluster& disc) { return is_too_deep(disc, ring.high); })) {
+      add_inclined_rings(ring, discs);
+      continue;
+    }
     for (const Cluster& disc : row) {
-      if (disc.width() > kThin * ring.high + 10) continue;
       Layer& layer =
           discs.emplace_back(first_guess(Layer::Shape::kDisc, disc, ring.low - strip / 2, ring.high + strip / 2));
       layer.sigma_r = std::max(layer.sigma_r, strip / std::sqrt(12.0F));
@@ -172,41 +189,6 @@ Layer take_barrel(const Cluster& band, const std::vector<Layer>& discs, std::vec
                             high + unseen(to, high - barrel.spots[barrel.spots.size() - 1 - few].z));
   recognise_ideal(layer, barrel.spots);
   return layer;
-}
-
-/// Gives outlines to the discs that are there on one side of the beam only. Those on the same side share theirs,
-/// since one disc's hits seldom reach its corners.
-void outline_discs(std::vector<Layer>& discs, std::span<const Hits> events) {
-  constexpr Outline kEmpty{{INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
-  const auto widen = [](Outline& outline, const Outline& by) {
-    for (const int axis : {0, 1}) {
-      outline.low[axis] = std::min(outline.low[axis], by.low[axis]);
-      outline.high[axis] = std::max(outline.high[axis], by.high[axis]);
-    }
-  };
-  using Kind = std::tuple<float, bool, bool, bool, bool>;
-  std::map<Kind, Outline> shared;
-  std::vector<std::pair<Layer*, Kind>> partial;
-  for (Layer& disc : discs) {
-    Outline seen = kEmpty;
-    std::size_t count = 0;
-    for (const Hits& hits : events) {
-      for (std::size_t hit = 0; hit < hits.size(); ++hit) {
-        if (std::abs(hits.z[hit] - disc.position) > disc.thickness / 2 + 0.1F) continue;
-        widen(seen, {{hits.x[hit], hits.y[hit]}, {hits.x[hit], hits.y[hit]}});
-        ++count;
-      }
-    }
-    const float near = disc.low / 2;
-    const Kind kind{disc.high, seen.low[0] > -near, seen.low[1] > -near, seen.high[0] < near, seen.high[1] < near};
-    if (count < kEnoughToTell || kind == Kind{disc.high, false, false, false, false}) continue;
-    widen(shared.try_emplace(kind, kEmpty).first->second, seen);
-    partial.emplace_back(&disc, kind);
-  }
-  for (const auto& [disc, kind] : partial) {
-    disc->outline = shared[kind];
-    widen(disc->outline, {disc->outline.low, {disc->outline.low[0] + 2, disc->outline.low[1] + 2}});
-  }
 }
 
 }  // namespace

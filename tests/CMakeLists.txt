@@ -50,11 +50,12 @@ add_executable(sagitta-unit-tests
   client/feeder_test.cpp
   common/event_batch_test.cpp common/shared_memory_test.cpp
   library/event_loop_test.cpp
-  io/detector_file_test.cpp io/field_map_test.cpp io/hits_file_test.cpp io/user_files_test.cpp
+  io/detector_file_test.cpp io/field_map_test.cpp io/hits_file_test.cpp io/module_file_test.cpp io/user_files_test.cpp
   master/coordinator_test.cpp master/device_time_test.cpp master/endpoints_test.cpp
   master/listener_test.cpp master/local_users_test.cpp master/scheduler_test.cpp
   tracking/backends/devices_test.cpp tracking/backends/gpus_test.cpp
   tracking/pipeline/displaced_test.cpp tracking/pipeline/finding_test.cpp tracking/pipeline/fit_test.cpp
+  tracking/clustering/clustering_test.cpp tracking/pipeline/modules_test.cpp
   tracking/pipeline/imperfections_test.cpp tracking/pipeline/planes_test.cpp tracking/pipeline/reference_fit.cpp
   validation/score_test.cpp validation/settings_check_test.cpp
   worker/cpu_quota_test.cpp worker/sharing_test.cpp)

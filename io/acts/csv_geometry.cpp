@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <set>
 
+#include <map>
+#include "common/event/errors.hpp"
 #include "io/acts/geometry.hpp"
 #include "io/csv/optional_columns.hpp"
 #include "io/csv/table_reader.hpp"
-#include <map>
-#include "common/event/errors.hpp"
 
 namespace sagitta::acts {
 namespace {
@@ -39,7 +39,8 @@ class CsvGeometry {
   /// ACTS writes -1 for what it does not know.
   float size_if_known(std::string_view name) { return table_.find({name}) ? std::max(number(name), 0.0F) : 0; }
   Triple axis(char name) {
-    return {number(fmt::format("rot_x{}", name)), number(fmt::format("rot_y{}", name)), number(fmt::format("rot_z{}", name))};
+    return {number(fmt::format("rot_x{}", name)), number(fmt::format("rot_y{}", name)),
+            number(fmt::format("rot_z{}", name))};
   }
 
   void read_row() {
@@ -47,22 +48,31 @@ class CsvGeometry {
     const LayerName layer{whole("volume_id"), whole("layer_id")};
     if (is_acts_ && whole("module_id") == 0) return read_layer(layer, centre);
     layers_with_modules_.insert(layer);
-    const std::uint64_t id = table_.find({"geometry_id"}) ? whole("geometry_id") : checked_geometry_id(layer.first, layer.second, whole("module_id"));
+    const std::uint64_t id = table_.find({"geometry_id"})
+                                 ? whole("geometry_id")
+                                 : checked_geometry_id(layer.first, layer.second, whole("module_id"));
     Sensor& sensor = add_module(geometry_, id, {centre, axis('u'), axis('v')}, axis('w')).sensor;
-    sensor.outline = is_acts_ ? acts_outline(id)
-                              : outline_of(id, Bounds::kTrapezoid, "", std::array{number("module_minhu"), number("module_maxhu"), number("module_hv")});
+    sensor.outline = is_acts_
+                         ? acts_outline(id)
+                         : outline_of(id, Bounds::kTrapezoid, "",
+                                      std::array{number("module_minhu"), number("module_maxhu"), number("module_hv")});
     sensor.thickness = size_if_known("module_t");
     sensor.pitch = {size_if_known("pitch_u"), size_if_known("pitch_v")};
     for (const int along : {0, 1}) {
-      if (sensor.pitch[0] > 0 && sensor.pitch[along] > 0) sensor.resolution[along] = resolution_of_pitch(sensor.pitch[along]);
+      if (sensor.pitch[0] > 0 && sensor.pitch[along] > 0)
+        sensor.resolution[along] = resolution_of_pitch(sensor.pitch[along]);
     }
   }
 
   std::vector<LocalPoint> acts_outline(std::uint64_t id) {
     const std::int64_t type = whole("bounds_type");
-    const Bounds bounds = type == 6 ? Bounds::kRectangle : type == 7 ? Bounds::kTrapezoid : type == 2 ? Bounds::kDiamond : Bounds::kOther;
+    const Bounds bounds = type == 6   ? Bounds::kRectangle
+                          : type == 7 ? Bounds::kTrapezoid
+                          : type == 2 ? Bounds::kDiamond
+                                      : Bounds::kOther;
     std::vector<float> values;
-    for (int place = 0; place < (bounds == Bounds::kDiamond ? 5 : 4); ++place) values.push_back(number(fmt::format("bound_param{}", place)));
+    for (int place = 0; place < (bounds == Bounds::kDiamond ? 5 : 4); ++place)
+      values.push_back(number(fmt::format("bound_param{}", place)));
     if (bounds == Bounds::kTrapezoid && values.back() == -1) values.pop_back();  // an older ACTS has no angle
     return outline_of(id, bounds, fmt::format("of type {}", type), values);
   }
@@ -72,7 +82,9 @@ class CsvGeometry {
     constexpr std::int64_t kCylinder = 1;
     if (name.second == 0 || name.second % 2 != 0 || whole("bounds_type") != kCylinder) return;
     const float half_length = number("bound_param1");
-    tubes_.try_emplace(name, Layer{.position = number("bound_param0"), .low = centre[2] - half_length, .high = centre[2] + half_length});
+    tubes_.try_emplace(
+        name,
+        Layer{.position = number("bound_param0"), .low = centre[2] - half_length, .high = centre[2] + half_length});
   }
 
   TableReader table_;

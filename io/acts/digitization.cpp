@@ -37,8 +37,9 @@ void set_grid(const Json& geometric, ImportedModule& imported) {
     sensor.pitch[axis] = length / static_cast<float>(sensor.channels[axis]);
     // Grids are often made for the smallest or the largest of a volume's modules.
     if (!(2 * length > high - low) || sensor.channels[axis] < 1 || sensor.channels[axis] > limits::kChannels) {
-      throw SettingsError(fmt::format("its grid of {} channels over {} mm does not suit {}, which is {} mm long there; the limit is {} channels",
-                                      sensor.channels[axis], length, module_name(imported.module.id), high - low, limits::kChannels));
+      throw SettingsError(fmt::format(
+          "its grid of {} channels over {} mm does not suit {}, which is {} mm long there; the limit is {} channels",
+          sensor.channels[axis], length, module_name(imported.module.id), high - low, limits::kChannels));
     }
     if (std::ranges::count(measured, axis) > 0) sensor.resolution[axis] = resolution_of_pitch(sensor.pitch[axis]);
   }
@@ -57,16 +58,19 @@ void digitize(const Json& settings, ImportedModule& imported) {
     if (index == kTimeIndex) imported.sigma_time = sigma_of(smearing) / kSpeedOfLight;
   }
   if (imported.sensor.resolution[0].empty())
-    throw SettingsError(fmt::format("it lets {} measure no local0, which every module must", module_name(imported.module.id)));
+    throw SettingsError(
+        fmt::format("it lets {} measure no local0, which every module must", module_name(imported.module.id)));
 }
 
 /// For each of the geometry's volumes, the file's.
-std::map<int, int> match_volumes(const std::set<int>& listed, const Geometry& geometry, const std::function<void(const std::string&)>& remark) {
+std::map<int, int> match_volumes(const std::set<int>& listed, const Geometry& geometry,
+                                 const std::function<void(const std::string&)>& remark) {
   std::set<int> own;
   for (const ImportedModule& imported : geometry.modules) own.insert(volume_of(imported.module.id));
   const bool is_renumbered = own != listed && own.size() == listed.size() && !listed.contains(0);
   if (is_renumbered) {
-    remark(fmt::format("the digitization's volumes {} are taken for the geometry's {}", fmt::join(listed, ", "), fmt::join(own, ", ")));
+    remark(fmt::format("the digitization's volumes {} are taken for the geometry's {}", fmt::join(listed, ", "),
+                       fmt::join(own, ", ")));
   }
   std::map<int, int> matched;
   auto next = listed.begin();
@@ -76,7 +80,8 @@ std::map<int, int> match_volumes(const std::set<int>& listed, const Geometry& ge
 
 }  // namespace
 
-void apply_digitization(const std::filesystem::path& path, Geometry& geometry, const std::function<void(const std::string&)>& remark) {
+void apply_digitization(const std::filesystem::path& path, Geometry& geometry,
+                        const std::function<void(const std::string&)>& remark) {
   with_json(path, [&](const Json& document) {
     std::map<std::array<std::int64_t, 3>, const Json*> settings;
     std::set<int> volumes;
@@ -88,7 +93,8 @@ void apply_digitization(const std::filesystem::path& path, Geometry& geometry, c
     for (ImportedModule& imported : geometry.modules) {
       // The most particular entry holds.
       const std::uint64_t id = imported.module.id;
-      std::array<std::int64_t, 3> key{matched.at(volume_of(id)), layer_of(id), static_cast<std::int64_t>(id >> 8 & 0xFFFFF)};
+      std::array<std::int64_t, 3> key{matched.at(volume_of(id)), layer_of(id),
+                                      static_cast<std::int64_t>(id >> 8 & 0xFFFFF)};
       for (int level = 2; level >= 0 && !settings.contains(key); --level) key[level] = 0;
       if (!settings.contains(key))
         throw SettingsError(fmt::format("it has no entry for {}; is it this detector's?", module_name(id)));

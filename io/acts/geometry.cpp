@@ -13,7 +13,8 @@ namespace sagitta::acts {
 namespace {
 
 std::vector<LocalPoint> turned(std::vector<LocalPoint> corners, float angle) {
-  for (auto& [u, v] : corners) std::tie(u, v) = std::pair(u * std::cos(angle) + v * std::sin(angle), v * std::cos(angle) - u * std::sin(angle));
+  for (auto& [u, v] : corners)
+    std::tie(u, v) = std::pair(u * std::cos(angle) + v * std::sin(angle), v * std::cos(angle) - u * std::sin(angle));
   return corners;
 }
 
@@ -26,7 +27,8 @@ std::vector<LocalPoint> corners_of(Bounds bounds, std::span<const float> values)
   if (bounds == Bounds::kTrapezoid && has_lengths(3))
     return turned(trapezoid(values[0], values[1], values[2]), values.size() > 3 ? values[3] : 0);
   if (bounds == Bounds::kDiamond && has_lengths(5)) {
-    return {{-values[0], -values[3]}, {values[0], -values[3]}, {values[1], 0}, {values[2], values[4]}, {-values[2], values[4]}, {-values[1], 0}};
+    return {{-values[0], -values[3]}, {values[0], -values[3]}, {values[1], 0},
+            {values[2], values[4]},   {-values[2], values[4]}, {-values[1], 0}};
   }
   std::vector<LocalPoint> corners;
   for (std::size_t first = 0; bounds == Bounds::kPolygon && first + 1 < values.size(); first += 2)
@@ -46,10 +48,12 @@ ImportedModule& add_module(Geometry& geometry, std::uint64_t id, const Placement
   return added;
 }
 
-std::vector<LocalPoint> outline_of(std::uint64_t id, Bounds bounds, std::string_view written, std::span<const float> values) {
+std::vector<LocalPoint> outline_of(std::uint64_t id, Bounds bounds, std::string_view written,
+                                   std::span<const float> values) {
   if (bounds == Bounds::kOther) {
-    throw SettingsError(fmt::format("{} has the bounds {}; flat rectangles, trapezoids, diamonds and polygons can be imported",
-                                    module_name(id), printable(written)));
+    throw SettingsError(
+        fmt::format("{} has the bounds {}; flat rectangles, trapezoids, diamonds and polygons can be imported",
+                    module_name(id), printable(written)));
   }
   std::vector<LocalPoint> corners = corners_of(bounds, values);
   if (corners.size() < 3 || corners.size() > limits::kCorners)

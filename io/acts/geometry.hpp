@@ -13,8 +13,8 @@ namespace sagitta::acts {
 struct ImportedModule {
   Module module;
   Sensor sensor;
-  float material = 0;    ///< radiation lengths; 0 if it is not known
-  float sigma_time = 0;  ///< ns
+  float material = 0;       ///< radiation lengths; 0 if it is not known
+  float sigma_time = 0;     ///< ns
   bool has_errors = false;  ///< its resolution is given, and does not merely follow from its pitch
 };
 
@@ -37,6 +37,7 @@ ImportedModule& add_module(Geometry& geometry, std::uint64_t id, const Placement
 enum class Bounds : std::uint8_t { kRectangle, kTrapezoid, kDiamond, kPolygon, kOther };
 
 /// From the values of ACTS's bounds. `written` is what the file calls them.
-std::vector<LocalPoint> outline_of(std::uint64_t id, Bounds bounds, std::string_view written, std::span<const float> values);
+std::vector<LocalPoint> outline_of(std::uint64_t id, Bounds bounds, std::string_view written,
+                                   std::span<const float> values);
 
 }  // namespace sagitta::acts

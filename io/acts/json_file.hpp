@@ -29,12 +29,14 @@ auto with_json(const std::filesystem::path& path, Use use) try {
   int depth = 0;
   for (const char letter : text) {
     depth += letter == '[' || letter == '{' ? 1 : letter == ']' || letter == '}' ? -1 : 0;
-    if (depth > limits::kJsonDepth) throw SettingsError(fmt::format("it is nested deeper than the limit of {}", limits::kJsonDepth));
+    if (depth > limits::kJsonDepth)
+      throw SettingsError(fmt::format("it is nested deeper than the limit of {}", limits::kJsonDepth));
   }
   const Json document = Json::parse(text);
   return use(document);
 } catch (const Json::exception& error) {
-  throw SettingsError(fmt::format("{}: it is not such JSON as ACTS or detray write: {}", path.string(), printable(error.what(), 300)));
+  throw SettingsError(
+      fmt::format("{}: it is not such JSON as ACTS or detray write: {}", path.string(), printable(error.what(), 300)));
 } catch (const SettingsError& error) {
   throw SettingsError(fmt::format("{}: {}", path.string(), error.what()));
 }

@@ -36,9 +36,11 @@ Geometry acts_surfaces(const Json& entries) {
   for (const Json& entry : entries) {
     if (entry.value("sensitive", 0) == 0) continue;
     const Json& surface = entry.at("value");
-    const std::uint64_t id = surface.contains("geo_id") && surface["geo_id"].is_number()
-                                 ? surface["geo_id"].get<std::uint64_t>()
-                                 : geometry_id_of(entry.value("volume", 0), entry.value("layer", 0), entry.at("sensitive")) | entry.value("extra", 0U);
+    const std::uint64_t id =
+        surface.contains("geo_id") && surface["geo_id"].is_number()
+            ? surface["geo_id"].get<std::uint64_t>()
+            : geometry_id_of(entry.value("volume", 0), entry.value("layer", 0), entry.at("sensitive")) |
+                  entry.value("extra", 0U);
     ImportedModule& module = add_placed(geometry, id, surface.at("transform"), true);
     const std::string type = surface.at("bounds").at("type");
     module.sensor.outline = outline_of(id, kBounds.contains(type) ? kBounds.at(type) : Bounds::kOther, type,
@@ -55,14 +57,16 @@ using Slabs = std::map<std::pair<std::uint64_t, std::uint64_t>, std::pair<float,
 Slabs detray_slabs(const std::filesystem::path& geometry_file) {
   std::string name = geometry_file.filename();
   const std::string_view tag = "geometry.json";
-  if (const std::size_t place = name.rfind(tag); place != std::string::npos) name.replace(place, tag.size(), "homogeneous_material.json");
+  if (const std::size_t place = name.rfind(tag); place != std::string::npos)
+    name.replace(place, tag.size(), "homogeneous_material.json");
   const std::filesystem::path path = geometry_file.parent_path() / name;
   if (path == geometry_file || !std::filesystem::exists(path)) return {};
   return with_json(path, [](const Json& document) {
     Slabs slabs;
     for (const Json& volume : document.at("data").at("volumes")) {
       for (const Json& slab : volume.value("material_slabs", Json::array()))
-        slabs[{volume.at("volume_link"), slab.at("surface_idx")}] = {slab.at("thickness"), slab.at("material").at("params").at(0)};
+        slabs[{volume.at("volume_link"), slab.at("surface_idx")}] = {slab.at("thickness"),
+                                                                     slab.at("material").at("params").at(0)};
     }
     return slabs;
   });
@@ -76,7 +80,8 @@ void add_detray_surface(const Json& surface, const Slabs::mapped_type* slab, Geo
   const Json& sizes = mask.at("boundaries");
   if (surface.at("type") == kPassive && shape == kCylinder) {
     const float z = surface.at("transform").at("translation").at(2);
-    geometry.tubes.push_back({.position = sizes.at(0), .low = z + sizes.at(1).get<float>(), .high = z + sizes.at(2).get<float>()});
+    geometry.tubes.push_back(
+        {.position = sizes.at(0), .low = z + sizes.at(1).get<float>(), .high = z + sizes.at(2).get<float>()});
   }
   if (surface.at("type") != kSensitive) return;
   // A geometry that came from ACTS keeps its ids, and the events have those.
@@ -84,9 +89,11 @@ void add_detray_surface(const Json& surface, const Slabs::mapped_type* slab, Geo
   if (id == UINT64_MAX) id = surface.contains("barcode") ? surface["barcode"] : surface.at("identifier");
   ImportedModule& module = add_placed(geometry, id, surface.at("transform"), false);
   const bool is_known = shape == kRectangle || shape == kTrapezoid;
-  const auto half = [&](int place) { return is_known ? sizes.at(shape == kRectangle ? place / 2 : place).get<float>() : 0; };
-  module.sensor.outline = outline_of(id, is_known ? Bounds::kTrapezoid : Bounds::kOther, fmt::format("of shape {}", shape),
-                                     std::array{half(0), half(1), half(2)});
+  const auto half = [&](int place) {
+    return is_known ? sizes.at(shape == kRectangle ? place / 2 : place).get<float>() : 0;
+  };
+  module.sensor.outline = outline_of(id, is_known ? Bounds::kTrapezoid : Bounds::kOther,
+                                     fmt::format("of shape {}", shape), std::array{half(0), half(1), half(2)});
   if (slab != nullptr) set_slab(module, slab->first, slab->second);
 }
 
@@ -117,7 +124,8 @@ Geometry read_geometry(const std::filesystem::path& path) {
   return with_json(path, [&](const Json& document) {
     if (document.contains("entries")) {
       Geometry geometry = acts_surfaces(document["entries"]);
-      if (geometry.modules.empty()) throw SettingsError("it has no sensitive surface; a digitization goes after --digitization");
+      if (geometry.modules.empty())
+        throw SettingsError("it has no sensitive surface; a digitization goes after --digitization");
       return geometry;
     }
     if (document.value(Json::json_pointer("/header/common/tag"), "geometry") != "geometry")

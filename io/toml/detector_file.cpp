@@ -68,14 +68,22 @@ Layer read_body(const TomlSection& section, Layer::Shape shape) {
   return layer;
 }
 
+void read_side(const TomlSection& section, Outline& outline) {
+  section.allow_only({"degrees", "from"});
+  const float azimuth = section.number("degrees", {-360, 360}) * kPi / 180;
+  outline.facing = {std::cos(azimuth), std::sin(azimuth)};
+  outline.least_facing = section.number("from", kCoordinate);
+}
+
 Layer read_round_layer(const TomlSection& section, Layer::Shape shape, bool measures_z) {
   const bool is_disc = shape == Layer::Shape::kDisc;
   const std::string_view extent_key = is_disc ? "r" : "z";
   std::vector<std::string_view> keys{
       is_disc ? "z" : "radius", extent_key, "thickness", "resolution", "material", "efficiency", "time_resolution"};
-  if (is_disc) keys.insert(keys.end(), {"x", "y"});
+  if (is_disc) keys.insert(keys.end(), {"x", "y", "side"});
   section.allow_only(keys);
   Layer layer = read_body(section, shape);
+  if (section.has("side")) read_side(section.table("side"), layer.outline);
   if (measures_z)
     std::tie(layer.low, layer.high) =
         read_extent(section, extent_key, is_disc ? Range{0, limits::kLength} : kCoordinate);

@@ -5,19 +5,22 @@
 #include "calibration/detector_text.hpp"
 #include "io/toml/detector_file.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/finding.hpp"
 #include "tests/validation/runs.hpp"
 
 namespace sagitta::testing {
 namespace {
 
-calibration::Inference infer(const Events& events, float tesla) {
+calibration::MeasuredDetector infer(const Events& events, float tesla) {
   cpu::CpuDevice device;
-  return calibration::infer_detector(events, tesla, [&](const std::string& text, float min_pt) {
-    const auto plan = plan_for(parse_detector({"inferred", text}), {min_pt});
-    calibration::FoundTracks found{.softest = min_pt};
-    for (const Hits& hits : events) found.events.push_back(device.reconstruct(plan, hits.columns()));
-    return found;
-  });
+  return calibration::infer_detector(events, tesla,
+                                     [&](const Detector& trial, std::span<const Hits> sample, float min_pt) {
+                                       const auto plan = plan_for(trial, {min_pt});
+                                       calibration::FoundTracks found{.softest = min_pt};
+                                       for (const Hits& hits : sample)
+                                         found.events.push_back(device.reconstruct(plan, hits.columns()));
+                                       return found;
+                                     });
 }
 
 std::string refusal(const Events& events, float tesla) {
@@ -29,7 +32,7 @@ constexpr simulation::SimulationConfig kWide{.tracks = 250, .max_eta = 2.7};
 TEST(Infer, MeasuresACoilsFallOffAndItsFilePassesTheCheck) {
   const Detector truth = with_field(detector_named("trackml"), Field::solenoid(-2, 2300, 1300));
   const Events events = simulated(truth, kWide);
-  const calibration::Inference inferred = infer(events, -2);
+  const calibration::MeasuredDetector inferred = infer(events, -2);
   const Detector read = parse_detector({"inferred", calibration::detector_text(inferred.detector, inferred.coil)});
   for (const float z : {0.0F, 1000.0F, 1500.0F, 2000.0F, 2600.0F})
     EXPECT_NEAR(read.field.at(500, z).bz, truth.field.at(500, z).bz, 0.04) << z;
@@ -38,7 +41,7 @@ TEST(Infer, MeasuresACoilsFallOffAndItsFilePassesTheCheck) {
 }
 
 TEST(Infer, LeavesAUniformFieldUniform) {
-  const calibration::Inference inferred = infer(simulated(detector_named("odd"), kWide), 3);
+  const calibration::MeasuredDetector inferred = infer(simulated(detector_named("odd"), kWide), 3);
   EXPECT_GT(inferred.tracks, 900);
   EXPECT_FALSE(inferred.coil);
   EXPECT_FALSE(inferred.contradiction);
@@ -51,6 +54,25 @@ TEST(Infer, MeasuresFourBarrelsBesideDiscs) {
   const Detector inferred = infer(simulated(pixels, {.tracks = 500, .max_eta = 3.5}), 2).detector;
   ASSERT_FALSE(inferred.layers.at(3).is_disc());
   for (int barrel = 0; barrel < 4; ++barrel) EXPECT_LT(inferred.layers[barrel].sigma_z, 0.1) << barrel;
+}
+
+/// With the file that is inferred from other events of the same detector.
+double inferred_efficiency(const char* name, const simulation::SimulationConfig& config, float tesla,
+                           std::size_t layers) {
+  const Detector truth = detector_named(name);
+  const Detector inferred =
+      parse_detector({name, calibration::detector_text(infer(simulated(truth, config), tesla).detector, {})});
+  EXPECT_NEAR(std::ranges::count_if(inferred.layers, &Layer::is_live), layers, 0.1 * layers);
+  const auto event = simulation::simulate(truth, config, 9);
+  return score_of(event, find(inferred, event)).efficiency.value();
+}
+
+TEST(Infer, TakesInclinedRingsForDiscs) {
+  EXPECT_GE(inferred_efficiency("inclined", {.tracks = 1000, .max_eta = 3.8}, 2, 82), 0.98);
+}
+
+TEST(Infer, FindsTheHalvesOfAVertexDetectorThatAreTurnedAboutTheBeam) {
+  EXPECT_GE(inferred_efficiency("velo", {.tracks = 400, .collisions = 20}, 0, 52), 0.97);
 }
 
 TEST(Infer, DoesWithSoftTracksAloneAndWithABeamFarFromTheOrigin) {

@@ -49,7 +49,7 @@ TEST(EventBatch, EventsWithAnyColumnsCrossTheWireUnchanged) {
     std::vector<HitColumns> events(random() % 6);
     for (HitColumns& event : events) {
       const std::size_t size = random() % 4 * (random() % 2 == 0 ? 17 : 1017);
-      event = event_over(values, size, (random() & kAllColumns) | kRequiredColumns);
+      event = event_over(values, size, (random() & kAllHitColumns) | kRequiredHitColumns);
     }
     const std::vector<SharedHits> received = through_the_wire(events);
     ASSERT_EQ(received.size(), events.size());
@@ -98,11 +98,11 @@ TEST(EventBatch, ListsThatDoNotDescribeTheBytesAreRefused) {
     payload.append(share(std::string(bytes, '\0')));
     return events_of(header, payload).has_value();
   };
-  EXPECT_TRUE(is_taken(40, {2, 2}, {kPositionColumns, kRequiredColumns}));
+  EXPECT_TRUE(is_taken(40, {2, 2}, {kPositionColumns, kRequiredHitColumns}));
   EXPECT_FALSE(is_taken(40, {2, 2}, {}));
   EXPECT_FALSE(is_taken(40, {2, 2}, {kPositionColumns}));
   EXPECT_FALSE(is_taken(16, {2}, {kXColumn | kZColumn}));
-  EXPECT_FALSE(is_taken(24, {2}, {kRequiredColumns | (kAllColumns + 1)}));
+  EXPECT_FALSE(is_taken(24, {2}, {kRequiredHitColumns | (kAllHitColumns + 1)}));
   EXPECT_FALSE(is_taken(0, {1U << 30}, {kPositionColumns | kTimeColumn}));
 }
 
@@ -111,7 +111,7 @@ TEST(EventBatch, AnEventKeepsItsBatchAliveAndColumnsThatTheDetectorDoesNotUseCha
   const Hits hits = sample.simulate(1).hits;
   const SharedHits received = [&] {
     HitColumns wide = hits.columns();
-    wide.local0 = wide.time = hits.x;
+    wide.var_local0 = wide.time = hits.x;
     return through_the_wire({wide}).at(0);
   }();
   const auto plan = plan_for(detector_named("toy"));

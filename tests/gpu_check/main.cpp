@@ -57,7 +57,7 @@ void print_speeds(tracking::Device& gpu, const Plan& plan, std::span<const HitCo
   const auto rate_of = [&](auto call) { return 1e3 * static_cast<double>(batch.size()) / time_ms(seconds, call); };
   const double rate = rate_of([&] { gpu.reconstruct(plan, batch); });
   PlainGpuTransform baseline;
-  const double plain_rate = rate_of([&] { baseline.count_peaks(batch); });
+  const double plain_rate = events.front().are_cells ? NAN : rate_of([&] { baseline.count_peaks(batch); });
   const double latency = time_ms(seconds, [&] { gpu.reconstruct(plan, events.first(1)); });
   cpu::CpuDevice core;
   const double core_rate =
@@ -66,10 +66,10 @@ void print_speeds(tracking::Device& gpu, const Plan& plan, std::span<const HitCo
              rate / plain_rate, core_rate);
 }
 
-bool check(tracking::Device& gpu, const std::string& name, const Plan& plan, const std::vector<Hits>& events,
+bool check(tracking::Device& gpu, const std::string& name, const Plan& plan, const std::vector<SharedHits>& events,
            const Options& options) {
   std::vector<HitColumns> batch(options.profiled_events > 0 ? options.profiled_events : events.size());
-  for (std::size_t event = 0; event < batch.size(); ++event) batch[event] = events[event % events.size()].columns();
+  for (std::size_t event = 0; event < batch.size(); ++event) batch[event] = events[event % events.size()];
   if (options.profiled_events > 0) return gpu.reconstruct(plan, batch).size() == batch.size();
   const auto expected = cpu::CpuDevice().reconstruct(plan, batch);
   const bool agrees = std::ranges::equal(gpu.reconstruct(plan, batch), expected,
@@ -98,15 +98,18 @@ bool check_gpu(tracking::Device& gpu, const Options& options) {
   bool agrees = options.profiled_events > 0 || check_baseline();
   fmt::print("{:<22}{:>8}{:>7}  {:<9}{:>11}{:>11}{:>7}{:>11}{:>7}{:>10}\n", "sample", "hits", "tracks", "results",
              "latency ms", "events/s", "batch", "plain GPU", "ratio", "one core");
-  for (const Sample& sample : standard_samples()) {
+  for (const Sample& sample : all_samples()) {
     if (!options.samples.empty() && std::ranges::count(options.samples, sample.name) == 0) continue;
-    const std::vector events{sample.simulate(1, options.scale).hits, sample.simulate(2, options.scale).hits};
+    const std::vector events{sample.bound(1, options.scale), sample.bound(2, options.scale)};
     agrees =
         check(gpu, sample.name, plan_for(detector_named(sample.detector), sample.search), events, options) && agrees;
   }
   const Plan plan = plan_for(parse_detector({options.detector, load_detector_text(options.detector)}));
-  for (const EventFile& file : list_events(options.inputs))
-    agrees = check(gpu, file.name, plan, {read_hits(file.path)}, options) && agrees;
+  const HitBinder binder(plan->detector());
+  for (const EventFile& file : list_events(options.inputs, binder.wanted())) {
+    const auto hits = std::make_shared<const Hits>(read_hits(file.path, binder.wanted()));
+    agrees = check(gpu, file.name, plan, {binder.bind(hits)}, options) && agrees;
+  }
   return agrees;
 }
 
@@ -121,7 +124,7 @@ int run_check(int argc, char** argv) {
       ->check(CLI::Range(1, 64))
       ->capture_default_str();
   std::vector<std::string> names{"none"};
-  for (const Sample& sample : standard_samples()) names.push_back(sample.name);
+  for (const Sample& sample : all_samples()) names.push_back(sample.name);
   app.add_option("--sample", options.samples, "only this simulated sample; may be repeated")
       ->check(CLI::IsMember(names))
       ->allow_extra_args(false);

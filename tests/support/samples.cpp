@@ -4,11 +4,15 @@
 
 #include "io/toml/detector_file.hpp"
 #include "io/toml/menu_file.hpp"
+#include "tests/support/module_detectors.hpp"
 #include "tracking/backends/cpu/cpu_device.hpp"
 
 namespace sagitta::testing {
 
-Detector detector_named(std::string_view name) { return parse_detector(built_in_detector(name)); }
+Detector detector_named(std::string_view name) {
+  const std::optional<std::string> text = module_detector_text(name);
+  return parse_detector(text ? DetectorText{std::string(name), *text} : built_in_detector(name));
+}
 
 std::shared_ptr<const tracking::Plan> plan_for(const Detector& detector, const Search& search) {
   return std::make_shared<const tracking::Plan>(detector, search);
@@ -18,9 +22,15 @@ bool identical(const Reconstruction& a, const Reconstruction& b) {
   const auto same_bytes = [](const auto& x, const auto& y) {
     return std::ranges::equal(std::as_bytes(std::span(x)), std::as_bytes(std::span(y)));
   };
-  return same_bytes(a.tracks, b.tracks) && a.track_hits == b.track_hits && a.hits_outside == b.hits_outside &&
-         a.saturated == b.saturated && same_bytes(a.vertices, b.vertices) && a.fired == b.fired &&
-         a.is_kept == b.is_kept && a.hits_repeated == b.hits_repeated && a.hits_noisy == b.hits_noisy;
+  const auto columns_of = [](const Clusters& own) {
+    return std::tie(own.geometry_id, own.local0, own.local1, own.x, own.y, own.z, own.cells);
+  };
+  if (a.clusters && b.clusters ? columns_of(*a.clusters) != columns_of(*b.clusters) : a.clusters || b.clusters)
+    return false;
+  return a.has_times == b.has_times && same_bytes(a.tracks, b.tracks) && a.track_hits == b.track_hits &&
+         a.hits_outside == b.hits_outside && a.saturated == b.saturated && same_bytes(a.vertices, b.vertices) &&
+         a.fired == b.fired && a.is_kept == b.is_kept && a.hits_repeated == b.hits_repeated &&
+         a.hits_noisy == b.hits_noisy;
 }
 
 bool identical(const Outcome& a, const Outcome& b) {
@@ -67,6 +77,12 @@ SimulatedEvent Sample::simulate(std::uint64_t seed, double scale) const {
   return simulation::simulate(detector_named(detector), scaled, seed);
 }
 
+SharedHits Sample::bound(std::uint64_t seed, double scale) const {
+  SimulatedEvent event = simulate(seed, scale);
+  return HitBinder(detector_named(detector))
+      .bind(std::make_shared<const Hits>(std::move(config.with_cells ? event.cells : event.hits)));
+}
+
 const std::vector<Sample>& standard_samples() {
   static const std::vector<Sample> kSamples{
       {"paper-500", "toy-2d", {.tracks = 500}},
@@ -103,6 +119,25 @@ const std::vector<Sample>& standard_samples() {
        "half-planes",
        {.tracks = 400, .collisions = 7, .min_pt = 0.15, .hit_efficiency = 0.99, .noise = 0.02}},
   };
+  return kSamples;
+}
+
+const std::vector<Sample>& all_samples() {
+  static const std::vector<Sample> kSamples = [] {
+    std::vector<Sample> samples = standard_samples();
+    const simulation::SimulationConfig crowded{
+        .tracks = 4000, .collisions = 100, .min_pt = 0.3, .max_eta = 2.5, .noise = 0.1};
+    simulation::SimulationConfig cells = crowded;
+    cells.with_cells = true;
+    samples.insert(samples.end(), {{"velo", "velo", {.tracks = 400, .collisions = 7, .min_pt = 0.15}, {.min_pt = 0.2F}},
+                                   {"inclined", "inclined", crowded, {.min_pt = 0.5F}},
+                                   {"stereo", "stereo", {.tracks = 1000}},
+                                   {"strips", "strips", {.tracks = 300}},
+                                   {"telescope", "telescope", {.tracks = 50}},
+                                   {"timed", "timed", crowded},
+                                   {"timed-cells", "timed", cells}});
+    return samples;
+  }();
   return kSamples;
 }
 

@@ -6,12 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "common/detector/hit_binder.hpp"
 #include "simulation/simulate.hpp"
 #include "tracking/backends/device.hpp"
 #include "validation/score.hpp"
 
 namespace sagitta::testing {
 
+/// A built-in one, or one of module_detectors.hpp.
 Detector detector_named(std::string_view name);
 std::shared_ptr<const tracking::Plan> plan_for(const Detector& detector, const Search& search = {});
 
@@ -32,11 +34,15 @@ struct Sample {
 
   /// With this share of the tracks.
   [[nodiscard]] SimulatedEvent simulate(std::uint64_t seed, double scale = 1) const;
+  /// The same as a device gets it: its cells if it has them, or else its hits with their modules.
+  [[nodiscard]] SharedHits bound(std::uint64_t seed, double scale = 1) const;
 };
 
 inline std::ostream& operator<<(std::ostream& stream, const Sample& sample) { return stream << sample.name; }
 
 /// Each kind of pass on each built-in detector, at the usual size.
 const std::vector<Sample>& standard_samples();
+/// Those, and then samples with modules, strips, cells and times.
+const std::vector<Sample>& all_samples();
 
 }  // namespace sagitta::testing

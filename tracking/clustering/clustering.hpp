@@ -61,7 +61,9 @@ struct PlaceClusters {
         return axis.origin + axis.pitch * (static_cast<float>(first_channel) + 0.5F + sum * per_weight);
       };
       const auto variance = [&modules](const SensorAxis& axis, int further_cells) {
-        return axis.variances == 0 ? 0 : modules.variances[axis.first_variance + std::min(further_cells, axis.variances - 1)];
+        return axis.variances == 0
+                   ? 0
+                   : modules.variances[axis.first_variance + std::min(further_cells, axis.variances - 1)];
       };
       const float u = middle(along_u, channel0_of(origin), sums.channel0);
       const float v = middle(along_v, channel1_of(origin), sums.channel1);

@@ -119,7 +119,7 @@ class InwardFit {
       };
       Entry passed{place, entry, layer, present, present, point, crossing, 0.0F, 0.0F};
       if (on_modules) {
- // Each module scatters where it is, and the layer's support once, before, between or after their hits.
+        // Each module scatters where it is, and the layer's support once, before, between or after their hits.
         const Real to_support = select(crossing.is_disc, (surface[&Surface::support] - state.at.z) * crossing.per_slope,
                                        (surface[&Surface::support] - 1.0F / crossing.per_radius) * crossing.obliquity);
         const Real support = surface[&Surface::material] - surface[&Surface::sensor_material];

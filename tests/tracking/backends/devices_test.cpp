@@ -22,6 +22,18 @@ TEST(Devices, ThreadsAndVectorWidthsGiveTheSameBits) {
   }
 }
 
+TEST(Devices, TheyDoSoWithModulesCellsAndTimesToo) {
+  for (const Sample& sample : std::span(all_samples()).subspan(standard_samples().size())) {
+    SCOPED_TRACE(sample.name);
+    const auto plan = plan_for(detector_named(sample.detector), sample.search);
+    for (const cpu::VectorTarget& target : cpu::vector_targets()) {
+      cpu::CpuDevice device(target);
+      device.set_threads(3);
+      if (target.fuses) expect_same(device, plan, std::vector{sample.bound(1)});
+    }
+  }
+}
+
 TEST(EmulatedGpus, WorkersOfAHostDivideItsGpusAndFillUpWithCores) {
   using worker::choose_devices, worker::DeviceKind;
   EXPECT_EQ(choose_devices(DeviceKind::kAuto, 0, 6, {}).openers.size(), 6);

@@ -83,7 +83,7 @@ class EmulatedGpu : public ::testing::Test {
 };
 
 class EmulatedGpuOnEachSample : public EmulatedGpu, public ::testing::WithParamInterface<Sample> {};
-INSTANTIATE_TEST_SUITE_P(, EmulatedGpuOnEachSample, ::testing::ValuesIn(standard_samples()), [](const auto& given) {
+INSTANTIATE_TEST_SUITE_P(, EmulatedGpuOnEachSample, ::testing::ValuesIn(all_samples()), [](const auto& given) {
   std::string name = given.param.name;
   std::ranges::replace(name, '-', '_');
   return name;
@@ -92,7 +92,7 @@ INSTANTIATE_TEST_SUITE_P(, EmulatedGpuOnEachSample, ::testing::ValuesIn(standard
 TEST_P(EmulatedGpuOnEachSample, KernelsGiveTheBitsOfTheCpu) {
   const Sample& sample = GetParam();
   expect_same(*cuda::open_gpu(0), plan_for(detector_named(sample.detector), sample.search),
-              {sample.simulate(2, 0.3).hits, {}, sample.simulate(3, 0.02).hits});
+              std::vector{sample.bound(2, 0.3), SharedHits{}, sample.bound(3, 0.02)});
 }
 
 TEST_F(EmulatedGpu, EveryPassOfEveryDetectorGivesThemInAnyOrderOfThreads) {

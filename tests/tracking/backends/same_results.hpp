@@ -15,8 +15,13 @@ inline std::vector<HitColumns> columns_of(const std::vector<Hits>& events) {
   return columns;
 }
 
-inline void expect_same(tracking::Device& device, const std::shared_ptr<const tracking::Plan>& plan,
-                        const std::vector<Hits>& events) {
+inline std::vector<HitColumns> columns_of(const std::vector<SharedHits>& events) {
+  return {events.begin(), events.end()};
+}
+
+template <class Event = Hits>
+void expect_same(tracking::Device& device, const std::shared_ptr<const tracking::Plan>& plan,
+                 const std::vector<Event>& events) {
   const auto outcomes = device.reconstruct(plan, columns_of(events));
   const auto expected = cpu::CpuDevice().reconstruct(plan, columns_of(events));
   for (std::size_t event = 0; event < events.size(); ++event)

@@ -31,7 +31,7 @@ std::vector<Fitted> fit_sample(const Detector& detector, const simulation::Simul
   std::vector<Fitted> all;
   for (const auto& [id, track_id] :
        validation::Score().add(event.truth, validation::assignments_of(event.hits, found))) {
-    const auto& [unused, v, p, charge] = event.truth.particles[id - 1];
+    const auto& [unused, v, p, charge, time] = event.truth.particles[id - 1];
     const double pt = std::hypot(p[0], p[1]);
     Fitted fitted{{(v[1] * p[0] - v[0] * p[1]) / pt, std::atan2(p[1], p[0]), charge / pt,
                    v[2] - (v[0] * p[0] + v[1] * p[1]) * p[2] / (pt * pt), std::asinh(p[2] / pt)},

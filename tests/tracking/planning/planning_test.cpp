@@ -38,7 +38,8 @@ TEST(Planning, TheFirstThreeRoundsShareNoLayerAndTheEdgesHaveNoMiddleHits) {
   std::vector<int> rounds;
   for (const Surface& surface : std::span(plan.tables().surfaces, 10))
     rounds.push_back(plan.tables().slices[surface.first_slice + surface.slices / 2].round);
-  EXPECT_EQ(rounds, (std::vector{kNeverMiddle, 3, 2, 4, 3, 1, 4, 3, 0, kNeverMiddle}));
+  // The outer layers of so long a track have no late rounds.
+  EXPECT_EQ(rounds, (std::vector{kNeverMiddle, 3, 2, 4, 3, 1, kNeverMiddle, kNeverMiddle, 0, kNeverMiddle}));
 }
 
 /// Expects each hit's windows in the last pass of that method to hold its track's hits in the next layers.

@@ -1,0 +1,180 @@
+"""Geometries in the formats of ACTS, TrackML and detray import, and their events pass through every interface."""
+
+import json
+import subprocess
+
+import numpy as np
+import pandas as pd
+import program
+import pytest
+from tables import assert_all_as_files, assert_as_files
+
+import sagitta
+
+RADII = (40, 80, 130, 190, 260)
+HALF_U, HALF_V = 12, 60
+
+
+def modules():
+    """Tilted staves. Each module is its layer, number, id, centre, and a rotation whose columns are its axes."""
+    for layer, radius in enumerate(RADII, 1):
+        staves = int(2 * np.pi * radius / (1.7 * HALF_U)) + 1
+        for number in range(7 * staves):
+            phi = 2 * np.pi * (number % staves) / staves
+            ring = number // staves - 3
+            r = radius + ring % 2
+            u, v = np.array([-np.sin(phi + 0.1), np.cos(phi + 0.1), 0]), np.array([0, 0, 1])
+            centre = [r * np.cos(phi), r * np.sin(phi), 1.95 * HALF_V * ring]
+            geometry_id = 8 << 56 | 2 * layer << 36 | number + 1 << 8
+            yield 2 * layer, number + 1, geometry_id, centre, np.column_stack([u, v, np.cross(u, v)])
+
+
+def table(own_columns):
+    return pd.DataFrame(
+        {"volume_id": 8, "layer_id": layer, "module_id": number}
+        | dict(zip(("cx", "cy", "cz"), centre, strict=True))
+        | {f"rot_{a}{b}": rotation[i, j] for i, a in enumerate("xyz") for j, b in enumerate("uvw")}
+        | own_columns(geometry_id)
+        for layer, number, geometry_id, centre, rotation in modules()
+    )
+
+
+def acts_table():
+    bounds = {f"bound_param{i}": value for i, value in enumerate((-HALF_U, -HALF_V, HALF_U, HALF_V))}
+    return table(lambda geometry_id: {"geometry_id": geometry_id, "bounds_type": 6} | bounds)
+
+
+def trackml_table():
+    sizes = {"module_t": 0.15, "module_minhu": HALF_U, "module_maxhu": HALF_U, "module_hv": HALF_V}
+    return table(lambda _: sizes | {"pitch_u": 0.05, "pitch_v": 0.05})
+
+
+def acts_surfaces():
+    bounds = {"type": "RectangleBounds", "values": [-HALF_U, -HALF_V, HALF_U, HALF_V]}
+    entries = [
+        {"volume": 8, "layer": layer, "sensitive": number}
+        | {"value": {"bounds": bounds, "transform": {"translation": centre, "rotation": rotation.ravel().tolist()}}}
+        for layer, number, _, centre, rotation in modules()
+    ]
+    return {"entries": entries}
+
+
+def detray_geometry():
+    surfaces = [
+        {"type": 1, "source": geometry_id, "mask": {"shape": 5, "boundaries": [HALF_U, HALF_V]}}
+        | {"transform": {"translation": centre, "rotation": rotation.T.ravel().tolist()}}
+        for _, _, geometry_id, centre, rotation in modules()
+    ]
+    return {"data": {"volumes": [{"index": 0, "surfaces": surfaces}]}}
+
+
+GEOMETRIES = {
+    "detectors.csv": lambda: acts_table().to_csv(index=False),
+    "trackml.csv": lambda: trackml_table().to_csv(index=False),
+    "surfaces.json": lambda: json.dumps(acts_surfaces()),
+    "geometry.json": lambda: json.dumps(detray_geometry()),
+}
+GRID = [{"min": -half, "max": half, "bins": 40 * half} for half in (HALF_U, HALF_V)]
+DIGITIZATION = {
+    "geometric": {"indices": [0, 1], "thickness": 0.15, "segmentation": {"binningdata": GRID}},
+    "smearing": [{"index": 5, "stddev": 9}],
+}
+
+
+def import_words(folder, name, text, *events):
+    (folder / name).write_text(text)
+    (folder / "digi.json").write_text(json.dumps({"entries": [{"volume": 8, "value": DIGITIZATION}]}))
+    options = ["--digitization", folder / "digi.json", "--field", "2", "--out", folder / "detector.toml"]
+    return [program.PROGRAM, "detector", "import", folder / name, *events, *options]
+
+
+@pytest.fixture(scope="module")
+def detector(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("geometry")
+    program.run(*import_words(folder, "detectors.csv", GEOMETRIES["detectors.csv"]()))
+    return folder / "detector.toml"
+
+
+@pytest.fixture(scope="module")
+def events(detector, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("events")
+    program.simulate(folder, "--detector", detector, "--events", 3, "--tracks", 300, "--max-eta", 1, "--cells")
+    return folder
+
+
+def find_cells(events, out, **settings):
+    files = sorted(events.glob("*-cells.csv"))
+    program.find(files, out, **settings)
+    return files, [out / file.name.removesuffix("-cells.csv") for file in files]
+
+
+@pytest.mark.parametrize("name", GEOMETRIES)
+def test_each_format_gives_the_same_modules(name, detector, events, tmp_path):
+    program.run(*import_words(tmp_path, name, GEOMETRIES[name]()))
+    cells = min(events.glob("*-cells.csv"))
+    result, expected = (sagitta.find(cells, detector=path) for path in (tmp_path / "detector.toml", detector))
+    assert len(result.tracks) >= 297
+    np.testing.assert_array_equal(result.clusters, expected.clusters)
+
+
+def test_import_measures_the_material_of_events(detector, tmp_path):
+    (tmp_path / "thick.toml").write_text(detector.read_text().replace("material = 0.0166", "material = 0.05"))
+    assert "material = 0.05" in (tmp_path / "thick.toml").read_text()
+    program.simulate(tmp_path / "events", "--detector", tmp_path / "thick.toml", "--tracks", 500, "--events", 4)
+    program.run(*import_words(tmp_path, "detectors.csv", GEOMETRIES["detectors.csv"](), tmp_path / "events"))
+    hits = min((tmp_path / "events").glob("*-hits.csv"))
+    tracks = sagitta.find(hits, detector=tmp_path / "detector.toml").tracks
+    assert tracks["chi2"].sum() / tracks["ndf"].sum() == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "cause"),
+    [
+        ("geometry_id", 8 << 56 | 2 << 36 | 1 << 8, "is there twice"),
+        ("rot_xw", 0.0, "not a rotation"),
+        ("bounds_type", 11, "bounds of type 11"),
+        ("bound_param2", -50, "no outline"),
+    ],
+)
+def test_a_bad_geometry_is_refused_by_name(column, value, cause, tmp_path):
+    rows = acts_table()
+    rows.loc[1, column] = value
+    words = import_words(tmp_path, "detectors.csv", rows.to_csv(index=False))
+    done = subprocess.run(words, capture_output=True, text=True, timeout=program.TIMEOUT)
+    assert done.returncode == 2
+    assert cause in done.stderr
+    assert "(volume 8, layer 2)" in done.stderr
+    assert not (tmp_path / "detector.toml").exists()
+
+
+def test_cells_give_the_same_results_through_every_interface(detector, events, service, tmp_path):
+    files, expected = find_cells(events, tmp_path / "found", detector=detector)
+    tables = [pd.read_csv(file).sample(frac=1, random_state=1) for file in files]
+    result = sagitta.find(tables[0], detector=detector)
+    assert_as_files(result, expected[0])
+    assert np.isfinite(result.tracks["t"]).all()
+    assert len(result.clusters) == len(pd.read_csv(f"{expected[0]}-clusters.csv"))
+    assert_all_as_files(sagitta.Client(service).stream(tables, detector=detector), expected)
+    program.run(program.PROGRAM, "feed", *files, "--detector", detector, "--to", service, "--out", tmp_path / "fed")
+    for file in (tmp_path / "found").glob("*.csv"):
+        assert (tmp_path / "fed" / file.name).read_bytes() == file.read_bytes()
+
+
+def test_a_mask_takes_noisy_channels_out(detector, events, tmp_path):
+    files, expected = find_cells(events, tmp_path / "clean", detector=detector)
+    cells = pd.read_csv(files[0])
+    noisy = cells.drop_duplicates("geometry_id").assign(channel0=0, channel1=0)
+    noisy[["geometry_id", "channel0", "channel1"]].to_csv(tmp_path / "mask.csv", index=False)
+    with_noise = pd.concat([cells, noisy])
+    masked = sagitta.find(with_noise, detector=detector, mask=tmp_path / "mask.csv")
+    assert_as_files(masked, expected[0])
+    assert len(sagitta.find(with_noise, detector=detector).clusters) == len(masked.clusters) + len(noisy)
+
+
+def test_score_and_display_know_cells_and_modules(detector, events, tmp_path):
+    find_cells(events, tmp_path / "found", detector=detector)
+    score = json.loads(program.run(program.PROGRAM, "score", events, tmp_path / "found", "--json", "--min-layers", 4))
+    assert score["efficiency"] > 0.99
+    page = tmp_path / "event.html"
+    program.run(program.PROGRAM, "display", events, tmp_path / "found", "--detector", detector, "--out", page)
+    assert "modules" in page.read_text()
