@@ -101,8 +101,9 @@ std::string provenance(const calibration::ImportedDetector& imported, std::size_
         "a guess.",
         imported.has_errors ? "" : "resolutions, ", tracks);
   }
-  const char* const material = imported.detector.has_target ? "Only the sensors have material."
-                                                            : "The material is a guess, which events would measure.";
+  const char* const material = imported.detector.has_target
+                                   ? "Only the sensors have material."
+                                   : "The material is a guess, which events with enough tracks would measure.";
   return fmt::format("{}{}", material,
                      imported.has_pitches ? "" : " The resolutions are guesses, which --digitization would give.");
 }

@@ -79,9 +79,9 @@ TEST(Modules, EachHitCountsWithItsOwnVariance) {
   hits.var_local0 = hits.var_local1 = std::vector(hits.size(), 0.02F * 0.02F);
   const float d0 = variance_of(kD0);
   const float z0 = variance_of(kZ0);
-  std::ranges::fill(hits.var_local1, 0.2F * 0.2F);
+  std::ranges::fill(hits.var_local1, 0.06F * 0.06F);
   EXPECT_NEAR(variance_of(kD0) / d0, 1, 0.02);
-  EXPECT_NEAR(variance_of(kZ0) / z0, 100, 10);
+  EXPECT_NEAR(variance_of(kZ0) / z0, 9, 0.3);
 }
 
 TEST(Modules, DeadModulesAreNoHolesAndSoCostNoTrack) {

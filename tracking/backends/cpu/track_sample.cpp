@@ -20,6 +20,8 @@ constexpr int kFewestSampleHits = 5;
 /// A track with a hit beyond this is left out. The hit may be another particle's, and the likelihood would jump where
 /// the fit drops it.
 constexpr float kWrongHitChi2 = 18;
+/// A fit that diverges in a trial must not outweigh all others.
+constexpr float kMostChi2 = 100;
 
 struct FitCost {
   double cost = 0;
@@ -33,7 +35,7 @@ FitCost cost_of(const tracking::Job& job, int candidate) {
   lanes::InwardFit(job, candidate, lanes::all_lanes_if(true)).run(true, [&](const lanes::InwardFit::Entry& entry) {
     if (entry.code.v < 0) return;
     layers += std::exchange(latest, entry.layer.v) != entry.layer.v ? 1 : 0;
-    const float own = (entry.chi2.v - std::log(entry.weights.v)) / 2;
+    const float own = (std::min(entry.chi2.v, kMostChi2) - std::log(entry.weights.v)) / 2;
     sum.worst_chi2 = std::isfinite(own) ? std::max(sum.worst_chi2, entry.chi2.v) : INFINITY;
     if (layers > kStartingLayers && std::isfinite(own)) sum.cost += own;
   });
