@@ -17,7 +17,7 @@ if(SAGITTA_HAS_CUDA)
 endif()
 
 add_executable(sagitta-benchmark
-  benchmark/cluster.cpp benchmark/links.cpp benchmark/main.cpp benchmark/reconstruction.cpp benchmark/service.cpp
+  benchmark/cluster.cpp benchmark/links.cpp benchmark/main.cpp benchmark/modules.cpp benchmark/reconstruction.cpp benchmark/service.cpp
   benchmark/steps.cpp benchmark/trigger.cpp)
 target_link_libraries(sagitta-benchmark PRIVATE
   sagitta_samples sagitta_interface sagitta_master sagitta_mpi nlohmann_json::nlohmann_json spdlog::spdlog)

@@ -12,6 +12,7 @@ int run_benchmark(int argc, char** argv) {
   app.add_subcommand("stages", "where the time goes, and the fit's time per track")->callback(time_stages);
   app.add_subcommand("targets", "the whole chain on each vector target of this machine")->callback(time_targets);
   app.add_subcommand("steps", "planning, reading, the trigger, writing, simulating and scoring")->callback(time_steps);
+  app.add_subcommand("modules", "modules, strips, cells and times, at two sizes")->callback(time_modules);
   app.add_subcommand("sizes", "time and memory from 100 to 50,000 tracks")->callback(time_sizes);
   app.add_subcommand("trigger", "the displaced-vertex line's acceptance, and the K0S mass")->callback(measure_trigger);
   app.add_subcommand("service", "the master's rate and latency with empty work")->callback(time_service);
@@ -48,7 +49,7 @@ int run_benchmark(int argc, char** argv) {
       ->required();
   CLI11_PARSE(app, argc, argv);
   if (app.get_subcommands().empty()) {
-    for (const auto section : {time_sizes, time_samples, time_stages, time_targets, time_steps, measure_trigger,
+    for (const auto section : {time_sizes, time_samples, time_modules, time_stages, time_targets, time_steps, measure_trigger,
                                time_service, time_shaped_links, simulate_clusters})
       section();
   }

@@ -9,6 +9,7 @@
 namespace sagitta::testing {
 
 void time_samples();
+void time_modules();
 void time_files(const std::vector<std::filesystem::path>& inputs, const std::string& detector);
 void time_stages();
 void time_targets();

@@ -38,6 +38,7 @@ SEARCHES = (
     Search("displaced", "toy", 2000, "--displaced-jets 4 --noise 0.05", {"displaced": True}),
     Search("fixed target", "fixed-target", 1000, "--collisions 1 --min-pt 0.15", {"min_pt": 0.05}),
     Search("half-planes", "half-planes", 2000, "--collisions 30 --min-pt 0.15"),
+    Search("velo", "velo", 2000, "--collisions 30 --min-pt 0.15", {"min_pt": 0.2}),
 )
 
 
