@@ -49,8 +49,8 @@ int run_benchmark(int argc, char** argv) {
       ->required();
   CLI11_PARSE(app, argc, argv);
   if (app.get_subcommands().empty()) {
-    for (const auto section : {time_sizes, time_samples, time_modules, time_stages, time_targets, time_steps, measure_trigger,
-                               time_service, time_shaped_links, simulate_clusters})
+    for (const auto section : {time_sizes, time_samples, time_modules, time_stages, time_targets, time_steps,
+                               measure_trigger, time_service, time_shaped_links, simulate_clusters})
       section();
   }
   return status;

@@ -118,6 +118,7 @@ struct CollectOverlaps {
     const Real gate =
         select(surface[&Surface::is_coarse] != 0, FollowingConfig::kCoarseOverlapChi2, FollowingConfig::kOverlapChi2);
     const Prediction rough_prediction = Prediction::of(state, crossing, widest);
+    Real weights = widest.weight_loc0 * widest.weight_loc1;
     road.for_each_hit(job, searching, [&](Int hit, Mask there) SAGITTA_LAMBDA {
       const Point point = hit_at(job.work, hit);
       const Residual rough = rough_prediction.residual(point);
@@ -130,11 +131,14 @@ struct CollectOverlaps {
       const Real chi2 = prediction.chi2(prediction.residual(point));
       found.add(hit, chi2, there & ~on_strips & (chi2 < gate));
       if (none(there & on_strips)) return;
-      const Real own_chi2 = ModuleMeasurement(job, state, hit, direction_scale).chi2;
-      found.add(hit, own_chi2, there & on_strips & (own_chi2 < FollowingConfig::kSingleOverlapChi2));
+      const ModuleMeasurement strip(job, state, hit, direction_scale);
+      const Mask fits = there & on_strips & (strip.chi2 < FollowingConfig::kSingleOverlapChi2);
+      weights =
+          select(fits & (strip.chi2 < found.best_chi2), strip.covariance.weight_loc0 * strip.weight_along, weights);
+      found.add(hit, strip.chi2, fits);
     });
     if (none(found.count > 0)) return;
-    const Real gain = hit_score(found.best_chi2, widest, road.density(job) * crossing.obliquity);
+    const Real gain = hit_score(found.best_chi2, weights, road.density(job) * crossing.obliquity);
     found.score = select(found.count > 0, clamp(gain, 0.0F, FollowingConfig::kMaxOverlapScore), 0.0F);
   }
 
