@@ -98,6 +98,7 @@ def _columns_by_name(names: tuple[Any, ...], wanted: "_core.Wanted", column: Cal
         numbers = np.ravel(column(place))
         if np.any(numbers != numbers[:1]):
             raise EventError(f"{names[place]} changes within the table; a table holds one event, so split it")
+
     def given(place: int | None) -> Any:
         return None if place is None else column(place)
 
