@@ -55,6 +55,22 @@ void measure_target(Detector& detector, std::span<const Hits> events) {
   target.sigma_xy = std::clamp(std::max(robust_sigma(x), robust_sigma(y)), target.sigma_xy, kWidest);
 }
 
+/// Without a field, the material that comes out is that which scatters as seen at the default least momentum.
+FoundTracks refine_telescope(MeasuredDetector& measured, std::span<const Hits> events, const TrackFinder& find,
+                             const std::function<void(Detector&, float)>& fit) {
+  constexpr int kSteps = 8;
+  constexpr std::size_t kFewestTracks = 50;
+  const float min_pt = Search{}.min_pt;
+  for (int step = 0;; ++step) {
+    FoundTracks found = find(measured.detector, events, min_pt);
+    std::size_t tracks = 0;
+    for (const Reconstruction& event : found.events) tracks += event.tracks.size();
+    if (step == kSteps || tracks < kFewestTracks) return found;
+    measured.tracks = tracks;
+    fit(measured.detector, min_pt);
+  }
+}
+
 /// For times without stated errors: those of a track's neighbouring hits differ by the flight of light, and by their
 /// errors. All layers get one resolution. Where a track has only one time, the spread of those is used, which is safe.
 void measure_time_resolution(Detector& detector, std::span<const Hits> events, const FoundTracks& found) {
@@ -108,12 +124,16 @@ MeasuredDetector measure_imported(ImportedDetector imported, std::span<const std
   // The beam may lie further from the axis than its width, until it is measured.
   const Detector guess = detector;
   if (!detector.has_target) detector.beam.sigma_xy = 1;
+  const auto fit = [&](Detector& rough, float min_pt) {
+    fit_material(rough, guess, events, min_pt, !imported.has_errors);
+  };
   const auto calibrate = [&](Detector& rough, const FoundTracks& tracks) {
     const std::size_t used = calibrate_beam(rough, sample, tracks.events);
-    if (used > 0) fit_material(rough, guess, events, tracks.softest, !imported.has_errors);
+    if (used > 0) fit(rough, tracks.softest);
     return used;
   };
-  const FoundTracks found = detector.has_target ? find(detector, sample, 1) : refine(measured, sample, find, calibrate);
+  const FoundTracks found =
+      detector.has_target ? refine_telescope(measured, sample, find, fit) : refine(measured, sample, find, calibrate);
   if (measured.tracks == 0) detector.beam = guess.beam;
   if (!detector.measures_time()) measure_time_resolution(detector, sample, found);
   return measured;

@@ -9,6 +9,7 @@
 #include "calibration/module_text.hpp"
 #include "common/detector/hit_binder.hpp"
 #include "common/detector/module_layers.hpp"
+#include "common/event/limits.hpp"
 #include "io/toml/detector_file.hpp"
 
 namespace sagitta::calibration {
@@ -52,6 +53,9 @@ ModuleTable table_of(const acts::Geometry& geometry) {
     const int volume = is_acts_id(imported.module.id) ? volume_of(imported.module.id) : 0;
     const auto [sensor, is_new] = known.try_emplace({volume, sensor_text(imported.sensor)}, table.sensors.size());
     if (is_new) table.sensors.emplace_back(imported.sensor).name = fmt::format("s{}", sensor->second + 1);
+    if (known.size() > limits::kImportedSensors)
+      throw SettingsError(
+          fmt::format("the modules have more than the limit of {} different sensors", limits::kImportedSensors));
     table.modules.emplace_back(imported.module).sensor = sensor->second;
   }
   table.sort_and_check();

@@ -95,15 +95,15 @@ int infer(const InferOptions& options) {
 
 /// What is measured and what is guessed, in a sentence or two.
 std::string provenance(const calibration::ImportedDetector& imported, std::size_t tracks) {
+  const bool is_target = imported.detector.has_target;
   if (tracks > 0) {
-    return fmt::format(
-        "Material, {}the field's shape and the beam's position are measured from {} tracks; a beam pipe's material is "
-        "a guess.",
-        imported.has_errors ? "" : "resolutions, ", tracks);
+    return fmt::format("Material{}{} and the beam's position are measured from {} tracks{}.",
+                       imported.has_errors ? "" : ", resolutions",
+                       !is_target && imported.detector.field.is_uniform() ? ", the field's shape" : "", tracks,
+                       is_target ? "" : "; a beam pipe's material is a guess");
   }
-  const char* const material = imported.detector.has_target
-                                   ? "Only the sensors have material."
-                                   : "The material is a guess, which events with enough tracks would measure.";
+  const char* const material = is_target ? "Only the sensors have material."
+                                         : "The material is a guess, which events with enough tracks would measure.";
   return fmt::format("{}{}", material,
                      imported.has_pitches ? "" : " The resolutions are guesses, which --digitization would give.");
 }
@@ -114,6 +114,8 @@ int import_geometry(const ImportOptions& options) try {
     throw SettingsError(options.out + " exists; --force overwrites it");
   LoadedSettings field;
   load_field(options.field, field);
+  if (std::filesystem::is_directory(options.geometry))
+    throw SettingsError(options.geometry + " is a folder; the geometry's file comes first, and then the events");
   acts::Geometry geometry = acts::read_geometry(options.geometry);
   if (!options.digitization.empty()) acts::apply_digitization(options.digitization, geometry, remark);
   std::vector<std::shared_ptr<const Hits>> events;

@@ -55,11 +55,10 @@ LoadedSettings load_settings(const Settings& settings) {
 Hits load_mask(const Settings& settings) try {
   if (settings.mask.empty()) return {};
   Hits cells = read_hits(settings.mask, {.modules = true});
-  if (!cells.are_cells)
-    throw EventError(settings.mask + ": a mask needs the columns geometry_id, channel0 and channel1");
+  if (!cells.are_cells) throw EventError(settings.mask + ": these are hits");
   return cells;
 } catch (const EventError& error) {
-  throw SettingsError(error.what());
+  throw SettingsError(fmt::format("a mask lists cells, as geometry_id,channel0,channel1: {}", error.what()));
 }
 
 StreamSettings resolve(const LoadedSettings& settings, std::string_view detector_name, std::string_view menu_name) {

@@ -88,6 +88,8 @@ SharedHits HitBinder::bind(std::shared_ptr<const Hits> hits, std::string_view or
   HitColumns columns = hits->columns();
   if (!wanted_.times) columns.time = {};
   if (!table_) columns.var_local0 = columns.var_local1 = {};
+  if (!hits->are_cells && !masked_.empty())
+    throw EventError("a mask applies to cells, and these are hits; name the files of cells, not their folder");
   if (!hits->are_cells && (!wanted_.modules || hits->geometry_id.empty())) return {columns, std::move(hits)};
   const auto bound = std::make_shared<Bound>(Bound{std::move(hits), columns});
   bound->hits->are_cells ? sort_cells(*bound) : place_hits(*bound);
@@ -149,7 +151,8 @@ void HitBinder::place_hits(Bound& bound) const {
     if (beyond(module.u, reach[module.sensor][0]) || beyond(module.v, reach[module.sensor][1]) ||
         beyond(module.normal(), {-kFarOff, kFarOff})) {
       throw EventError(fmt::format(
-          "hit {} at ({:.1f}) lies off its {} at ({:.1f}); check --detector, and that lengths are in mm",
+          "hit {} at ({:.1f}) lies off its {} at ({:.1f}); check the detector, and that lengths are in mm. Without "
+          "ids, hits find their modules by position",
           hits.id_text(hits.id[hit]), fmt::join(at, ", "), module_name(module.id), fmt::join(module.centre, ", ")));
     }
   }

@@ -70,9 +70,9 @@ class CsvGeometry {
                           : type == 7 ? Bounds::kTrapezoid
                           : type == 2 ? Bounds::kDiamond
                                       : Bounds::kOther;
-    std::vector<float> values;
-    for (int place = 0; place < (bounds == Bounds::kDiamond ? 5 : 4); ++place)
-      values.push_back(number(fmt::format("bound_param{}", place)));
+    std::vector<float> values(bounds == Bounds::kDiamond ? 5 : 4);
+    for (std::size_t place = 0; place < values.size(); ++place)
+      values[place] = number(fmt::format("bound_param{}", place));
     if (bounds == Bounds::kTrapezoid && values.back() == -1) values.pop_back();  // an older ACTS has no angle
     return outline_of(id, bounds, fmt::format("of type {}", type), values);
   }

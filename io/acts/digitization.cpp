@@ -47,6 +47,9 @@ void set_grid(const Json& geometric, ImportedModule& imported) {
     if (const std::size_t axis = by_size.at("index"); axis < 2 && !by_size.at("rms").empty())
       by_size["rms"].get_to(sensor.resolution[axis]), imported.has_errors = true;
   }
+  if (std::max(sensor.resolution[0].size(), sensor.resolution[1].size()) > limits::kClusterSizes)
+    throw SettingsError(
+        fmt::format("it lists errors for more than the limit of {} sizes of cluster", limits::kClusterSizes));
 }
 
 void digitize(const Json& settings, ImportedModule& imported) {
@@ -87,6 +90,10 @@ void apply_digitization(const std::filesystem::path& path, Geometry& geometry,
     std::set<int> volumes;
     for (const Json& entry : document.at("entries")) {
       settings[{entry.value("volume", 0), entry.value("layer", 0), entry.value("sensitive", 0)}] = &entry.at("value");
+      // Each module reads its entry again.
+      constexpr std::size_t kLongestEntry = 16'384;
+      if (entry["value"].dump().size() > kLongestEntry)
+        throw SettingsError(fmt::format("an entry is longer than the limit of {} letters", kLongestEntry));
       volumes.insert(entry.value("volume", 0));
     }
     const std::map<int, int> matched = match_volumes(volumes, geometry, remark);

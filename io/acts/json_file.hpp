@@ -15,6 +15,24 @@ namespace sagitta::acts {
 
 using Json = nlohmann::json;
 
+/// The library's own callback would take a time that is quadratic in a list's objects.
+inline void check_json_size(std::string_view text) {
+  int depth = 0;
+  std::size_t values = 0;
+  bool is_in_string = false;
+  for (std::size_t place = 0; place < text.size(); ++place) {
+    const char letter = text[place];
+    if (letter == '"') is_in_string = !is_in_string;
+    if (letter == '\\') ++place;
+    if (is_in_string) continue;
+    depth += letter == '[' || letter == '{' ? 1 : letter == ']' || letter == '}' ? -1 : 0;
+    if (depth > limits::kJsonDepth)
+      throw SettingsError(fmt::format("it is nested deeper than the limit of {}", limits::kJsonDepth));
+    if ((letter == ',' || letter == '[' || letter == '{') && ++values > limits::kJsonValues)
+      throw SettingsError(fmt::format("it has more than the limit of {} values", limits::kJsonValues));
+  }
+}
+
 /// Returns `use(document)` for a plain or compressed file. Its errors, and those of `use`, become a SettingsError that
 /// names the file.
 template <class Use>
@@ -26,12 +44,7 @@ auto with_json(const std::filesystem::path& path, Use use) try {
     if (text.append(buffer.data(), count).size() > limits::kJsonBytes)
       throw SettingsError(fmt::format("it is larger than the limit of {} MiB", limits::kJsonBytes >> 20));
   }
-  int depth = 0;
-  for (const char letter : text) {
-    depth += letter == '[' || letter == '{' ? 1 : letter == ']' || letter == '}' ? -1 : 0;
-    if (depth > limits::kJsonDepth)
-      throw SettingsError(fmt::format("it is nested deeper than the limit of {}", limits::kJsonDepth));
-  }
+  check_json_size(text);
   const Json document = Json::parse(text);
   return use(document);
 } catch (const Json::exception& error) {

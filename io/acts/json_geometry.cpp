@@ -1,6 +1,7 @@
 // ACTS's surfaces JSON, and detray's geometry and homogeneous material.
 #include <map>
 
+#include "common/event/limits.hpp"
 #include "io/acts/geometry.hpp"
 #include "io/acts/json_file.hpp"
 
@@ -23,7 +24,7 @@ ImportedModule& add_placed(Geometry& geometry, std::uint64_t id, const Json& tra
 
 void set_slab(ImportedModule& module, float thickness, const Json& radiation_length) {
   if (!(thickness > 0) || !radiation_length.is_number() || !(radiation_length.get<float>() > 0)) return;
-  module.sensor.thickness = thickness;
+  module.sensor.thickness = std::min(thickness, limits::kSensorThickness);
   module.material = thickness / radiation_length.get<float>();
 }
 

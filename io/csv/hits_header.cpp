@@ -32,6 +32,7 @@ HitPlaces hit_places(std::span<const std::string> header, WantedColumns wanted) 
     places.may_share_ids = prefix != "global_" && !place_of("hit_id");
     return places;
   }
+  if (place_of("local0") && wanted.modules) throw EventError("local positions need the column geometry_id");
   if (place_of("local0")) throw EventError(std::string(kNoGlobalPositions));
   if (place_of("channel0")) {
     throw EventError(

@@ -62,10 +62,14 @@ OptionalPlaces::OptionalPlaces(const std::function<std::optional<int>(std::strin
   };
   if (wanted.times) {
     real[kHitTime] = first_of("t", "time");
-    has_times_in_mm = !place_of("t") && place_of("var_time") && place_of("local0");
+    has_times_in_mm = !place_of("t") && place_of("var_time") &&
+                      (place_of("local0") || place_of("measurement_id") || place_of("global_x"));
     if (has_times_in_mm) real[kVarTime] = place_of("var_time");
   }
   if (!wanted.modules) return;
+  real[kVarLocal0] = place_of("var_local0"), real[kVarLocal1] = place_of("var_local1");
+  if (real[kVarLocal0].has_value() != real[kVarLocal1].has_value())
+    throw EventError("var_local0 and var_local1 go together; give a strip a var_local1 of 0");
   whole[kGeometryId] = first_of("geometry_id", "geometry_id_1");
   if (!whole[kGeometryId]) {
     if (!place_of("volume_id") || !place_of("layer_id") || !place_of("module_id")) return;
@@ -75,10 +79,10 @@ OptionalPlaces::OptionalPlaces(const std::function<std::optional<int>(std::strin
   if (are_cells) {
     whole[kChannel0] = place_of("channel0"), whole[kChannel1] = place_of("channel1");
     real[kCellValue] = place_of("value");
+    real[kVarLocal0] = real[kVarLocal1] = std::nullopt;
     return;
   }
   real[kLocal0] = place_of("local0"), real[kLocal1] = place_of("local1");
-  real[kVarLocal0] = place_of("var_local0"), real[kVarLocal1] = place_of("var_local1");
 }
 
 void OptionalValues::move_to(Hits& hits, const OptionalPlaces& places) && {

@@ -81,7 +81,7 @@ Sensor read_sensor(const TomlSection& section) {
                       "digital", "resolution"});
   Sensor sensor{.name = section.text("name", ""),
                 .outline = read_outline(section),
-                .thickness = section.number("thickness", {0, 500}, 0),
+                .thickness = section.number("thickness", {0, limits::kSensorThickness}, 0),
                 .is_digital = section.flag("digital")};
   if (section.has("pitch") || section.has("channels") || section.has("origin")) read_grid(section, sensor);
   if (!section.has("resolution") && section.has("pitch")) return sensor;
@@ -89,7 +89,7 @@ Sensor read_sensor(const TomlSection& section) {
   const TomlSection resolution = section.table("resolution");
   resolution.allow_only({"u", "v"});
   const auto by_size = [&](const char* axis) {
-    return read_list(resolution, axis, {1e-4F, 1000}, 1, limits::kChannels,
+    return read_list(resolution, axis, {1e-4F, 1000}, 1, limits::kClusterSizes,
                      "a number, or one for each size of cluster");
   };
   sensor.resolution = {by_size("u"), resolution.has("v") ? by_size("v") : std::vector<float>()};
@@ -106,6 +106,13 @@ bool read_rows(TableReader& rows, const std::map<std::string, int, std::less<>>&
   const auto live = rows.find({"live"});
   const auto sensor = table.sensors.size() > 1 ? rows.column("sensor") : rows.find({"sensor"});
   table.has_ids = id.has_value();
+  for (int place = 0; place < std::ssize(rows.header()); ++place) {
+    if (std::ranges::count(places, place) > 0 || place == id || place == layer || place == live || place == sensor ||
+        rows.header()[place].empty())
+      continue;
+    rows.fail(fmt::format("there is no column '{}'; the optional ones are geometry_id, layer, sensor and live",
+                          printable(rows.header()[place])));
+  }
   const auto whole_within = [&](int place, int low, int high) {
     const std::int64_t value = rows.integer(place);
     if (value < low || value > high)
@@ -144,22 +151,36 @@ void read_layer_sections(const TomlSection& top, std::vector<Layer>& layers) {
   }
 }
 
+/// The place after the first line that reads table = and three quotes, however it is spaced.
+std::size_t start_of_table(std::string_view text) {
+  for (std::size_t start = 0; start < std::min(text.size(), limits::kTomlBytes);) {
+    std::string opening;
+    for (; start < text.size() && text[start] != '\n'; ++start) {
+      if (text[start] != ' ' && text[start] != '\t' && opening.size() < 16)
+        opening += static_cast<char>(std::tolower(text[start]));
+      if ((opening == "table='''" || opening == R"(table=""")") && text[start - 1] == text[start] &&
+          text[start - 2] == text[start])
+        return start + 1;
+    }
+    ++start;
+  }
+  return std::string_view::npos;
+}
+
 }  // namespace
 
 SplitDetectorText::SplitDetectorText(std::string_view file_name, std::string_view text) {
   if (text.size() > limits::kDetectorBytes)
     throw SettingsError(fmt::format("{}: it is larger than the limit of {} bytes", file_name, limits::kDetectorBytes));
-  constexpr std::string_view kOpening = "\ntable = '''";
-  const std::size_t opening = text.find(kOpening);
-  const std::size_t start = opening + kOpening.size();
-  const std::size_t end = opening == std::string_view::npos ? opening : text.find("'''", start);
-  if (opening != std::string_view::npos && end == std::string_view::npos)
-    throw SettingsError(
-        fmt::format("{}: its table of modules has no ''' at its end; is the file cut short?", file_name));
-  if (end == std::string_view::npos) {
+  const std::size_t start = start_of_table(text);
+  if (start == std::string_view::npos) {
     toml = text;
     return;
   }
+  const std::size_t end = text.find(text.substr(start - 3, 3), start);
+  if (end == std::string_view::npos)
+    throw SettingsError(
+        fmt::format("{}: its table of modules has no closing quotes; is the file cut short?", file_name));
   table = text.substr(start, end - start);
   toml.append(text.substr(0, start)).append(text.substr(end));
 }
@@ -174,7 +195,7 @@ void read_modules(const TomlSection& top, std::string_view file_name, std::optio
                   Layer usual, Detector& detector) {
   const TomlSection section = top.table("modules");
   section.allow_only({"table", "material", "efficiency", "time_resolution"});
-  if (!table) section.fail("table", "must start a line as table = ''', with the rows below it");
+  if (!table) section.fail("table", "must start a line, with the rows below it between two '''");
   read_response(section, usual);
   ModuleTable modules;
   std::map<std::string, int, std::less<>> sensor_named;
@@ -185,7 +206,7 @@ void read_modules(const TomlSection& top, std::string_view file_name, std::optio
   if (modules.sensors.empty()) top.fail("modules", "needs a [[sensor]]");
   std::vector<Layer> layers;
   try {
-    TableReader rows("the table of modules", bytes_of(*table), {{"cx", "cy", "cz"}});
+    TableReader rows("the table of modules, from its opening quotes", bytes_of(*table), {{"cx", "cy", "cz"}});
     const bool has_layers = read_rows(rows, sensor_named, modules);
     modules.sort_and_check();
     if (!has_layers) group_into_layers(modules, detector.has_target);

@@ -103,7 +103,11 @@ inline void take_optional_columns(const py::tuple& columns, Hits& hits) {
   for (std::size_t column = 0; column < kWholeColumns; ++column) {
     if (!places.whole[column]) continue;
     Hits numbers;
-    take_ids(columns[1][py::int_(column)], numbers);
+    try {
+      take_ids(columns[1][py::int_(column)], numbers);
+    } catch (const EventError&) {
+      throw EventError("modules' ids and channels must be whole numbers that are known exactly; keep them as integers");
+    }
     values.whole[column] = std::move(numbers.id);
   }
   for (std::size_t column = 0; column < kRealColumns; ++column) {

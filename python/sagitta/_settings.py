@@ -49,6 +49,8 @@ def core_settings(settings: Mapping[str, object]) -> _core.Settings:
             raise TypeError(f"there is no setting '{name}'" + "".join(f" (did you mean '{one}'?)" for one in near))
         if value is None:
             continue
+        if name in FILE_SETTINGS and hasattr(value, "keys"):
+            raise SettingsError(f"{name} takes the path of a file, not a table")
         try:
             setattr(made, name, _as_typed(value) if name in FILE_SETTINGS else value)
         except TypeError:

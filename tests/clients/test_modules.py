@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import tomllib
 
 import numpy as np
 import pandas as pd
@@ -127,6 +128,22 @@ def test_import_measures_the_material_of_events(detector, tmp_path):
     assert tracks["chi2"].sum() / tracks["ndf"].sum() == pytest.approx(1, abs=0.1)
 
 
+def test_import_measures_a_telescopes_resolution(tmp_path):
+    mask = {"shape": 5, "boundaries": [100, 100]}
+    planes = [
+        {"type": 1, "barcode": plane, "mask": mask, "transform": {"translation": [0, 0, 50 * plane]}}
+        for plane in range(1, 7)
+    ]
+    (tmp_path / "geometry.json").write_text(json.dumps({"data": {"volumes": [{"index": 0, "surfaces": planes}]}}))
+    words = [program.PROGRAM, "detector", "import", tmp_path / "geometry.json", "--field", 0, "--out"]
+    program.run(*words, tmp_path / "guess.toml")
+    (tmp_path / "true.toml").write_text((tmp_path / "guess.toml").read_text().replace("0.01443", "0.05"))
+    program.simulate(tmp_path / "events", "--detector", tmp_path / "true.toml", "--tracks", 50, "--events", 40)
+    program.run(*words, tmp_path / "measured.toml", tmp_path / "events")
+    (sensor,) = tomllib.loads((tmp_path / "measured.toml").read_text())["sensor"]
+    assert sensor["resolution"]["u"] + sensor["resolution"]["v"] == pytest.approx([0.05, 0.05], rel=0.15)
+
+
 @pytest.mark.parametrize(
     ("column", "value", "cause"),
     [
@@ -169,6 +186,8 @@ def test_a_mask_takes_noisy_channels_out(detector, events, tmp_path):
     masked = sagitta.find(with_noise, detector=detector, mask=tmp_path / "mask.csv")
     assert_as_files(masked, expected[0])
     assert len(sagitta.find(with_noise, detector=detector).clusters) == len(masked.clusters) + len(noisy)
+    with pytest.raises(sagitta.EventError, match="a mask applies to cells"):
+        sagitta.find(min(events.glob("*-hits.csv")), detector=detector, mask=tmp_path / "mask.csv")
 
 
 def test_score_and_display_know_cells_and_modules(detector, events, tmp_path):

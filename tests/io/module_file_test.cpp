@@ -63,6 +63,17 @@ TEST(ModuleFile, BadGeometryIsNamed) {
   EXPECT_TRUE(has(message_of<SettingsError>([] { with_rows(""); }), "no module"));
 }
 
+TEST(ModuleFile, TheTableMayOpenInAnyWayButHasOnlyKnownColumns) {
+  const auto parse = [](const std::string& opening, const std::string& column, const std::string& quotes) {
+    return parse_detector({"m.toml", "[field]\ntesla = 2\n[[sensor]]\nrectangle = [1, 1]\npitch = 0.1\n[modules]\n" +
+                                         opening + quotes + "\r\ncx,cy,cz,ux,uy,uz,vx,vy,vz," + column +
+                                         "\r\n30,0,0,0,1,0,0,0,1,0\r\n" + quotes});
+  };
+  EXPECT_FALSE(parse("  table=", "LIVE", "'''").modules->modules.at(0).is_live);
+  EXPECT_FALSE(parse("Table  =\t", "live", R"(""")").modules->modules.at(0).is_live);
+  EXPECT_TRUE(has(message_of<SettingsError>([&] { parse("table = ", "alive", "'''"); }), "no column 'alive'"));
+}
+
 TEST(ModuleFile, TheLimitOfModulesIsReachedAndNotPassed) {
   std::string rows;
   const auto add = [&](std::size_t index) {
@@ -89,6 +100,13 @@ TEST(ModuleHits, LocalPositionsArePlacedByTheirModule) {
   EXPECT_EQ(hits.var_local1[0], 0.04F);
 }
 
+TEST(ModuleHits, VariancesNeedNoIdButEachOther) {
+  const Detector detector = with_rows(kThreeModules);
+  EXPECT_EQ(bound_text(detector, "x,y,z,var_local0,var_local1\n60,0,0,0.01,0.04\n").var_local0[0], 0.01F);
+  EXPECT_TRUE(
+      has(message_of<EventError>([&] { return bound_text(detector, "x,y,z,var_local0\n60,0,0,1\n"); }), "go together"));
+}
+
 TEST(ModuleHits, AHitOnAnUnknownModuleOrOffItsOwnIsNamed) {
   const auto refusal = [](const std::string& row) {
     return message_of<EventError>(
@@ -102,6 +120,7 @@ TEST(ModuleHits, AHitOnAnUnknownModuleOrOffItsOwnIsNamed) {
 TEST(ModuleHits, TimesAreInNanosecondsButActsWritesMillimetres) {
   const auto times_in = [](std::string_view text) { return read_hits("f.csv", bytes_of(text), {true, true}).time; };
   EXPECT_EQ(times_in("x,y,z,t\n1,2,3,0.25\n"), std::vector{0.25F});
+  EXPECT_NEAR(times_in("global_x,global_y,global_z,time,var_time\n1,2,3,599.585,81\n").at(0), 2, 1e-5);
   const std::vector<float> acts = times_in(
       "measurement_id,geometry_id,local0,local1,time,var_local0,var_local1,var_time\n"
       "0,1,0,0,599.585,1,1,81\n1,2,0,0,0,1,1,0\n");

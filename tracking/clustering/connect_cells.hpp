@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/event/hit_columns.hpp"
+#include "common/event/limits.hpp"
 #include "tracking/clustering/config.hpp"
 #include "tracking/data/lists.hpp"
 
@@ -28,7 +29,7 @@ struct LinkCells {
     const Int channels = load(work.cell_channels + first);
     check(job, cell, module, channels, first, first_lanes(end - first));
     Int parent = cell;
-    Mask left = all_lanes_if(false), above = left, above_right = left, may_have_more = left;
+    Mask left = all_lanes_if(false), above = left, above_right = left, may_have_more = left, is_repeated = left;
     SAGITTA_UNROLL for (int back = 1; back <= ClusteringConfig::kCellsLookedBack; ++back) {
       const Mask is_alike = (cell >= back) & (load(work.cell_module + first - back) == module);
       const Int apart = choose(is_alike, channels - load(work.cell_channels + first - back), 2 * kRowStep);
@@ -37,10 +38,11 @@ struct LinkCells {
       const Mask is_above_right = apart == kRowStep - 1;
       parent = choose((parent == cell) & (is_left | is_above | is_above_right), cell - back, parent);
       left |= is_left, above |= is_above, above_right |= is_above_right;
+      is_repeated |= apart == 0;
       may_have_more = apart <= kRowStep;
     }
-    // The cell above touches all the others.
-    const Mask needs_search = ~above & (may_have_more | (left & above_right));
+    // The cell above touches all the others, and a cell that is repeated has been joined already.
+    const Mask needs_search = ~above & ~is_repeated & (may_have_more | (left & above_right));
     store(choose(needs_search, Int(-1) - parent, parent), work.cell_parent + first);
     store(one_if(parent == cell), work.cell_cluster + first);
   }
@@ -49,8 +51,10 @@ struct LinkCells {
     const Int module_before = load(job.work.cell_module + first - 1);
     const Mask falls =
         (module < module_before) | ((module == module_before) & (channels < load(job.work.cell_channels + first - 1)));
+    // Such a channel would pass for a neighbour of the next row's first.
+    const Mask is_off_any_grid = (channels < 0) | ((channels & (kRowStep - 1)) >= limits::kChannels);
     flag_if(job, valid & ((module < 0) | (module >= job.tables.modules.count)), kUnknownModule);
-    flag_if(job, valid & (((cell > 0) & falls) | (channels < 0)), kUnsortedCells);
+    flag_if(job, valid & (((cell > 0) & falls) | is_off_any_grid), kUnsortedCells);
   }
 };
 

@@ -10,7 +10,7 @@ namespace {
 
 using Vector = std::array<double, 3>;
 
-double dot(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
+double inner_product(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
 
 }  // namespace
 
@@ -45,8 +45,8 @@ void Frame::take_to_lab(Track& track) const {
   const Vector ahead{heading[0] / transverse, heading[1] / transverse, 0};
   const Vector left{-ahead[1], ahead[0], 0};
   const double lab_slope = heading[2] / transverse;
-  const double d0 = dot(at, left);
-  const double past = dot(at, ahead);
+  const double d0 = inner_product(at, left);
+  const double past = inner_product(at, ahead);
 
   // How each parameter moves the point and turns the heading.
   const std::array<Vector, kParameters> moves{
@@ -55,13 +55,13 @@ void Frame::take_to_lab(Track& track) const {
       Vector{}, moves[kD0], {}, {}, turned_back(Vector{0, 0, std::sqrt(1 + slope * slope)})};
   double jacobian[kParameters][kParameters];
   for (int by = 0; by < kParameters; ++by) {
-    const double widening = dot(turns[by], ahead) / transverse;
-    const double turn = dot(turns[by], left) / transverse;
+    const double widening = inner_product(turns[by], ahead) / transverse;
+    const double turn = inner_product(turns[by], left) / transverse;
     const double steepening = turns[by][2] / transverse - lab_slope * widening;
-    jacobian[kD0][by] = dot(moves[by], left) - past * turn;
+    jacobian[kD0][by] = inner_product(moves[by], left) - past * turn;
     jacobian[kPhi][by] = turn;
     jacobian[kQOverPt][by] = ((by == kQOverPt ? 1 : 0) - q_over_pt * widening) / transverse;
-    jacobian[kZ0][by] = moves[by][2] - lab_slope * (dot(moves[by], ahead) + d0 * turn) - past * steepening;
+    jacobian[kZ0][by] = moves[by][2] - lab_slope * (inner_product(moves[by], ahead) + d0 * turn) - past * steepening;
     jacobian[kEta][by] = steepening / std::sqrt(1 + lab_slope * lab_slope);
   }
   double half[kParameters][kParameters]{};

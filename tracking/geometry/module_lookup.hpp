@@ -33,7 +33,7 @@ SAGITTA_INLINE bool is_on_sensor(const ModuleTables& modules, int sensor, float 
   bool is_inside = false;
   for_each_edge(modules, sensor, [&](const LocalPoint& from, const LocalPoint& to) {
     const bool is_left = (to[0] - from[0]) * (v - from[1]) > (to[1] - from[1]) * (u - from[0]);
-    is_inside ^= ((from[1] > v) != (to[1] > v)) & (is_left == (to[1] > v));
+    is_inside ^= ((from[1] > v) != (to[1] > v)) && (is_left == (to[1] > v));
   });
   return is_inside;
 }

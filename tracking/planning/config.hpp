@@ -58,6 +58,8 @@ struct PlanningConfig {
   static constexpr float kPatchesPerModule = 2;
   /// A layer has at most so many patches for each module.
   static constexpr float kMostPatchesPerModule = 32;
+  /// And a module is listed in at most so many on average, which bounds the memory. Inclined ones take about 60.
+  static constexpr int kMostPatchEntries = 200;
   /// A module is listed so far around its own patches: in mm, and in depths of the layer, which a track crosses aslant.
   static constexpr float kPatchMargin = 1;
   static constexpr float kPatchMarginPerDepth = 1;

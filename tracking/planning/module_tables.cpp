@@ -68,6 +68,7 @@ class PatchLists {
     const float margin = PlanningConfig::kPatchMargin + PlanningConfig::kPatchMarginPerDepth * layer.thickness;
     const float first_margin = layer.is_disc() ? margin : std::min(margin / layer.position / 2, 1.0F);
     std::vector<std::vector<std::pair<float, int>>> lists(static_cast<std::size_t>(grid.columns) * grid.rows);
+    std::ptrdiff_t entries_left = PlanningConfig::kMostPatchEntries * (std::ssize(boxes) + limits::kModulesAtOnePlace);
     for (const ChartBox& box : boxes) {
       const auto column_at = [&](float place) { return (place - grid.first_low) * grid.columns_per_unit; };
       const auto row_at = [&](float place) { return (place - grid.second_low) * grid.rows_per_unit; };
@@ -86,9 +87,11 @@ class PatchLists {
           list.emplace_back(square(column_at((box.low[0] + box.high[0]) / 2) - 0.5F - static_cast<float>(column)) +
                                 square(row_at((box.low[1] + box.high[1]) / 2) - 0.5F - static_cast<float>(row)),
                             box.module);
-          if (std::ssize(list) <= limits::kModulesAtOnePlace) continue;
-          throw SettingsError(fmt::format("more than the limit of {} modules lie at one place of layer {}",
-                                          limits::kModulesAtOnePlace, layer.number));
+          if (std::ssize(list) <= limits::kModulesAtOnePlace && --entries_left >= 0) continue;
+          throw SettingsError(
+              fmt::format("too many modules lie at one place of layer {}, which is {:.1f} mm deep; the limit is {}. Is "
+                          "it several layers?",
+                          layer.number, layer.thickness, limits::kModulesAtOnePlace));
         }
       }
     }

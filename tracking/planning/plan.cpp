@@ -137,7 +137,8 @@ Plan::Plan(Detector detector, const Search& search)
   tables_.has_discs = !detector_.has_target && std::ranges::any_of(layers, &Layer::is_disc);
   tables_.has_outlines = probe_azimuths(detector_).size() > 1;
   tables_.has_half_layers = std::ranges::any_of(layers, &Layer::is_half);
-  tables_.has_strips = std::ranges::any_of(layers, [](const Layer& layer) { return layer.strips.exist(); });
+  tables_.has_strips =
+      std::ranges::any_of(layers, [](const Layer& layer) { return layer.is_live() && layer.strips.exist(); });
 
   tables_.has_material = std::ranges::any_of(layers, [](const Layer& layer) { return layer.material > 0; });
   tables_.has_overlaps = std::ranges::any_of(layers, [](const Layer& layer) { return layer.thickness > 0; });

@@ -17,6 +17,7 @@ float gap_between(const Module& one, const Module& other) {
 
 /// The nearest of the candidates that lies face to face with the module, at another angle. They are sorted by x.
 const Module* facing(const ModuleTable& table, const Module& module, std::span<const Module* const> candidates) {
+  const auto [low, high] = table.sensor_of(module).extent(0);
   const Module* nearest = nullptr;
   float least = square(PlanningConfig::kMaxStereoDistance);
   auto next = std::ranges::lower_bound(candidates, module.centre[0] - PlanningConfig::kMaxStereoDistance, {},
@@ -25,7 +26,7 @@ const Module* facing(const ModuleTable& table, const Module& module, std::span<c
     const Module& other = **next;
     if (other.centre[0] > module.centre[0] + PlanningConfig::kMaxStereoDistance) break;
     const Triple apart = minus(other.centre, module.centre);
-    const auto [low, high] = table.sensor_of(module).extent(0);
+
     if (dot(apart, apart) < least && 4 * std::abs(dot(apart, module.u)) < high - low &&
         std::abs(dot(module.normal(), other.normal())) > PlanningConfig::kParallelCosine &&
         stereo_sine(module, other) > PlanningConfig::kMinStereoAngle)

@@ -10,7 +10,7 @@ namespace {
 
 using JacobianRow = std::array<double, kParameters>;
 
-double dot(const JacobianRow& a, const JacobianRow& b) {
+double row_product(const JacobianRow& a, const JacobianRow& b) {
   return a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3] + a[4] * b[4];
 }
 
@@ -116,12 +116,12 @@ Trajectory::Residual Trajectory::residual_of_helix(const Position& point) const 
     return product;
   };
   const JacobianRow with_loc0 = spread(loc0_by);
-  const double var_loc0 = std::max(dot(loc0_by, with_loc0), 1e-8);
-  const double loc1_by_loc0 = dot(loc1_by, with_loc0) / var_loc0;
+  const double var_loc0 = std::max(row_product(loc0_by, with_loc0), 1e-8);
+  const double loc1_by_loc0 = row_product(loc1_by, with_loc0) / var_loc0;
   for (int i = 0; i < kParameters; ++i) loc1_by[i] -= loc1_by_loc0 * loc0_by[i];
   const JacobianRow with_loc1 = spread(loc1_by);
   const double per_sigma0 = 1 / std::sqrt(var_loc0);
-  const double per_sigma1 = 1 / std::sqrt(std::max(dot(loc1_by, with_loc1), 1e-8));
+  const double per_sigma1 = 1 / std::sqrt(std::max(row_product(loc1_by, with_loc1), 1e-8));
   const double loc0 = (point[1] - y) * heading_x - (point[0] - x) * heading_y;
 
   Residual result{{loc0 * per_sigma0, (point[2] - at_[2] - slope_ * path - loc1_by_loc0 * loc0) * per_sigma1},

@@ -8,7 +8,7 @@ namespace sagitta::checks {
 
 /// What events say against the settings that they were reconstructed with.
 struct Contradiction {
-  enum class Kind : std::uint8_t { kFieldShape, kFieldStrength, kLayer, kNoTracks };
+  enum class Kind : std::uint8_t { kFieldShape, kFieldStrength, kLayer, kTimes, kNoTracks };
   static constexpr std::string_view kOpening = "the events contradict the settings: ";
 
   Kind kind;

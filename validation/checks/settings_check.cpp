@@ -43,6 +43,7 @@ SettingsCheck::SettingsCheck(Detector detector, const Search& search, std::uniqu
       min_pt_(search.min_pt),
       seeks_displaced_(search.displaced),
       trial_device_(std::move(trial_device)),
+      times_(detector_, min_pt_, trial_device_.get()),
       evidence_(std::make_unique<Evidence>(detector_, trial_device_.get())) {}
 
 SettingsCheck::~SettingsCheck() = default;
@@ -72,6 +73,7 @@ void SettingsCheck::add(HitColumns hits, const ResultColumns& result) {
     // Chance tracks have holes with free hits nearby, whatever the settings.
     if (!found.saturated) crossings.insert(crossings.end(), path.begin(), path.end());
   });
+  times_.add(hits);
   evidence_->trial.add(hits, found);
   evidence_->layers.add(hits, found, crossings);
 }
@@ -80,7 +82,8 @@ std::optional<Contradiction> SettingsCheck::judge() {
   if (!std::exchange(has_news_, false)) return std::nullopt;
   const double share_on_tracks = static_cast<double>(hits_on_tracks_) / static_cast<double>(hits_);
   // From the surest sign to the vaguest.
-  std::optional<Contradiction> cause = evidence_->layers.layer_beside_its_hits();
+  std::optional<Contradiction> cause = times_.contradiction();
+  if (!cause) cause = evidence_->layers.layer_beside_its_hits();
   if (!cause) cause = evidence_->layers.layer_off_its_hits(share_on_tracks);
   if (!cause) cause = evidence_->field.contradiction(share_on_tracks);
   if (!cause) cause = evidence_->trial.contradiction();
@@ -95,6 +98,7 @@ std::optional<Contradiction> SettingsCheck::judge() {
 
 void SettingsCheck::restart() {
   sampler_ = {};
+  times_ = {detector_, min_pt_, trial_device_.get()};
   evidence_ = std::make_unique<Evidence>(detector_, trial_device_.get());
   work_ = 0;
   has_news_ = false;

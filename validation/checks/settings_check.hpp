@@ -8,14 +8,16 @@
 #include "common/event/sampling.hpp"
 #include "tracking/backends/device.hpp"
 #include "validation/checks/contradiction.hpp"
+#include "validation/checks/time_trial.hpp"
 
 namespace sagitta::checks {
 
-/// Holds the results of a run against its settings, to find a wrong field, a misplaced layer, or hits without tracks.
-/// It needs the tracks of the events that EventSampler takes, whatever the run keeps. One thread at a time may use it.
+/// Holds the results of a run against its settings, to find a wrong field, a misplaced layer, wrong times, or hits
+/// without tracks. It needs the tracks of the events that EventSampler takes, whatever the run keeps. One thread at a
+/// time may use it.
 class SettingsCheck {
  public:
-  /// On the device, if there is one, it tries a field where the settings give none.
+  /// On the device, if there is one, it tries a field where the settings give none, and a search without times.
   SettingsCheck(Detector detector, const Search& search, std::unique_ptr<tracking::Device> trial_device = {});
   SettingsCheck(const SettingsCheck&) = delete;
   SettingsCheck& operator=(const SettingsCheck&) = delete;
@@ -43,6 +45,7 @@ class SettingsCheck {
   float min_pt_;
   bool seeks_displaced_;
   std::unique_ptr<tracking::Device> trial_device_;
+  TimeTrial times_;
   EventSampler sampler_;
   std::unique_ptr<Evidence> evidence_;
   std::int64_t work_ = 0;

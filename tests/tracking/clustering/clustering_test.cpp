@@ -140,6 +140,15 @@ TEST_F(Clustering, TheDeviceItselfRefusesUnsoundColumns) {
   EXPECT_TRUE(has(refusal({-1, 0}, {4, 5}), "module"));
   EXPECT_TRUE(has(refusal({0}, {400}), "grid"));
   EXPECT_TRUE(has(refusal({0}, {-1}), "grid"));
+  EXPECT_TRUE(has(refusal({0, 0}, {65'535, 131'072}), "grid"));
+}
+
+// If each cell of the second row searched the first, this would take an hour.
+TEST_F(Clustering, AMillionRepeatedCellsAreOneCluster) {
+  const std::vector<std::int32_t> modules(1'000'000);
+  std::vector<std::int32_t> channels(modules.size());
+  std::fill(channels.begin() + 500'000, channels.end(), packed_channels(1, 1));
+  EXPECT_EQ(clusters_of({.module = modules, .channels = channels, .are_cells = true}).cells, std::vector{1'000'000});
 }
 
 }  // namespace

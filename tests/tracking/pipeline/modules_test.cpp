@@ -3,8 +3,10 @@
 #include <numbers>
 
 #include "io/toml/detector_file.hpp"
+#include "tests/support/files.hpp"
 #include "tests/support/finding.hpp"
 #include "tests/support/module_detectors.hpp"
+#include "tests/validation/runs.hpp"
 
 namespace sagitta::testing {
 namespace {
@@ -146,6 +148,18 @@ TEST(Time, AHitOfAnotherTimeIsNotTaken) {
   const Reconstruction found = find_bound(detector, event.hits);
   ASSERT_EQ(found.tracks.size(), 1);
   EXPECT_EQ(std::ranges::count(found.track_hits, moved), 0);
+}
+
+TEST(Time, TimesInAnotherUnitFailTheCheck) {
+  const Detector detector = detector_named("timed");
+  const auto complaint_with = [&](float factor) {
+    Events events = simulated(detector, {.tracks = 100, .collisions = 10, .min_pt = 0.5}, 1);
+    for (float& time : events[0].time) time = factor * (time + 5);
+    return complaint(detector, events);
+  };
+  EXPECT_EQ(complaint_with(1), "");
+  for (const float factor : {1000.0F, 300.0F, 1e-9F, 0.0F})
+    EXPECT_TRUE(has(complaint_with(factor), "Give times in ns"));
 }
 
 TEST(Time, HitsWithoutTimesGiveTheTracksOfADetectorWithoutThem) {

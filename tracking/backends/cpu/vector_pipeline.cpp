@@ -13,6 +13,16 @@ namespace {
 using tracking::Job;
 using tracking::Step;
 
+void sum_those_before(int* bins, int count) {
+  int total = 0;
+#pragma omp simd reduction(inscan, + : total)
+  for (int bin = 0; bin < count; ++bin) {
+    total += bins[bin];
+#pragma omp scan inclusive(total)
+    bins[bin] = total - bins[bin];
+  }
+}
+
 template <class Stage>
 constexpr bool kScatters = requires { Stage::kScatters; };
 
@@ -49,14 +59,7 @@ class LoopRunner {
     const int count = List::size(job_, step);
     if (count == 0 || control_->gives_up()) return;
     if (profile_ != nullptr) profile_->begin();
-    int* const bins = List::counts(job_);
-    int total = 0;
-#pragma omp simd reduction(inscan, + : total)
-    for (int bin = 0; bin < count; ++bin) {
-      total += bins[bin];
-#pragma omp scan inclusive(total)
-      bins[bin] = total - bins[bin];
-    }
+    sum_those_before(List::counts(job_), count);
     if (profile_ != nullptr) profile_->end(typeid(List), count);
   }
 
