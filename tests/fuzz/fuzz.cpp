@@ -30,6 +30,18 @@ void plan_and_find(std::string_view text) {
   cpu::CpuDevice().reconstruct(plan, simulation::simulate(detector, {.tracks = 10}, 1).hits.columns());
 }
 
+/// Two bytes choose the columns and the detector. The rest are the columns as a client sends them.
+void find_in_columns(std::string_view bytes) {
+  static const std::array kPlans{plan_for(detector_named("timed")), plan_for(detector_named("stereo")),
+                                 plan_for(detector_named("telescope")), plan_for(detector_named("velo"))};
+  if (bytes.size() < 2) return;
+  const unsigned choice = static_cast<unsigned char>(bytes[0]) | static_cast<unsigned char>(bytes[1]) << 8;
+  EventShape shape{1, choice & (kAllHitColumns | kAllCellColumns)};
+  if (!shape.is_valid()) return;
+  shape.hits = static_cast<std::uint32_t>((bytes.size() - 2) / shape.bytes());
+  cpu::CpuDevice().reconstruct(kPlans[choice >> 14], unpacked(shape, copy_of(bytes.substr(2, shape.bytes()))));
+}
+
 void read_menu(std::string_view text) { parse_menu("fuzz", text); }
 
 void read_map(std::string_view text) {
@@ -76,7 +88,8 @@ void take_result(std::string_view bytes) {
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace sagitta::testing;
-  constexpr std::array kReaders{read_and_find, plan_and_find, read_map, handle_requests, take_result, read_menu};
+  constexpr std::array kReaders{read_and_find, plan_and_find, read_map,       handle_requests,
+                                take_result,   read_menu,     find_in_columns};
   static const bool kIsQuiet = (spdlog::set_level(spdlog::level::off), true);
   try {
     if (size > 0 && kIsQuiet) kReaders[data[0] % kReaders.size()]({reinterpret_cast<const char*>(data) + 1, size - 1});
