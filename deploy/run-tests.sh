@@ -43,6 +43,8 @@ fuzz() {
   printf '%b' '\x03\x01\x50\x08\x01\x1a\x24' "$one_hit" '\x32\x08\x40\x00\x00\x00\x00\x00\x00\x00\x3a\x08\x40\x00\x00\x00\x00\x00\x00\x00' >"$corpus/slots"
   { printf '\4\x0c\x12\x04\x7a\x02\x08\x01' && head -c 96 /dev/zero; } >"$corpus/result"
   { printf '\5' && cat io/toml/default_menu.toml; } >"$corpus/menu"
+  { printf '\6\x88\0' && head -c 64 /dev/zero; } >"$corpus/cells"
+  { printf '\6\x7f\x40' && head -c 112 /dev/zero; } >"$corpus/measurements"
   build/fuzz/sagitta-fuzz "$corpus" -max_total_time="$1" -timeout=20 -artifact_prefix=build/fuzz/
 }
 

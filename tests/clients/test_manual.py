@@ -8,6 +8,7 @@ import sys
 
 import program
 import pytest
+from geometries import GEOMETRIES, RADII, import_words
 
 # The first runs this test, and the others are tried by `deploy/run-tests.sh packages`.
 RUN_ELSEWHERE = ("deploy/run-tests.sh", "pip install", "deploy/make-deb.sh")
@@ -55,9 +56,12 @@ def test_the_tutorial(tmp_path):
 def test_the_readme(tmp_path):
     (tmp_path / "build").symlink_to(program.ROOT / "build")
     program.simulate(tmp_path / "events", "--detector", "trackml", "--events", 3, "--tracks", 1000, "--max-eta", 3)
+    program.run(*import_words(tmp_path, "detectors.csv", GEOMETRIES["detectors.csv"]()))
+    program.simulate(tmp_path / "my-events", "--detector", tmp_path / "detector.toml", "--events", 3, "--tracks", 1000)
     lines = [line for line in blocks("README.md", "sh").splitlines() if not line.startswith(RUN_ELSEWHERE)]
     assert len(lines) >= 4
     output = run_script("\n".join(lines).replace("deploy/", f"{program.ROOT}/deploy/"), tmp_path)
     assert [efficiency > 99 for efficiency in efficiencies(output)] == [True, True]
     assert (tmp_path / "results/summary.json").exists()
-    assert "[[barrel]]" in (tmp_path / "mine.toml").read_text()
+    for detector in ("modules.toml", "layers.toml"):
+        assert (tmp_path / detector).read_text().count("[[barrel]]") >= len(RADII)
