@@ -63,5 +63,5 @@ def test_the_readme(tmp_path):
     output = run_script("\n".join(lines).replace("deploy/", f"{program.ROOT}/deploy/"), tmp_path)
     assert [efficiency > 99 for efficiency in efficiencies(output)] == [True, True]
     assert (tmp_path / "results/summary.json").exists()
-    for detector in ("modules.toml", "layers.toml"):
-        assert (tmp_path / detector).read_text().count("[[barrel]]") >= len(RADII)
+    assert "[[sensor]]" in (tmp_path / "modules.toml").read_text()
+    assert (tmp_path / "layers.toml").read_text().count("[[barrel]]") == len(RADII)

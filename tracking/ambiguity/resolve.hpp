@@ -57,15 +57,19 @@ struct OnOpenCandidates {
   /// Whether few enough of a candidate's hits are lost. A long strip cannot tell close tracks apart, and does not
   /// count.
   template <class IsHeld>
-  SAGITTA_INLINE static bool keeps_enough(const Job& job, Step step, const int* entries, int length, IsHeld is_held) {
+  SAGITTA_INLINE static bool keeps_enough(const Job& job, Step step, int index, IsHeld is_held) {
+    const Candidate& candidate = job.work.candidates[index];
+    const int* entries = entries_of(job, index);
     int hits = 0;
     int lost = 0;
-    for (int i = 0; i < length; ++i) {
+    for (int i = 0; i < candidate.entries; ++i) {
       if (entries[i] < 0 || (job.tables.has_coarse && job.tables.surfaces[job.work.layer[entries[i]]].is_coarse != 0))
         continue;
       ++hits;
       lost += all_measurements(job, entries[i], is_held) ? 0 : 1;
     }
+    // Close tracks that take the same hit leave others over, and those line up.
+    if (candidate.is_like_chance && candidate.hits - lost < job.tables.min_hits) return false;
     float shared = job.tables.hit_model.max_shared_fraction;
     // The wide pass would also make a second track of what follows a kink.
     const bool is_strict = step.is_among_all ? job.tables.has_wide_pass
@@ -84,7 +88,7 @@ struct ClaimHits : OnOpenCandidates {
       Candidate& candidate = work.candidates[index];
       const int* entries = entries_of(job, index);
       const int length = candidate.entries;
-      if (!keeps_enough(job, step, entries, length,
+      if (!keeps_enough(job, step, index,
                         [&](int measurement) { return work.measurement_is_used[measurement] == 0; })) {
         candidate.status = CandidateStatus::kRejected;
         continue;
@@ -105,10 +109,8 @@ struct AwardHits : OnOpenCandidates {
   SAGITTA_INLINE static void run(const Job& job, Step step, int first, int end) {
     for (const int index : Competing(job, step, first, end)) {
       const Candidate& candidate = job.work.candidates[index];
-      const int* entries = entries_of(job, index);
       const std::uint64_t priority = priority_of(candidate, step);
-      if (keeps_enough(job, step, entries, candidate.entries,
-                       [&](int measurement) { return job.work.claim[measurement] == priority; }))
+      if (keeps_enough(job, step, index, [&](int measurement) { return job.work.claim[measurement] == priority; }))
         accept(job, index, priority);
     }
   }

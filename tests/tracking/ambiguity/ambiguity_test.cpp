@@ -16,13 +16,17 @@ struct Offer {
   std::vector<int> hits;
   float score;
   int id;
+  bool has_holes = false;
 };
 
 Hits four_tracks() { return hits_of(barrels(6), {{1, 0, 0}, {1, 1, 0}, {1, 2, 0}, {1, 3, 0}}); }
 
 /// The ids of the candidates that become tracks.
 std::set<int> resolve(StageRig& rig, const std::vector<Offer>& offers) {
-  for (const Offer& offer : offers) rig.add_candidate(offer.hits, offer.score, offer.id);
+  for (const Offer& offer : offers) {
+    rig.add_candidate(offer.hits, offer.score, offer.id);
+    rig.job.work.candidates[candidate_count(rig.job) - 1].is_like_chance = offer.has_holes;
+  }
   for (int iteration = 0; iteration < AmbiguityConfig::kIterationsAmongAll; ++iteration) {
     ++rig.step.iteration;
     rig.run<ClaimHits, AwardHits>();
@@ -46,6 +50,13 @@ TEST(Ambiguity, OfTwoCandidatesWithTheSameHitsTheHigherScoreWinsAndThenTheHigher
 TEST(Ambiguity, ATrackMayShareAThirdOfItsHits) {
   EXPECT_EQ(winners({{{5, 4, 3, 2, 1, 0}, 30, 1}, {{105, 104, 103, 102, 1, 0}, 20, 2}}), (std::set{1, 2}));
   EXPECT_EQ(winners({{{5, 4, 3, 2, 1, 0}, 30, 1}, {{105, 104, 103, 2, 1, 0}, 20, 2}}), std::set{1});
+}
+
+TEST(Ambiguity, ATrackWithHolesNeedsEnoughHitsOfItsOwn) {
+  const Offer whole{{5, 4, 3, 2, 1, 0}, 30, 1};
+  EXPECT_EQ(winners({whole, {{3, 102, 101, 100}, 20, 2, false}}), (std::set{1, 2}));
+  EXPECT_EQ(winners({whole, {{3, 102, 101, 100}, 20, 2, true}}), std::set{1});
+  EXPECT_EQ(winners({whole, {{104, 3, 102, 101, 100}, 20, 2, true}}), (std::set{1, 2}));
 }
 
 TEST(Ambiguity, TheHitsOfALoserGoToTheNextCandidate) {
