@@ -51,7 +51,7 @@ double misfit_in(const Field& field, std::span<const MeasuredTrack> tracks) {
 }
 
 double misfit_with(const Coil& coil, float tesla, std::span<const MeasuredTrack> tracks) try {
-  return misfit_in(Field::solenoid(tesla, coil.half_length, coil.radius), tracks);
+  return misfit_in(coil.field(tesla), tracks);
 } catch (const SettingsError&) {
   return INFINITY;  // near its winding the field is past the limit
 }
@@ -78,7 +78,7 @@ std::optional<Coil> fit_coil(const Detector& detector, std::span<const Hits> eve
   double least_misfit = INFINITY;
   const auto attempt = [&](const Coil& coil) {
     if (coil.half_length < least.half_length || coil.radius < least.radius ||
-        std::max(coil.half_length, coil.radius) > limits::kLength)
+        std::max(coil.half_length, coil.radius) > limits::kLength || std::abs(coil.centre) > half_length)
       return false;
     const double misfit = misfit_with(coil, tesla, tracks);
     if (misfit >= least_misfit) return false;
@@ -94,22 +94,33 @@ std::optional<Coil> fit_coil(const Detector& detector, std::span<const Hits> eve
                least.radius * std::pow(kGridStep, static_cast<float>(across))});
     }
   }
-  constexpr float kFinestStep = 1.005F;
-  for (float step = std::sqrt(kGridStep); step > kFinestStep;) {
-    const Coil from = best;
-    bool has_moved = false;
-    for (const float longer : {1 / step, 1.0F, step}) {
-      for (const float wider : {1 / step, 1.0F, step})
-        has_moved = attempt({from.half_length * longer, from.radius * wider}) || has_moved;
+  const auto descend = [&](std::initializer_list<float> shifts) {
+    constexpr float kFinestStep = 1.005F;
+    for (float step = std::sqrt(kGridStep); step > kFinestStep;) {
+      const Coil from = best;
+      bool has_moved = false;
+      for (const float longer : {1 / step, 1.0F, step}) {
+        for (const float wider : {1 / step, 1.0F, step})
+          has_moved = attempt({from.half_length * longer, from.radius * wider, from.centre}) || has_moved;
+      }
+      for (const float shift : shifts)
+        has_moved = attempt({best.half_length, best.radius, from.centre + shift * (step - 1) * radius}) || has_moved;
+      if (!has_moved) step = std::sqrt(step);
     }
-    if (!has_moved) step = std::sqrt(step);
-  }
-
-  // Two parameters gain about 1 by chance. The share keeps a large sample from seeing a coil in a small bias.
-  constexpr double kLeastGain = 8;
-  constexpr double kLeastShare = 0.02;
-  if (uniform - least_misfit < std::max(kLeastGain, kLeastShare * uniform)) return std::nullopt;
-  return Coil{std::round(best.half_length), std::ceil(best.radius)};
+  };
+  // A parameter gains about 0.5 by chance. The share keeps a large sample from seeing one in a small bias.
+  const auto is_better_than = [&](double misfit) {
+    constexpr double kLeastGain = 8;
+    constexpr double kLeastShare = 0.02;
+    return misfit - least_misfit >= std::max(kLeastGain, kLeastShare * misfit);
+  };
+  descend({});
+  if (!is_better_than(uniform)) return std::nullopt;
+  const Coil centred = best;
+  const double centred_misfit = least_misfit;
+  descend({-1, 1});
+  if (!is_better_than(centred_misfit)) best = centred;
+  return Coil{std::round(best.half_length), std::ceil(best.radius), std::round(best.centre)};
 }
 
 }  // namespace sagitta::calibration

@@ -12,6 +12,9 @@ namespace sagitta::calibration {
 struct Coil {
   float half_length;
   float radius;
+  float centre = 0;  ///< its z
+
+  [[nodiscard]] Field field(float tesla) const { return Field::solenoid(tesla, half_length, radius, centre); }
 };
 
 /// The coil whose fall-off best explains how the tracks' curvature changes along them, with the detector's field at

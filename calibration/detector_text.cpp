@@ -46,16 +46,18 @@ float central_tesla(const Detector& detector) {
   return detector.field.at({0, 0, (detector.beam.z + detector.layers.back().position) / 2})[detector.field.main_axis()];
 }
 
+std::string coil_text(const Coil& coil) {
+  return fmt::format(
+      "solenoid_half_length = {:.0f}  # of a coil whose fall-off fits the tracks\nsolenoid_radius = {:.0f}\n{}",
+      coil.half_length, coil.radius, coil.centre == 0 ? "" : fmt::format("solenoid_z = {:.0f}\n", coil.centre));
+}
+
 }  // namespace
 
 std::string detector_text(const Detector& detector, const std::optional<Coil>& coil, std::string_view field_map) {
-  const std::string shape =
-      !field_map.empty() ? fmt::format("map = {}\n", toml_string(field_map))
-      : coil
-          ? fmt::format(
-                "solenoid_half_length = {:.0f}  # of a coil whose fall-off fits the tracks\nsolenoid_radius = {:.0f}\n",
-                coil->half_length, coil->radius)
-          : "";
+  const std::string shape = !field_map.empty() ? fmt::format("map = {}\n", toml_string(field_map))
+                            : coil             ? coil_text(*coil)
+                                               : "";
   const BeamSpot& beam = detector.beam;
   std::string text = fmt::format(
       "format = {}\nname = \"{}\"\ndimensions = {}  # 2 uses the transverse plane alone\n\n"

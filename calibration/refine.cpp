@@ -36,8 +36,7 @@ FoundTracks refine(MeasuredDetector& measured, std::span<const Hits> events, con
     measured.tracks = calibrate(detector, found);
     if (measured.tracks == 0 || !fits_coil) return;
     measured.coil = fit_coil(detector, events, found.events);
-    detector.field =
-        measured.coil ? Field::solenoid(tesla, measured.coil->half_length, measured.coil->radius) : Field(tesla);
+    detector.field = measured.coil ? measured.coil->field(tesla) : Field(tesla);
   };
   // Stiff tracks show the resolutions best, and are the easiest to find with guesses. Without enough, softer ones do.
   constexpr float kSofter = 0.4F;

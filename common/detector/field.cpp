@@ -102,7 +102,7 @@ Field::Field(FieldMap map) : map_(std::move(map)) {
   }
 }
 
-Field Field::solenoid(float tesla, float half_length, float radius) {
+Field Field::solenoid(float tesla, float half_length, float radius, float centre) {
   constexpr int kRadialNodes = 17;
   constexpr int kAxialNodes = 129;
   constexpr float kReach = 1.5F;  // in half lengths; little field is left beyond
@@ -124,6 +124,7 @@ Field Field::solenoid(float tesla, float half_length, float radius) {
       map.bz.push_back(static_cast<float>(on_axis(z) - r * r / 4 * bend));
     }
   }
+  map.z_min += centre, map.z_max += centre;
   return Field(std::move(map));
 }
 

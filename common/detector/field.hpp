@@ -44,8 +44,8 @@ class Field {
   explicit Field(FieldMap map);
   explicit Field(BoxMap map);
 
-  /// The field inside a coil of finite length, which has `tesla` at its centre.
-  static Field solenoid(float tesla, float half_length, float radius);
+  /// The field inside a coil of finite length, which has `tesla` at its centre. That lies at z = `centre`.
+  static Field solenoid(float tesla, float half_length, float radius, float centre = 0);
   /// A field along y that has `tesla` at z = `centre`, and 1/e of it `width` before and after.
   static Field dipole(float tesla, float centre, float width);
 

@@ -29,11 +29,14 @@ Field read_field(const TomlSection& section, bool has_target) {
   for (const char* key : {"dipole_z", "dipole_width"}) {
     if (!has_target && section.has(key)) section.fail(key, "needs a [target]");
   }
-  section.allow_only({"tesla", "map", first, second});
+  if (has_target && section.has("solenoid_z")) section.fail("solenoid_z", "needs a [beam]");
+  section.allow_only({"tesla", "map", first, second, "solenoid_z"});
   const float tesla = section.number("tesla", {-limits::kTesla, limits::kTesla});
-  if (!section.has(first) && !section.has(second)) return Field(tesla, has_target ? 1 : 2);
+  if (!section.has(first) && !section.has(second) && !section.has("solenoid_z"))
+    return Field(tesla, has_target ? 1 : 2);
   if (has_target) return Field::dipole(tesla, section.number(first, kCoordinate), section.number(second, kRadius));
-  return Field::solenoid(tesla, section.number(first, kRadius), section.number(second, kRadius));
+  return Field::solenoid(tesla, section.number(first, kRadius), section.number(second, kRadius),
+                         section.number("solenoid_z", kCoordinate, 0));
 }
 
 BeamSpot read_beam(const TomlSection& section, float usual_length, Range offset) {

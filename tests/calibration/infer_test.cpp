@@ -38,6 +38,19 @@ TEST(Infer, MeasuresACoilsFallOffAndItsFilePassesTheCheck) {
     EXPECT_NEAR(read.field.at(500, z).bz, truth.field.at(500, z).bz, 0.04) << z;
   EXPECT_FALSE(inferred.contradiction);
   EXPECT_EQ(complaint(read, events), "");
+  EXPECT_EQ(inferred.coil.value_or(calibration::Coil{.centre = NAN}).centre, 0);
+}
+
+TEST(Infer, MeasuresWhereACoilLies) {
+  // The field of a centred coil, with its map moved along the beam.
+  FieldMap moved = Field::solenoid(2, 2300, 1300).map();
+  moved.z_min += 200, moved.z_max += 200;
+  const Detector truth = with_field(detector_named("trackml"), Field(moved));
+  const calibration::MeasuredDetector inferred = infer(simulated(truth, kWide), 2);
+  EXPECT_NEAR(inferred.coil.value_or(calibration::Coil{}).centre, 200, 25);
+  const Detector read = parse_detector({"inferred", calibration::detector_text(inferred.detector, inferred.coil)});
+  for (const float z : {-2400.0F, -1500.0F, 0.0F, 1500.0F, 2600.0F})
+    EXPECT_NEAR(read.field.at(500, z).bz, truth.field.at(500, z).bz, 0.04) << z;
 }
 
 TEST(Infer, LeavesAUniformFieldUniform) {

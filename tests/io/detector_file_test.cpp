@@ -52,6 +52,7 @@ TEST(DetectorFile, ErrorsNameLineKeyAndCause) {
   EXPECT_TRUE(
       has(error_with("thickness", "thicknes"), "d.toml:11: 'thicknes' is not known (did you mean 'thickness'?)"));
   EXPECT_TRUE(has(error_with("tesla = -2", "tesla = 20000"), "d.toml:4: 'tesla' is 20000"));
+  EXPECT_TRUE(has(error_with("tesla = -2", "tesla = -2\nsolenoid_z = 100"), "is missing"));
   EXPECT_TRUE(has(error_with("tesla = -2", "tesla = nan"), "must lie between"));
   EXPECT_TRUE(has(error_with("[30, 60]", "[30, 30]"), "second layer at 30"));
   EXPECT_TRUE(has(error_with("[-400, 400]", "[400, -400]"), "[from, to]"));
