@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(Sagitta VERSION 0.1.0 DESCRIPTION "Particle-track finder for collider events" LANGUAGES C CXX)
 
 option(SAGITTA_PROGRAM "Build the sagitta program, which needs MPI" ON)

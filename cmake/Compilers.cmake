@@ -1,4 +1,13 @@
-set(CMAKE_CXX_STANDARD 20)
+set(least_GNU 16)
+set(least_Clang 22)  # for the sanitizers, with GCC's standard library
+if(CMAKE_CXX_COMPILER_VERSION VERSION_LESS "${least_${CMAKE_CXX_COMPILER_ID}}")
+  message(FATAL_ERROR "Sagitta needs GCC ${least_GNU} or later, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_ID} "
+    "${CMAKE_CXX_COMPILER_VERSION}. Put a newer one on the PATH or name it in CXX, and remove ${PROJECT_BINARY_DIR}.")
+endif()
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CUDA_STANDARD 20)  # the newest that nvcc has
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)  # there are none, and the scan's flags would defeat ccache and clang-tidy
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -41,9 +50,8 @@ if(SAGITTA_CUDA AND CMAKE_CUDA_COMPILER)
   # Code for A100 and H100, which runs on their families too, and PTX for the driver to compile for any other card.
   set(CMAKE_CUDA_ARCHITECTURES "75-virtual;80-real;90-real" CACHE STRING "GPU architectures")
   enable_language(CUDA)
-  # CMake 3.25.1 does not know that nvcc has C++20.
-  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
-  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+  # nvcc's host compiler is an older GCC, whose libraries must not be found before those of the C++ compiler.
+  list(FILTER CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES EXCLUDE REGEX "/gcc/")
   find_package(CUDAToolkit REQUIRED)
   set(SAGITTA_HAS_CUDA ON)
 endif()

@@ -2,7 +2,7 @@
 #
 # Most of clang-tidy's time goes into the headers of libraries, once for each file. So it gets one unit for each
 # target, which includes that target's files. Two files of a target therefore cannot define the same private name.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 file(READ ${FROM} database)
 cmake_path(ABSOLUTE_PATH FROM)
 cmake_path(GET FROM PARENT_PATH build_folder)

@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 
 folders=(calibration cli client common display examples io library master python simulation tests tracking validation
   worker)
-find "${folders[@]}" -regex '.*\.\(cpp\|hpp\|h\|cu\|cuh\)' -print0 | xargs -0 clang-format-19 --dry-run --Werror
+find "${folders[@]}" -regex '.*\.\(cpp\|hpp\|h\|cu\|cuh\)' -print0 | xargs -0 clang-format-22 --dry-run --Werror
 shellcheck --external-sources deploy/*.sh deploy/*.sbatch tests/clients/*.sh .ci/run
 build/venv/bin/ruff format --quiet --check .
 build/venv/bin/ruff check --quiet .
@@ -42,5 +42,5 @@ trap 'rm -rf "$database"' EXIT
 cmake -DFROM=build/release/compile_commands.json -DTO="$database" -P cmake/LintDatabase.cmake
 # The units with most files go first, so that none is left to run alone at the end.
 find "$database" -name '*.cpp' -printf '%s %p\n' | sort -rn | cut -d ' ' -f 2- |
-  xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-19 -p "$database" --config-file=.clang-tidy --quiet \
+  xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-22 -p "$database" --config-file=.clang-tidy --quiet \
     --extra-arg=-Wno-error 2> >(grep -v 'warnings\? generated' >&2)

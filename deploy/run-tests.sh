@@ -50,7 +50,7 @@ fuzz() {
 
 case ${1:-release} in
 release)
-  install_packages "${test_packages[@]}" clang-format-19 clang-tidy-19 libomp-19-dev shellcheck
+  install_packages "${test_packages[@]}" clang-format-22 clang-tidy-22 libomp-22-dev shellcheck
   build_with_python
   deploy/lint.sh
   run_suites release
@@ -73,7 +73,7 @@ benchmark)
 address | thread)
   # Of the OpenMP libraries only LLVM's tells the thread sanitizer of its barriers. GCC takes over ten minutes to
   # instrument each vector target.
-  install_packages "${test_packages[@]}" clang-19 libclang-rt-19-dev libomp-19-dev llvm-19
+  install_packages "${test_packages[@]}" clang-22 libclang-rt-22-dev libomp-22-dev llvm-22
   build "$1"
   # Open MPI keeps memory until the process ends. The sanitizers cannot follow the emulator's fibers.
   # Stacks that are kept after a return make those fibers several times as slow.
@@ -84,7 +84,7 @@ address | thread)
   run_suites "$1" --exclude-regex "$skipped"
   ;;
 fuzz)
-  install_packages "${test_packages[@]}" clang-19 libclang-rt-19-dev libomp-19-dev llvm-19
+  install_packages "${test_packages[@]}" clang-22 libclang-rt-22-dev libomp-22-dev llvm-22
   build fuzz
   fuzz "${2:-300}"
   ;;

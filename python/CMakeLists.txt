@@ -1,5 +1,5 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
-find_package(pybind11 2.12 CONFIG REQUIRED)
+find_package(pybind11 3.1 CONFIG REQUIRED)
 
 pybind11_add_module(sagitta_python NO_EXTRAS bindings/module.cpp)
 target_link_libraries(sagitta_python PRIVATE sagitta_interface)

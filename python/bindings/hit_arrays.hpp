@@ -98,7 +98,7 @@ inline constexpr float kAbsentZ = -0.0F;
 
 /// Takes the places, and their columns of whole and of real numbers.
 inline void take_optional_columns(const py::tuple& columns, Hits& hits) {
-  const auto& places = columns[0].cast<const OptionalPlaces&>();
+  const auto places = columns[0].cast<OptionalPlaces>();
   OptionalValues values;
   for (std::size_t column = 0; column < kWholeColumns; ++column) {
     if (!places.whole[column]) continue;
