@@ -44,8 +44,8 @@ FoundTracks refine(MeasuredDetector& measured, std::span<const Hits> events, con
   float min_pt = INFINITY;
   for (const float usual : {1.5F, 1.5F, 1.0F, 1.0F, 1.0F}) {
     min_pt = std::min(min_pt, usual);
-    for (measure(min_pt); measured.tracks < wanted && min_pt * kSofter > kSoftestCalibrationPt; measure(min_pt))
-      min_pt *= kSofter;
+    measure(min_pt);
+    while (measured.tracks < wanted && min_pt * kSofter > kSoftestCalibrationPt) measure(min_pt *= kSofter);
   }
   FoundTracks found = find(detector, events, min_pt);
   measured.contradiction = contradiction_of(detector, events, found, min_pt);

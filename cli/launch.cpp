@@ -51,7 +51,7 @@ Fate watch_one_job(JobShape shape, Clock::duration& start_up) {
       last_heard = clock.now();
     }
     const std::string words = line.receive();
-    const auto has_said = [&](Word word) { return words.find(static_cast<char>(word)) != std::string::npos; };
+    const auto has_said = [&](Word word) { return words.contains(static_cast<char>(word)); };
     if (has_said(Word::kCannotStart) || has_said(Word::kDrained)) {
       job.wait_for_exit(1500ms);
       return has_said(Word::kDrained) ? Fate::kStopped : Fate::kCannotStart;
@@ -75,7 +75,7 @@ std::vector<std::string> usable_hosts(const std::vector<std::string>& all) {
   const SupervisionListener scratch;
   std::vector<std::string> usable = MpiJob::reachable(all, scratch.folder());
   for (const std::string& host : all) {
-    if (!stop_requested() && std::ranges::count(usable, host) == 0)
+    if (!stop_requested() && !std::ranges::contains(usable, host))
       spdlog::warn("{} cannot be reached or lacks this program, and is left out until the next start", host);
   }
   return usable;

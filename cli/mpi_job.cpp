@@ -34,7 +34,7 @@ std::string this_program() { return fs::read_symlink("/proc/self/exe"); }
 Words command_line(const JobShape& shape, const fs::path& scratch) {
   // The master sleeps most of the time and needs no slot or core of its own; workers bind their own threads.
   Words words{"mpirun", "--oversubscribe", "--bind-to", "none"};
-  const auto add = [&](const Words& more) { words.insert(words.end(), more.begin(), more.end()); };
+  const auto add = [&](const Words& more) { words.append_range(more); };
   if (geteuid() == 0) add({"--allow-run-as-root"});
   // Without these one dead rank, or one lost host, ends all the others.
   if (MpiWorld::library_major() >= 5) {
@@ -98,7 +98,7 @@ std::vector<std::string> read_hostfile(const fs::path& path) {
   for (std::string line; std::getline(file, line);) {
     std::string host;
     std::istringstream(line.substr(0, line.find('#'))) >> host;
-    if (!host.empty() && std::ranges::count(hosts, host) == 0) hosts.push_back(host);
+    if (!host.empty() && !std::ranges::contains(hosts, host)) hosts.push_back(host);
   }
   if (hosts.empty()) throw SettingsError(fmt::format("{}: it cannot be read or names no host", path.string()));
   return hosts;

@@ -32,7 +32,7 @@ void reject_unknown_words(const CLI::App& app) {
 Option Option::required() const { return Option(option_->required()->default_str("")); }
 Option Option::one_of(const std::vector<std::string>& choices) const {
   return Option(option_->check([=](const std::string& text) {
-    return std::ranges::count(choices, text) > 0
+    return std::ranges::contains(choices, text)
                ? ""
                : fmt::format("'{}' is not one of {}{}", text, fmt::join(choices, ", "), nearest_of(choices, text));
   }));
@@ -89,7 +89,7 @@ void Command::fill_in_from(const std::string& path) const {
       known.push_back(option->get_single_name());
   }
   for (const auto& [place, key, value] : read_config_file(path)) {
-    if (std::ranges::count(known, key) == 0)
+    if (!std::ranges::contains(known, key))
       throw SettingsError(
           fmt::format("{}: '{}' is no option of {}{}", place, key, app_->get_name(), nearest_of(known, key)));
     CLI::Option* option = app_->get_option("--" + key);
@@ -104,7 +104,7 @@ void Command::fill_in_from(const std::string& path) const {
 std::vector<std::string> Command::given_except(const std::vector<std::string>& names) const {
   std::vector<std::string> words;
   for (const CLI::Option* option : app_->get_options()) {
-    if (std::ranges::count(names, option->get_name()) > 0) continue;
+    if (std::ranges::contains(names, option->get_name())) continue;
     for (const std::string& value : option->results()) {
       if (!value.empty()) words.push_back(option->get_name() + "=" + value);  // or it would take the next word
     }

@@ -37,7 +37,7 @@ Connection::Connection(zmq::context_t& context, std::string endpoint, const std:
   // Credits bound both ways.
   socket_.set(zmq::sockopt::sndhwm, 0);
   socket_.set(zmq::sockopt::rcvhwm, 0);
-  socket_.set(zmq::sockopt::ipv6, endpoint_.find('[') != std::string::npos);
+  socket_.set(zmq::sockopt::ipv6, endpoint_.contains('['));
   if (credentials) {
     socket_.set(zmq::sockopt::curve_serverkey, credentials->server_key);
     socket_.set(zmq::sockopt::curve_publickey, credentials->own.public_key);

@@ -262,7 +262,7 @@ void Feeder::follow_announcement(const Service& first, const proto::Opened& open
   for (std::string endpoint : opened.masters()) {
     if (endpoint.starts_with(kSameHost))
       endpoint.replace(0, kSameHost.size(), first.endpoint, 0, first.endpoint.rfind(':'));
-    if (std::ranges::count(services_, endpoint, &Service::endpoint) > 0) continue;
+    if (std::ranges::contains(services_, endpoint, &Service::endpoint)) continue;
     if (!context) context = std::make_shared<zmq::context_t>(socket_threads());
     services_.emplace_back(endpoint, context, &first, opened.service());
   }
@@ -314,7 +314,7 @@ void Feeder::disconnect(Service& service, const proto::Refusal* notice) {
   for (Event& event : events) {
     event.lease.reset();
     // A master that had time for a last word has named the events that may be to blame.
-    const bool is_blamed = notice == nullptr || std::ranges::count(notice->blamed_ids(), event.id) > 0;
+    const bool is_blamed = notice == nullptr || std::ranges::contains(notice->blamed_ids(), event.id);
     // The other masters end soon after the first, which is no second loss.
     const bool is_first = service.announcer == nullptr;
     if (is_blamed && (is_first || event.fell_with != service.id)) ++event.losses;

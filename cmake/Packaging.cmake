@@ -1,5 +1,15 @@
 # What `cmake --install` puts beside the library, and the Debian package of it all.
 install(TARGETS sagitta)
+# The system's copies of the compiler's libraries are too old, so the program takes its own along.
+set(own_libraries lib/sagitta)
+foreach(name libstdc++.so.6 libgcc_s.so.1 libgomp.so.1)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=${name}
+    OUTPUT_VARIABLE path OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  file(REAL_PATH ${path} path)
+  install(FILES ${path} DESTINATION ${own_libraries} RENAME ${name})
+endforeach()
+cmake_path(RELATIVE_PATH own_libraries BASE_DIRECTORY ${CMAKE_INSTALL_BINDIR})
+set_property(TARGET sagitta APPEND PROPERTY INSTALL_RPATH $ORIGIN/${own_libraries})
 install(FILES proto/sagitta.proto deploy/sagitta.sbatch DESTINATION ${CMAKE_INSTALL_DATADIR}/sagitta)
 install(FILES deploy/sagitta.service DESTINATION lib/systemd/system)
 set(manual ${CMAKE_INSTALL_DATADIR}/doc/sagitta)

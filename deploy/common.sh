@@ -3,8 +3,9 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
+# Debian's GCC and CMake are too old for the build. Its g++ gives the C library's headers, and serves nvcc.
 build_packages=(
-  cmake g++ ninja-build pkg-config
+  g++ ninja-build pkg-config
   libopenmpi-dev openmpi-bin libhwloc-dev libzmq3-dev cppzmq-dev libprotobuf-dev protobuf-compiler
   libhwy-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libfmt-dev libspdlog-dev libfast-float-dev
   zlib1g-dev libzstd-dev libxxhash-dev libmicrohttpd-dev prometheus-cpp-dev
@@ -46,6 +47,11 @@ install_python_packages() {
   install_packages python3-dev python3-venv
   [[ -x $venv/bin/pip ]] || /usr/bin/python3 -m venv "$venv"
   "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile -r "$root/tests/clients/requirements.txt"
+}
+
+# The option that gives Clang's tools the standard library of the GCC in use. They would take the system's.
+gcc_library_option() {
+  echo "--gcc-install-dir=$(dirname "$("${CXX:-c++}" -print-libgcc-file-name)")"
 }
 
 # configure PRESET [CMAKE OPTION...]

@@ -2,7 +2,9 @@
 # Checks the format, the scripts, Python, the direction of includes, and all C++ with clang-tidy.
 # It needs the release build and the Python packages that run-tests.sh makes.
 set -euo pipefail
-cd "$(dirname "$0")/.."
+# shellcheck source=deploy/common.sh
+source "$(dirname "$0")/common.sh"
+cd "$root"
 
 folders=(calibration cli client common display examples io library master python simulation tests tracking validation
   worker)
@@ -43,4 +45,4 @@ cmake -DFROM=build/release/compile_commands.json -DTO="$database" -P cmake/LintD
 # The units with most files go first, so that none is left to run alone at the end.
 find "$database" -name '*.cpp' -printf '%s %p\n' | sort -rn | cut -d ' ' -f 2- |
   xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-22 -p "$database" --config-file=.clang-tidy --quiet \
-    --extra-arg=-Wno-error 2> >(grep -v 'warnings\? generated' >&2)
+    --extra-arg=-Wno-error --extra-arg="$(gcc_library_option)" 2> >(grep -v 'warnings\? generated' >&2)

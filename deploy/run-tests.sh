@@ -24,6 +24,13 @@ build_with_python() {
     -Dpybind11_DIR="$("$venv/bin/pybind11-config" --cmakedir)"
 }
 
+# Of the OpenMP libraries only LLVM's tells the thread sanitizer of its barriers. GCC takes over ten minutes to
+# instrument each vector target.
+build_with_clang() {
+  install_packages "${test_packages[@]}" clang-22 libclang-rt-22-dev libomp-22-dev llvm-22
+  build "$1" -DCMAKE_CXX_FLAGS="$(gcc_library_option)"
+}
+
 run_suites() {
   ctest --test-dir "build/$1" --parallel 2 --output-on-failure --no-tests=error "${@:2}"
 }
@@ -71,10 +78,7 @@ benchmark)
   done
   ;;
 address | thread)
-  # Of the OpenMP libraries only LLVM's tells the thread sanitizer of its barriers. GCC takes over ten minutes to
-  # instrument each vector target.
-  install_packages "${test_packages[@]}" clang-22 libclang-rt-22-dev libomp-22-dev llvm-22
-  build "$1"
+  build_with_clang "$1"
   # Open MPI keeps memory until the process ends. The sanitizers cannot follow the emulator's fibers.
   # Stacks that are kept after a return make those fibers several times as slow.
   export ASAN_OPTIONS=detect_leaks=1:detect_stack_use_after_return=0
@@ -84,8 +88,7 @@ address | thread)
   run_suites "$1" --exclude-regex "$skipped"
   ;;
 fuzz)
-  install_packages "${test_packages[@]}" clang-22 libclang-rt-22-dev libomp-22-dev llvm-22
-  build fuzz
+  build_with_clang fuzz
   fuzz "${2:-300}"
   ;;
 packages)

@@ -302,7 +302,7 @@ void Coordinator::take_losses(Clock::time_point now) {
   for (const int worker : registry_.take_lost(now)) {
     const Scheduler::Loss loss = scheduler_.lose(worker);
     totals_.mutable_status()->set_events_resent(totals_.status().events_resent() + loss.requeued.size());
-    last_lost_.insert(last_lost_.end(), loss.requeued.begin(), loss.requeued.end());
+    last_lost_.append_range(loss.requeued);
     for (const Ticket ticket : loss.requeued) events_.at(ticket).was_on_lost_worker = true;
     for (const Ticket ticket : loss.failed) {
       events_.at(ticket).was_on_lost_worker = true;

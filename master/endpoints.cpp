@@ -28,7 +28,7 @@ struct TcpEndpoint {
     std::erase_if(host, [](char letter) { return letter == '[' || letter == ']'; });
   }
 
-  [[nodiscard]] bool is_ipv6() const { return host.find(':') != std::string::npos; }
+  [[nodiscard]] bool is_ipv6() const { return host.contains(':'); }
   [[nodiscard]] bool is_any_address() const { return host == "*" || host == "0.0.0.0" || host == "::"; }
   [[nodiscard]] std::string text() const {
     return fmt::format("tcp://{}:{}", is_ipv6() ? '[' + host + ']' : host, port);

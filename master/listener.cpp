@@ -78,7 +78,7 @@ Listener::Listener(ListenerConfig config) : config_(std::move(config)), context_
   router_.set(zmq::sockopt::linger, 1000);
   router_.set(zmq::sockopt::handshake_ivl, 10'000);
   // ZeroMQ's own heartbeats stay off: with a full queue they can abort libzmq 4.3. Half-open connections end as idle.
-  router_.set(zmq::sockopt::ipv6, config_.endpoint.find('[') != std::string::npos);
+  router_.set(zmq::sockopt::ipv6, config_.endpoint.contains('['));
   if (config_.keys) {
     router_.set(zmq::sockopt::curve_server, true);
     router_.set(zmq::sockopt::curve_secretkey, config_.keys->secret_key);
@@ -101,7 +101,7 @@ std::optional<std::string> Listener::label_for(const std::vector<std::string>& r
   std::array<char, 41> key{};
   if (request.size() != 7 || request[6].size() != 32) return std::nullopt;
   zmq_z85_encode(key.data(), reinterpret_cast<const std::uint8_t*>(request[6].data()), request[6].size());
-  const auto lists = [&](const std::vector<std::string>& keys) { return std::ranges::count(keys, key.data()) > 0; };
+  const auto lists = [&](const std::vector<std::string>& keys) { return std::ranges::contains(keys, key.data()); };
   if (lists(config_.operators)) return std::string(kOperator);
   if (lists(config_.clients)) return "client";
   spdlog::debug("refused the key {} from {}", key.data(), address);

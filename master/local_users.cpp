@@ -49,7 +49,7 @@ std::string LocalUsers::refusal_of(std::optional<uid_t> user) {
 }
 
 bool LocalUsers::admits(std::optional<uid_t> user) const {
-  return everyone || is_owner(user) || (user && std::ranges::count(named, *user) > 0);
+  return everyone || is_owner(user) || (user && std::ranges::contains(named, *user));
 }
 
 }  // namespace sagitta::master

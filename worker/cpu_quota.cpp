@@ -10,7 +10,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool lists_cpu(const std::string& controllers) { return (',' + controllers + ',').find(",cpu,") != std::string::npos; }
+bool lists_cpu(const std::string& controllers) { return (',' + controllers + ',').contains(",cpu,"); }
 
 /// The lines are ID:CONTROLLERS:PATH, and version 2 names no controllers. Empty if the process is in no such group.
 fs::path group_of(const fs::path& process, bool is_version_2) {

@@ -30,7 +30,7 @@ void BoxMap::fill(const std::function<Triple(const Triple&)>& field) {
     for (int y = 0; y < nodes[1]; ++y) {
       for (int z = 0; z < nodes[2]; ++z) {
         const Triple value = field({place(0, x), place(1, y), place(2, z)});
-        values.insert(values.end(), value.begin(), value.end());
+        values.append_range(value);
       }
     }
   }

@@ -53,7 +53,7 @@ inline zmq::message_t frame_of(SharedBytes bytes) {
 inline void send_message(zmq::socket_t& socket, const google::protobuf::MessageLite& header, const Payload& payload) {
   std::vector<SharedBytes> frames = payload.frames();
   try_send(socket, frame_of(header), !frames.empty());
-  for (std::size_t left = frames.size(); SharedBytes & frame : frames)
+  for (std::size_t left = frames.size(); SharedBytes& frame : frames)
     try_send(socket, frame_of(std::move(frame)), --left > 0);
 }
 

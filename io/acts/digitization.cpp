@@ -41,7 +41,7 @@ void set_grid(const Json& geometric, ImportedModule& imported) {
           "its grid of {} channels over {} mm does not suit {}, which is {} mm long there; the limit is {} channels",
           sensor.channels[axis], length, module_name(imported.module.id), high - low, limits::kChannels));
     }
-    if (std::ranges::count(measured, axis) > 0) sensor.resolution[axis] = resolution_of_pitch(sensor.pitch[axis]);
+    if (std::ranges::contains(measured, axis)) sensor.resolution[axis] = resolution_of_pitch(sensor.pitch[axis]);
   }
   for (const Json& by_size : geometric.value("variances", Json::array())) {
     if (const std::size_t axis = by_size.at("index"); axis < 2 && !by_size.at("rms").empty())

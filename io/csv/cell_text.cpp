@@ -88,13 +88,13 @@ bool is_event_name(std::string_view name) {
   std::string word(name);
   std::erase_if(word, [](char letter) { return letter == '_' || letter == '.'; });
   return std::ranges::any_of(std::array{"event", "evt", "ievent", "ievt", "run"}, [&](std::string_view stem) {
-    return word.starts_with(stem) && std::ranges::count(kEndings, std::string_view(word).substr(stem.size())) > 0;
+    return word.starts_with(stem) && std::ranges::contains(kEndings, std::string_view(word).substr(stem.size()));
   });
 }
 
 std::vector<int> event_columns(std::span<const std::string> header) {
   // In a table from uproot or Awkward Array, an entry with subentries is an event. Without them it is a row.
-  const bool has_subentries = std::ranges::count(header, "subentry") > 0;
+  const bool has_subentries = std::ranges::contains(header, "subentry");
   std::vector<int> places;
   for (int place = 0; place < std::ssize(header); ++place) {
     if (is_event_name(header[place]) || (has_subentries && header[place] == "entry")) places.push_back(place);

@@ -93,7 +93,7 @@ BoxMap arrange(Rows& rows) {
           throw EventError("its rows do not fill a grid: there is none for " +
                            rows.name_of({axes[0].at(x), axes[1].at(y), axes[2].at(z)}));
         }
-        grid.values.insert(grid.values.end(), node->field.begin(), node->field.end());
+        grid.values.append_range(node->field);
       }
     }
   }

@@ -60,7 +60,7 @@ void TableReader::find_header(std::initializer_list<Names> choices) {
   while (line_number() < kLinesAboveHeader) {
     const auto whole_line = next_line();
     if (!whole_line) break;
-    if (whole_line->find('\0') != std::string_view::npos) fail("this is not UTF-8 text; save the file as CSV in UTF-8");
+    if (whole_line->contains('\0')) fail("this is not UTF-8 text; save the file as CSV in UTF-8");
     const std::string_view line = without_marks(*whole_line, " ");
     if (trimmed(line).empty()) continue;
     if (first_text.empty()) first_text = printable(line);
@@ -98,7 +98,7 @@ bool TableReader::take_header(std::string_view line, std::initializer_list<Names
     split(line);
     std::vector<std::string> names = names_in(fields_);
     if (separator == ' ') std::erase(names, "");  // the units of "x [mm] y [mm]"
-    const auto is_present = [&](std::string_view name) { return std::ranges::count(names, name) > 0; };
+    const auto is_present = [&](std::string_view name) { return std::ranges::contains(names, name); };
     if (std::ranges::any_of(choices, [&](const Names& choice) { return std::ranges::all_of(choice, is_present); })) {
       header_ = std::move(names);
       return true;
@@ -255,7 +255,7 @@ float TableReader::number(int column) {
   const fast_float::parse_options options(fast_float::chars_format::general, decimal_mark_ == ',' ? ',' : '.');
   const auto [end, error] = fast_float::from_chars_advanced(field.data(), field.data() + field.size(), value, options);
   if (error != std::errc{} || end != field.data() + field.size() || !std::isfinite(value)) {
-    reject(column, field.find(decimal_mark_ == ',' ? '.' : ',') == std::string_view::npos
+    reject(column, !field.contains(decimal_mark_ == ',' ? '.' : ',')
                        ? "a finite number"
                        : "a number with one decimal mark throughout the file and no thousands separator");
   }

@@ -224,7 +224,7 @@ const DetectorText& built_in_detector(std::string_view name) {
 }
 
 std::string load_detector_text(const std::string& name_or_path) {
-  const bool is_built_in = std::ranges::count(built_in_detectors(), name_or_path, &DetectorText::name) > 0;
+  const bool is_built_in = std::ranges::contains(built_in_detectors(), name_or_path, &DetectorText::name);
   std::error_code ignored;
   if (is_built_in || !std::filesystem::exists(name_or_path, ignored))
     return std::string(built_in_detector(name_or_path).toml);

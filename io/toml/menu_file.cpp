@@ -70,7 +70,7 @@ Menu parse_menu(std::string_view file_name, std::string_view text) {
   Menu menu;
   for (const TomlSection& section : top.tables("line")) {
     TriggerLine line = read_line(section);
-    if (std::ranges::count(menu, line.name, &TriggerLine::name) > 0) section.fail("name", "is that of another line");
+    if (std::ranges::contains(menu, line.name, &TriggerLine::name)) section.fail("name", "is that of another line");
     menu.push_back(std::move(line));
   }
   if (menu.empty() || menu.size() > kMostTriggerLines)

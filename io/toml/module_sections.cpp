@@ -107,7 +107,7 @@ bool read_rows(TableReader& rows, const std::map<std::string, int, std::less<>>&
   const auto sensor = table.sensors.size() > 1 ? rows.column("sensor") : rows.find({"sensor"});
   table.has_ids = id.has_value();
   for (int place = 0; place < std::ssize(rows.header()); ++place) {
-    if (std::ranges::count(places, place) > 0 || place == id || place == layer || place == live || place == sensor ||
+    if (std::ranges::contains(places, place) || place == id || place == layer || place == live || place == sensor ||
         rows.header()[place].empty())
       continue;
     rows.fail(fmt::format("there is no column '{}'; the optional ones are geometry_id, layer, sensor and live",
@@ -223,7 +223,7 @@ void read_modules(const TomlSection& top, std::string_view file_name, std::optio
     top.fail("modules", "are the detector's only live parts; give its other layers efficiency = 0");
   if (std::ssize(detector.layers) + std::ssize(layers) > limits::kLayers)
     top.fail("modules", fmt::format("and the other layers pass the limit of {} layers", limits::kLayers));
-  detector.layers.insert(detector.layers.end(), layers.begin(), layers.end());
+  detector.layers.append_range(layers);
   detector.modules = std::make_shared<const ModuleTable>(std::move(modules));
 }
 

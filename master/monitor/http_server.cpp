@@ -63,7 +63,7 @@ HttpAddress HttpAddress::parse(const std::string& text) {
 bool HttpAddress::is_local() const { return host == "localhost" || is_loopback(host); }
 
 std::string HttpAddress::text() const {
-  return fmt::format("{}:{}", host.find(':') == std::string::npos ? host : '[' + host + ']', port);
+  return fmt::format("{}:{}", host.contains(':') ? '[' + host + ']' : host, port);
 }
 
 HttpServer::HttpServer(HttpAddress address, Pages pages) : asked_(std::move(address)), pages_(std::move(pages)) {

@@ -212,7 +212,7 @@ class Cluster {
         node.idle.push_back(slowness);
         if (node.done.empty())
           pass({{nullptr, kHeldAtMost}}, [this, index, oldest = batch.front()] { gather(index, oldest); });
-        node.done.insert(node.done.end(), batch.begin(), batch.end());
+        node.done.append_range(batch);
         if (node.done.size() >= node.waiting.size() || seconds > kHeldAtMost) gather(index, node.done.front());
         start_work(index);
       });

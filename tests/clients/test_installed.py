@@ -38,6 +38,10 @@ def test_the_installed_program_gives_the_same_files(prefix, files, expected, tmp
     assert (tmp_path / name).read_text() == expected[0].with_name(name).read_text()
 
 
+def test_the_installed_program_has_its_compilers_library(prefix):
+    assert f"libstdc++.so.6 => {prefix}/" in run("ldd", prefix / "bin/sagitta")
+
+
 @pytest.mark.parametrize("where", ["here", "service"])
 def test_the_example_gives_the_programs_results(where, example, service, files, expected):
     failed, *lines = run(example, "toy", service if where == "service" else where, "missing.csv", *files).splitlines()

@@ -104,8 +104,8 @@ cudaError_t emulate_launch(const cudaLaunchConfig_t& config, std::function<void(
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
   const std::span floats(static_cast<const float*>(from), kind == cudaMemcpyHostToDevice ? bytes / sizeof(float) : 0);
-  if (std::ranges::count(floats, emulator::kCrashingX) > 0) (void)std::raise(SIGKILL);
-  stream->has_failed = stream->has_failed || std::ranges::count(floats, emulator::kFailingX) > 0;
+  if (std::ranges::contains(floats, emulator::kCrashingX)) (void)std::raise(SIGKILL);
+  stream->has_failed = stream->has_failed || std::ranges::contains(floats, emulator::kFailingX);
   ++(kind == cudaMemcpyHostToDevice ? emulator::machine().uploads : emulator::machine().downloads);
   return emulator::enqueue(stream, [=] {
     std::memcpy(to, from, bytes);

@@ -99,7 +99,7 @@ bool check_gpu(tracking::Device& gpu, const Options& options) {
   fmt::print("{:<22}{:>8}{:>7}  {:<9}{:>11}{:>11}{:>7}{:>11}{:>7}{:>10}\n", "sample", "hits", "tracks", "results",
              "latency ms", "events/s", "batch", "plain GPU", "ratio", "one core");
   for (const Sample& sample : all_samples()) {
-    if (!options.samples.empty() && std::ranges::count(options.samples, sample.name) == 0) continue;
+    if (!options.samples.empty() && !std::ranges::contains(options.samples, sample.name)) continue;
     const std::vector events{sample.bound(1, options.scale), sample.bound(2, options.scale)};
     agrees =
         check(gpu, sample.name, plan_for(detector_named(sample.detector), sample.search), events, options) && agrees;

@@ -23,10 +23,12 @@ std::string file_taken_from(const ScratchFolder& folder) {
   return list_events({&input, 1}).at(0).path.filename();
 }
 
-const std::string kMeasurements =
-    "measurement_id,geometry_id,local_key,local0,local1,var_local0,var_local1,global_x,global_y,global_z\n";
-const std::string kTwoMeasurements =
-    kMeasurements + "0,5,\x06,0.1,0.2,0.01,4e-05,30,1,2\n1,6,F,0.3,0.4,0.01,0.02,70,3,4\n";
+std::string measurements_header() {
+  return "measurement_id,geometry_id,local_key,local0,local1,var_local0,var_local1,global_x,global_y,global_z\n";
+}
+std::string two_measurements() {
+  return measurements_header() + "0,5,\x06,0.1,0.2,0.01,4e-05,30,1,2\n1,6,F,0.3,0.4,0.01,0.02,70,3,4\n";
+}
 
 TEST(Ids, ComeOutAsTheyWentIn) {
   for (const char* id :
@@ -114,7 +116,7 @@ TEST(SeveralEvents, AreToldFromSharedStripsByIdsThatStartAgain) {
   EXPECT_TRUE(has(error_in(event + points(0, 9, 510)), "f.csv:33: measurement_id 0 is on line 2"));
   EXPECT_TRUE(has(error_in(event + points(20, 40, -500)), "one event"));
   EXPECT_EQ(parse(event + points(30, 30, 510) + points(12, 15, 510)).size(), 36);
-  EXPECT_TRUE(has(error_in(kTwoMeasurements + "0,5,F,0,0,1,1,31,1,2\n"), "one event"));
+  EXPECT_TRUE(has(error_in(two_measurements() + "0,5,F,0,0,1,1,31,1,2\n"), "one event"));
 }
 
 TEST(MissingZ, IsCalledThatUnlessTheDetectorIsFlat) {
@@ -130,25 +132,25 @@ TEST(MissingZ, IsCalledThatUnlessTheDetectorIsFlat) {
 }
 
 TEST(Measurements, GiveTheirIdsAndGlobalPositions) {
-  const Hits hits = parse(kTwoMeasurements);
+  const Hits hits = parse(two_measurements());
   EXPECT_EQ(hits.id, (std::vector<std::int64_t>{0, 1}));
   EXPECT_EQ(hits.x, (std::vector<float>{30, 70}));
   EXPECT_EQ(hits.z, (std::vector<float>{2, 4}));
 }
 
 TEST(Measurements, OfOneCoordinateAreHitsAtTheMiddleOfTheirStrips) {
-  EXPECT_EQ(parse(kTwoMeasurements + "2,7,\x02,0.5,0,0.01,0,800,0.5,0\n").x, (std::vector<float>{30, 70, 800}));
+  EXPECT_EQ(parse(two_measurements() + "2,7,\x02,0.5,0,0.01,0,800,0.5,0\n").x, (std::vector<float>{30, 70, 800}));
 }
 
 TEST(Measurements, ComeBeforeSimulatedHitsIfTheyHavePositions) {
   const ScratchFolder folder;
-  folder.write("e-measurements.csv", kTwoMeasurements);
+  folder.write("e-measurements.csv", two_measurements());
   EXPECT_EQ(file_taken_from(folder), "e-measurements.csv");
   folder.write("e-hits.csv", "tx,ty,tz\n");
   EXPECT_EQ(file_taken_from(folder), "e-measurements.csv");
   for (const std::string& text :
        {std::string("measurement_id,geometry_id,local0,local1\n0,5,1,2\n"),
-        kMeasurements + "0,5,F,1,2,1,1,nan,nan,nan\n", kMeasurements + "0,5,F,1,2,1,1,0,0,0\n"}) {
+        measurements_header() + "0,5,F,1,2,1,1,nan,nan,nan\n", measurements_header() + "0,5,F,1,2,1,1,0,0,0\n"}) {
     folder.write("e-measurements.csv", text);
     EXPECT_EQ(file_taken_from(folder), "e-hits.csv");
     EXPECT_TRUE(has(error_in(text), "no global_x,global_y,global_z"));
@@ -171,7 +173,7 @@ TEST(TruthFiles, MeasurementsTakeTheirTruthFromTheSimulatedParticles) {
   folder.write("e-particles_simulated.csv", particles + "9,50,0,0,1,0,0\n");
   folder.write("e-hits.csv", "particle_id,tx,ty,tz\n9,70,3,4\n8,30,1,2\n");
   folder.write("e-measurement-simhit-map.csv", "measurement_id,hit_id\n0,1\n0,0\n1,0\n");
-  const Truth truth = validation::read_truth({"e", folder.write("e-measurements.csv", kTwoMeasurements)});
+  const Truth truth = validation::read_truth({"e", folder.write("e-measurements.csv", two_measurements())});
   EXPECT_EQ(truth.particles.size(), 2);
   EXPECT_EQ(truth.hits.at(0).particle, 8);
   EXPECT_EQ(truth.hits.at(1).particle, 9);

@@ -9,25 +9,25 @@ namespace sagitta::testing {
 namespace {
 
 const master::MasterPlace kBesideFirst{.rank = 2, .index_on_host = 2};
-const master::MasterPlace kOnAnotherHost{.rank = 1, .is_beside_first = false, .host = "node7"};
+master::MasterPlace on_another_host() { return {.rank = 1, .is_beside_first = false, .host = "node7"}; }
 
 TEST(Endpoints, OtherMastersListenNoMoreWidelyThanTheFirst) {
   EXPECT_EQ(master::endpoint_at({}, "tcp://*:5555"), "tcp://*:5555");
   EXPECT_EQ(master::endpoint_at(kBesideFirst, "tcp://*:5555"), "tcp://*:5557");
   EXPECT_EQ(master::endpoint_at(kBesideFirst, "tcp://[::1]:5555"), "tcp://[::1]:*");
   EXPECT_EQ(master::endpoint_at(kBesideFirst, "ipc:///run/a"), "ipc:///run/a.2");
-  EXPECT_EQ(master::endpoint_at(kOnAnotherHost, "tcp://ib0:5555"), "tcp://ib0:5555");
-  EXPECT_EQ(master::endpoint_at(kOnAnotherHost, "tcp://127.0.0.1:5555"), "tcp://127.0.0.1:5555");
-  EXPECT_EQ(master::endpoint_at(kOnAnotherHost, "ipc:///run/a"), "ipc:///run/a.node7");
+  EXPECT_EQ(master::endpoint_at(on_another_host(), "tcp://ib0:5555"), "tcp://ib0:5555");
+  EXPECT_EQ(master::endpoint_at(on_another_host(), "tcp://127.0.0.1:5555"), "tcp://127.0.0.1:5555");
+  EXPECT_EQ(master::endpoint_at(on_another_host(), "ipc:///run/a"), "ipc:///run/a.node7");
 }
 
 TEST(Endpoints, OnlyThoseThatTheFirstMastersFeedersCanReachAreAnnounced) {
   EXPECT_EQ(master::announcement_of(kBesideFirst, "tcp://0.0.0.0:5557"), "tcp://*:5557");
   EXPECT_EQ(master::announcement_of(kBesideFirst, "ipc:///run/a.2"), "ipc:///run/a.2");
-  EXPECT_EQ(master::announcement_of(kOnAnotherHost, "tcp://0.0.0.0:5555"), "tcp://node7:5555");
-  EXPECT_EQ(master::announcement_of(kOnAnotherHost, "tcp://10.0.0.7:5555"), "tcp://10.0.0.7:5555");
-  EXPECT_EQ(master::announcement_of(kOnAnotherHost, "tcp://127.0.0.1:5555"), "");
-  EXPECT_EQ(master::announcement_of(kOnAnotherHost, "ipc:///run/a.node7"), "");
+  EXPECT_EQ(master::announcement_of(on_another_host(), "tcp://0.0.0.0:5555"), "tcp://node7:5555");
+  EXPECT_EQ(master::announcement_of(on_another_host(), "tcp://10.0.0.7:5555"), "tcp://10.0.0.7:5555");
+  EXPECT_EQ(master::announcement_of(on_another_host(), "tcp://127.0.0.1:5555"), "");
+  EXPECT_EQ(master::announcement_of(on_another_host(), "ipc:///run/a.node7"), "");
 }
 
 TEST(Endpoints, ThisHostIsKnownByItsNameAndItsAddresses) {

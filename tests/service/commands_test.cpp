@@ -172,7 +172,7 @@ TEST_F(Efficiency, InferredHalfPlanesFindTracksOfThreeHits) {
   EXPECT_GE(of(events, inferred(events, "0"), {"--min-pt", "0", "--max-eta", "9", "--min-layers", "3"}), 0.98);
 }
 
-const Words kSoftTracks{"--events", "5", "--tracks", "600", "--collisions", "5", "--min-pt", "0.15"};
+Words soft_track_options() { return {"--events", "5", "--tracks", "600", "--collisions", "5", "--min-pt", "0.15"}; }
 
 TEST_F(Efficiency, InferredHalfPlanesMayBeCloseTogether) {
   std::string text = "[field]\ntesla = 0\n";
@@ -181,7 +181,7 @@ TEST_F(Efficiency, InferredHalfPlanesMayBeCloseTogether) {
     text += std::string("[[plane]]\n") + side +
             "\nx = [-35, 35]\nr = [7, 60]\nresolution = { x = 0.009, y = 0.009 }\nmaterial = 0.01\n";
   }
-  const std::string events = simulated(folder_.write("true.toml", text), kSoftTracks);
+  const std::string events = simulated(folder_.write("true.toml", text), soft_track_options());
   EXPECT_GE(of(events, inferred(events, "0"), {"--min-pt", "0", "--max-eta", "9", "--min-layers", "3"}), 0.98);
 }
 
@@ -193,10 +193,10 @@ radius = [29, 68, 109, 160]
 z = [-750, 750]
 resolution = { rphi = 0.005, z = 0.005 }
 material = 0.005)");
-  const Words settings = inferred(simulated(detector, kSoftTracks), "0.5") + Words{"--min-pt", "0.15"};
-  EXPECT_GE(
-      of(simulated(detector, kSoftTracks + Words{"--seed", "2"}), settings, {"--min-pt", "0.15", "--min-layers", "4"}),
-      0.97);
+  const Words settings = inferred(simulated(detector, soft_track_options()), "0.5") + Words{"--min-pt", "0.15"};
+  EXPECT_GE(of(simulated(detector, soft_track_options() + Words{"--seed", "2"}), settings,
+               {"--min-pt", "0.15", "--min-layers", "4"}),
+            0.97);
 }
 
 TEST_F(Efficiency, FixedTargetsAreNotTakenForColliders) {

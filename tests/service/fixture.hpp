@@ -30,8 +30,7 @@ class ServiceTest : public ::testing::Test {
   /// The words end with `serve` or `launch` and its options.
   void start(const Words& words) {
     service_ = std::make_unique<Process>(words + Words{"--listen", endpoint_});
-    ASSERT_TRUE(eventually(
-        [&] { return service_->has_ended() || service_->output().find("listening on") != std::string::npos; }));
+    ASSERT_TRUE(eventually([&] { return service_->has_ended() || service_->output().contains("listening on"); }));
     ASSERT_FALSE(service_->has_ended());
   }
   void launch(int workers, const Words& more = {}) {

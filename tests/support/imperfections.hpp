@@ -25,7 +25,7 @@ SimulatedEvent thinned(const SimulatedEvent& event, Keep keep) {
 /// Without the hits of these layers between azimuths of 0 and 2.
 inline SimulatedEvent with_dead_sector(const SimulatedEvent& event, std::initializer_list<int> layers) {
   return thinned(event, [&](int layer, std::size_t hit) {
-    return std::ranges::count(layers, layer) == 0 || std::abs(std::atan2(event.hits.y[hit], event.hits.x[hit]) - 1) > 1;
+    return !std::ranges::contains(layers, layer) || std::abs(std::atan2(event.hits.y[hit], event.hits.x[hit]) - 1) > 1;
   });
 }
 

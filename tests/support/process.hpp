@@ -15,7 +15,7 @@ namespace sagitta::testing {
 using Words = std::vector<std::string>;
 
 inline Words operator+(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
+  first.append_range(second);
   return first;
 }
 

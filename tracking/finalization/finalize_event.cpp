@@ -90,7 +90,7 @@ void add_vertices(const Plan& plan, HitColumns hits, Reconstruction& found, cons
     if (const int vertex = displaced.vertex_of_track[track]; vertex != 0)
       found.tracks[track].vertex = static_cast<int>(found.vertices.size()) + vertex;
   }
-  found.vertices.insert(found.vertices.end(), displaced.vertices.begin(), displaced.vertices.end());
+  found.vertices.append_range(displaced.vertices);
 }
 
 }  // namespace

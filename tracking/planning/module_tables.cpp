@@ -28,7 +28,7 @@ void add_sensors(const ModuleTable& table, ModuleTables& tables, Packer& packer)
     if (const float narrow = std::abs(sensor.outline[0][0]), wide = std::abs(sensor.outline[2][0]);
         sensor.outline == trapezoid(narrow, wide, high))
       shape.half_u = (narrow + wide) / 2, shape.half_u_per_v = (wide - narrow) / (2 * high);
-    corners.insert(corners.end(), sensor.outline.begin(), sensor.outline.end());
+    corners.append_range(sensor.outline);
     for (const int axis : {0, 1}) {
       shape.axes[axis] = {sensor.channels[axis], sensor.origin[axis], sensor.pitch[axis],
                           static_cast<int>(variances.size()), static_cast<int>(sensor.resolution[axis].size())};

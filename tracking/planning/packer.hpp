@@ -15,7 +15,7 @@ class Packer {
   void add(const T*& pointer, const std::vector<T>& values) {
     placements_.emplace_back(reinterpret_cast<const void**>(&pointer), bytes_.size());
     const auto added = std::as_bytes(std::span(values));
-    bytes_.insert(bytes_.end(), added.begin(), added.end());
+    bytes_.append_range(added);
   }
 
   std::vector<std::byte> finish() {

@@ -68,9 +68,10 @@ std::vector<Pass> choose_passes(const Detector& detector, const Search& search) 
     // Ghosts crowd near the beam, where tracks are stiffest. Those tracks must go first, and take their ghosts along.
     if (std::ranges::any_of(detector.layers, [](const Layer& layer) { return layer.strips.exist(); }))
       stiffest /= PlanningConfig::kNextPassFactor;
-    for (float tier = stiffest; momentum_matters && tier > PlanningConfig::kMinPassRatio * softest;
-         tier *= PlanningConfig::kNextPassFactor)
-      add(Method::kPrompt, tier);
+    while (momentum_matters && stiffest > PlanningConfig::kMinPassRatio * softest) {
+      add(Method::kPrompt, stiffest);
+      stiffest *= PlanningConfig::kNextPassFactor;
+    }
     add(Method::kPrompt, softest);
     if (needs_automaton(detector, softest)) add(Method::kAutomaton, softest);
   } else {

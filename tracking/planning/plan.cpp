@@ -165,7 +165,7 @@ Plan::Plan(Detector detector, const Search& search)
 
   WindowTable windows;
   const std::vector<Pass> passes = choose_passes(detector_, search);
-  tables_.has_automaton = std::ranges::count(passes, Method::kAutomaton, &Pass::method) > 0;
+  tables_.has_automaton = std::ranges::contains(passes, Method::kAutomaton, &Pass::method);
   tables_.max_q_over_pt = passes.back().max_q_over_pt;
   for (Pass pass : passes) {
     pass.first_slice = static_cast<int>(windows.slices.size());

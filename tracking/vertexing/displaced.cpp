@@ -155,7 +155,7 @@ class VertexFinder {
   /// Adds those of the others that are free and pass through the vertex.
   void gather(Group& group, const auto& others) const {
     for (const int other : others) {
-      if (group.is_v0 || is_taken(other) || std::ranges::count(group.members, other) > 0) continue;
+      if (group.is_v0 || is_taken(other) || std::ranges::contains(group.members, other)) continue;
       if (starts_outside(other, group.vertex) &&
           group.vertex.distance_of(tracks_[other].path_near(group.vertex.at)) < VertexingConfig::kMemberChi2)
         group.members.push_back(other);

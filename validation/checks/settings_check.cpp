@@ -71,7 +71,7 @@ void SettingsCheck::add(HitColumns hits, const ResultColumns& result) {
     // passes for saturated, so such an event is not left out.
     evidence_->field.add(path, prompt || !seeks_displaced_, found.saturated);
     // Chance tracks have holes with free hits nearby, whatever the settings.
-    if (!found.saturated) crossings.insert(crossings.end(), path.begin(), path.end());
+    if (!found.saturated) crossings.append_range(path);
   });
   times_.add(hits);
   evidence_->trial.add(hits, found);

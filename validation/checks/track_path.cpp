@@ -140,10 +140,10 @@ std::vector<Crossing> path_of(const Detector& detector, const LayerIndex& index,
     const double to = next < count ? crossings[next].path : from + after;
     if (next < count) parabola.set_direction(detector.layers[crossings[next].layer], crossings[next]);
     index.for_each_between(radial(parabola.at(from)), radial(parabola.at(to)), [&](int layer) {
-      if (std::ranges::find(crossings, layer, &Crossing::layer) != crossings.end()) return;
+      if (std::ranges::contains(crossings, layer, &Crossing::layer)) return;
       std::optional<Crossing> crossing = parabola.crossing(detector.layers[layer], layer, from, to);
       if (!crossing) return;
-      if (std::ranges::find(coarse_layers, layer) != coarse_layers.end()) crossing->kind = Crossing::Kind::kCoarseHit;
+      if (std::ranges::contains(coarse_layers, layer)) crossing->kind = Crossing::Kind::kCoarseHit;
       crossings.push_back(*crossing);
     });
   }

@@ -212,7 +212,7 @@ void add_curler(SimulatedEvent& event, const Detector& detector, double q_over_p
   event.truth.particles.back().id = id;
   double x = 0;
   double y = 0;
-  for (double path = 0; path < 4000 && std::abs(z) < 880; path += kStep) {
+  for (int step = 0; step * kStep < 4000 && std::abs(z) < 880; ++step) {
     const double turn = -0.5996e-3 * q_over_pt * kStep;
     const double before = std::hypot(x, y);
     const double dx = kStep * std::cos(phi + turn / 2);

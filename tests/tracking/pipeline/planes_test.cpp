@@ -126,7 +126,8 @@ TEST(FixedTarget, TheFieldMayPointAlongXAndTheTargetLieAnywhere) {
   std::string map = "x,y,z,bx,by,bz\n";
   for (int x = -500; x <= 500; x += 50) {
     for (int y = -500; y <= 500; y += 500) {
-      for (float z = 0; z <= 1050; z += 25) {  // NOLINT(cert-flp30-c): exact
+      for (int step = 0; step <= 42; ++step) {
+        const float z = 25 * static_cast<float>(step);
         const Triple field = detector.field.at({0, static_cast<float>(x), z});
         map += fmt::format("{},{},{},{},0,{}\n", x, y, z + kShift, -field[1], -field[2]);
       }

@@ -29,13 +29,15 @@ Track perigee_of(const ExactHelix& helix) {
 }
 
 constexpr Place kDecay{40, 10, -20};
-const std::vector<ExactHelix> kDaughters{{0.8, 0.6, 0.3, kDecay}, {-0.5, 0.1, -0.4, kDecay}, {0.3, -0.2, 0.1, kDecay}};
+std::vector<ExactHelix> daughter_helices() {
+  return {{0.8, 0.6, 0.3, kDecay}, {-0.5, 0.1, -0.4, kDecay}, {0.3, -0.2, 0.1, kDecay}};
+}
 
 TEST(Vertexing, TheFitFindsThePointAndEachTracksMomentumThere) {
   const Plan plan(barrels(6), {});
   std::vector<Trajectory> paths;
-  paths.reserve(kDaughters.size());
-  for (const ExactHelix& helix : kDaughters) paths.emplace_back(perigee_of(helix), plan);
+  paths.reserve(daughter_helices().size());
+  for (const ExactHelix& helix : daughter_helices()) paths.emplace_back(perigee_of(helix), plan);
   const FittedVertex vertex = fit_vertex(paths, {35, 12, -18});
   for (int axis = 0; axis < 3; ++axis) EXPECT_NEAR(vertex.at[axis], kDecay[axis], 0.01);
   EXPECT_LT(vertex.chi2, 0.02);
@@ -47,7 +49,7 @@ TEST(Vertexing, TheFitFindsThePointAndEachTracksMomentumThere) {
 
 TEST(Vertexing, ADecayTakesItsTracksAndCollisionsTheOthersHardestFirst) {
   const Plan plan(barrels(6), {.displaced = true});
-  std::vector<ExactHelix> helices = kDaughters;
+  std::vector<ExactHelix> helices = daughter_helices();
   for (int track = 0; track < 8; ++track)
     helices.push_back({track < 4 ? 1 : 0.2, 0.7 * track, 0.1 * track, {0, 0, track < 4 ? -3.0 : 5.0}});
   Reconstruction found;
