@@ -6,6 +6,7 @@
 #include <map>
 
 #include "common/detector/hit_binder.hpp"
+#include "common/detector/material.hpp"
 #include "common/detector/module_layers.hpp"
 #include "tracking/backends/cpu/track_sample.hpp"
 
@@ -18,7 +19,7 @@ constexpr std::size_t kSampleTracks = 3000;
 struct Unknown {
   std::vector<float*> places;
   float guess = 0;
-  float step = 0;  ///< of a depth, in mm; the others are scaled
+  const Layer* layer = nullptr;  ///< for a depth, the thickest that has it; the others are scaled
 };
 
 bool is_same_layer(const Layer& a, const Layer& b) {
@@ -44,7 +45,8 @@ std::vector<Unknown> list_unknowns(const Detector& detector, const Detector& gue
         std::ranges::find_if(guess.layers, [&](const Layer& other) { return is_same_layer(layer, other); })->material;
     if (layer.thickness == 0) continue;
     depths[kind].places.push_back(&layer.support_depth);
-    depths[kind].step = std::max(depths[kind].step, layer.thickness / 4);
+    if (const Layer*& thickest = depths[kind].layer; thickest == nullptr || layer.thickness > thickest->thickness)
+      thickest = &layer;
   }
   for (std::size_t index = 0; fits_resolutions && index < table.sensors.size(); ++index) {
     const Sensor& sensor = table.sensors[index];
@@ -77,13 +79,16 @@ float scaled_step(float now, float guess, const std::function<double(float)>& co
 }
 
 /// The likelihood jumps where the support passes a module, so depths are tried one by one. Each step from the middle
-/// must gain something.
-float likeliest_depth(float step, const std::function<double(float)>& cost_at) {
-  constexpr int kSteps = 3;
+/// must gain something. A support beside the modules clears them, and is no thinner than it would be in silicon.
+float likeliest_depth(const Layer& layer, const std::function<double(float)>& cost_at) {
+  constexpr int kStepsToEdge = 2;
+  constexpr int kSteps = kStepsToEdge + 1;
   constexpr double kCostOfStep = 1;
+  const float half_support = std::max(layer.material - layer.sensor_material, 0.0F) * kSiliconRadiationLength / 2;
   std::map<double, float> depths;
   for (int place = -kSteps; place <= kSteps; ++place) {
-    const float depth = step * static_cast<float>(place);
+    float depth = layer.thickness / 2 * static_cast<float>(place) / kStepsToEdge;
+    if (std::abs(place) >= kStepsToEdge) depth += std::copysign(half_support, depth);
     depths.emplace(cost_at(depth) + kCostOfStep * std::abs(place), depth);
   }
   return depths.begin()->second;
@@ -123,8 +128,8 @@ void fit_material(Detector& detector, const Detector& guess, std::span<const std
       for (float* const place : unknown.places) *place = value;
     };
     const auto cost_at = [&](float value) { return set(value), sample.cost(trial); };
-    set(unknown.step > 0 ? likeliest_depth(unknown.step, cost_at)
-                         : scaled_step(*unknown.places.front(), unknown.guess, cost_at));
+    set(unknown.layer != nullptr ? likeliest_depth(*unknown.layer, cost_at)
+                                 : scaled_step(*unknown.places.front(), unknown.guess, cost_at));
   }
   take_trial(trial, detector);
 }
