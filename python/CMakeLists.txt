@@ -3,7 +3,8 @@ find_package(pybind11 3.1 CONFIG REQUIRED)
 
 pybind11_add_module(sagitta_python NO_EXTRAS bindings/module.cpp)
 target_link_libraries(sagitta_python PRIVATE sagitta_interface)
-target_link_options(sagitta_python PRIVATE LINKER:--exclude-libs,ALL)
+# An interpreter may have loaded an older C++ library, and a wheel may not ask for a newer one.
+target_link_options(sagitta_python PRIVATE LINKER:--exclude-libs,ALL -static-libstdc++)
 target_compile_options(sagitta_python PRIVATE ${SAGITTA_HOT_OPTIONS})
 target_compile_definitions(sagitta_python PRIVATE SAGITTA_VERSION="${PROJECT_VERSION}")
 set_target_properties(sagitta_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY sagitta)

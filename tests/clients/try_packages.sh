@@ -45,6 +45,6 @@ source="git+file://$root@$(git -C "$root" rev-parse HEAD)#egg=sagitta"
 try_python_package from-git "$source"
 from-git/bin/pip wheel --quiet --no-deps --wheel-dir dist "$source"
 from-git/bin/pip install --quiet auditwheel patchelf
-PATH=$scratch/from-git/bin:$PATH auditwheel repair dist/*.whl 2>/dev/null
+PATH=$scratch/from-git/bin:$PATH auditwheel repair dist/*.whl 2>&1 | tail -n 3
 try_python_package from-wheel wheelhouse/*.whl
 echo "All three give the checkout's result."
