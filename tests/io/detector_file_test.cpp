@@ -58,6 +58,7 @@ TEST(DetectorFile, ErrorsNameLineKeyAndCause) {
   EXPECT_TRUE(has(error_with("[-400, 400]", "[400, -400]"), "[from, to]"));
   EXPECT_TRUE(has(error_with("format = 1", "format = 2"), "upgrade"));
   EXPECT_TRUE(has(error_with("[beam]", "[beam"), "d.toml:5:"));
+  EXPECT_TRUE(has(error_with("[beam]", "[(beam)]"), "d.toml:5:"));
   EXPECT_TRUE(has(error_with("name", std::string(600, '.')), "limit"));
   EXPECT_EQ(error_with("radius", "Radius"), "");
 }
